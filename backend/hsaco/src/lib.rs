@@ -1,0 +1,1 @@
+//! Writer and reader of AMD HSA code objects.

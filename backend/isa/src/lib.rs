@@ -1,0 +1,1 @@
+//! AMD GPU targets and their instructions: encoding, decoding and printing.

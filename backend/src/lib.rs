@@ -1,0 +1,1 @@
+//! The Wavesmith compiler, from mid-level IR to AMD GPU machine code.

@@ -1,0 +1,1 @@
+//! Wavesmith measured against clang.

@@ -1,0 +1,1 @@
+//! Write AMD GPU kernels in ordinary, stable Rust.

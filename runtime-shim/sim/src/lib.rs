@@ -1,0 +1,1 @@
+//! A strict CPU simulator for AMD GPU code objects.
