@@ -1,1 +1,6 @@
 //! The Wavesmith compiler, from mid-level IR to AMD GPU machine code.
+
+mod error;
+pub mod ir;
+
+pub use error::Error;

@@ -1,0 +1,54 @@
+//! What a kernel tells the world outside: its arguments, its launch limits and its panic messages.
+
+use super::Location;
+
+/// A kernel's name and how it is launched.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Signature {
+    /// The symbol in the code object.
+    pub name: String,
+    /// In the order and at the offsets of the argument segment.
+    pub arguments: Vec<Argument>,
+    /// The only group size that the kernel may be launched with, if it fixes one.
+    pub group_size: Option<[u32; 3]>,
+    /// The wave size that the kernel insists on, if any.
+    pub wave_size: Option<u32>,
+    /// Whether a multiplication and an addition may be fused.
+    pub contract: bool,
+}
+
+/// One explicit argument of the code object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Argument {
+    pub name: String,
+    pub offset: u32,
+    pub size: u32,
+    pub align: u32,
+    pub kind: ArgumentKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArgumentKind {
+    Value,
+    Pointer { read_only: bool },
+}
+
+/// What the host reports when a work-item panics here.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct PanicSite {
+    /// `{0}` and `{1}` stand for the recorded values; `{{` and `}}` for braces.
+    pub message: String,
+    /// How each recorded value prints; at most two.
+    pub values: Vec<Printed>,
+    pub location: Location,
+}
+
+/// How the 64 bits of a recorded value are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Printed {
+    Unsigned,
+    Signed,
+    F32,
+    F64,
+    Bool,
+}

@@ -1,0 +1,115 @@
+//! What an instruction knows about the memory that it touches.
+
+use super::Object;
+
+/// Every access has one of these, known statically.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    /// Device memory, at `I64` addresses.
+    Global,
+    /// The group's memory, at `I32` addresses. Address 0 is an address like any other.
+    Shared,
+    /// Tables in the code object, at `I64` addresses.
+    Constant,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ObjectData {
+    /// What the pointer argument at this index of the signature refers to.
+    Argument(u32),
+    Shared {
+        size: u32,
+        align: u32,
+    },
+    Table {
+        bytes: Vec<u8>,
+        align: u32,
+    },
+}
+
+/// The memory operand of a load, store or atomic. Its address is the instruction's first argument plus `offset`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub space: Space,
+    /// The object that holds the bytes. `None` may be any object of the space.
+    pub object: Option<Object>,
+    pub offset: i32,
+    /// A power of two that divides the address, `offset` included.
+    pub align: u16,
+    pub width: Width,
+    /// Nothing writes these bytes during the dispatch.
+    pub read_only: bool,
+    /// Never dropped, merged, repeated, or reordered with another volatile access.
+    pub volatile: bool,
+}
+
+impl Access {
+    /// Whether the two might touch the same bytes, judging by all but their addresses.
+    pub fn may_overlap(&self, other: &Access) -> bool {
+        self.space == other.space && self.object.zip(other.object).is_none_or(|(ours, theirs)| ours == theirs)
+    }
+}
+
+/// How many bytes each value of an access takes. The narrow widths go with a single `I32`, which a load extends and
+/// a store truncates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Width {
+    /// The size of the value's type.
+    Whole,
+    U8,
+    I8,
+    U16,
+    I16,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ordering {
+    Relaxed,
+    Acquire,
+    Release,
+    AcquireRelease,
+    SequentiallyConsistent,
+}
+
+/// The work-items that a fence synchronises with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scope {
+    Group,
+    Device,
+}
+
+/// An atomic access, coherent across the device in global memory and across the group in shared memory.
+///
+/// The arguments are the address and, unless noted, one operand; the result is the old value. Values are `I32` or
+/// `I64`, and `F32` or `F64` for the three float operations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    /// No operand.
+    Load,
+    /// No result.
+    Store,
+    Swap,
+    /// The operands are the expected value and its replacement.
+    CompareSwap,
+    Add,
+    Sub,
+    And,
+    Or,
+    Xor,
+    MinSigned,
+    MinUnsigned,
+    MaxSigned,
+    MaxUnsigned,
+    FloatAdd,
+    FloatMin,
+    FloatMax,
+}
+
+/// A read of a two-dimensional `f32` RGBA image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ImageFetch {
+    /// Through the sampler at `F32` coordinates, rather than by `I32` texel indices.
+    pub sampled: bool,
+    /// One bit for each channel that is fetched, red lowest; never 0.
+    pub channels: u8,
+}

@@ -1,0 +1,26 @@
+//! Scalar SSA with structured control flow.
+//!
+//! A kernel is a tree of regions. A region is a list of instructions and an [`Exit`]; a *construct* (`if`, `block`,
+//! `loop`, `whole_wave`) is an instruction that owns regions, and the target of the exits inside it.
+//!
+//! A value is visible from its definition to the end of its region, nested regions included. It leaves a construct
+//! only as one of the construct's results, so dominance is lexical scope and loops are always in closed form.
+//! Constants belong to no region and are visible everywhere.
+//!
+//! There is no stack slot, private address space, undefined value or poison. Every pure operation is total, so any
+//! of them may be speculated.
+
+mod entities;
+mod function;
+mod kernel;
+mod memory;
+mod op;
+
+pub use entities::{File, Files, Inst, Location, Object, Region, Site, Type, Value};
+pub use function::{Definition, Exit, Function, InstData, RegionData, Values};
+pub use kernel::{Argument, ArgumentKind, PanicSite, Printed, Signature};
+pub use memory::{Access, AtomicOp, ImageFetch, ObjectData, Ordering, Scope, Space, Width};
+pub use op::{Approximation, Axis, FloatCondition, IntCondition, Op, Sign};
+
+/// How deep constructs may nest. Passes recurse over the tree, and this keeps them within a default thread's stack.
+pub const MAX_NESTING: usize = 512;

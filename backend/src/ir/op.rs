@@ -1,0 +1,228 @@
+//! The operations and their meaning.
+
+use super::{Access, AtomicOp, ImageFetch, Object, Ordering, Region, Scope, Site};
+
+/// What an instruction does. Unless noted, the arguments and the one result share a type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// The bytes at this offset of the argument segment. The offset is a multiple of 4.
+    Argument(u32),
+    /// The address of a shared object or a table.
+    AddressOf(Object),
+    /// `I32`, like every id and size.
+    LocalId(Axis),
+    GroupId(Axis),
+    /// `GroupId * GroupSize + LocalId`, which never wraps.
+    GlobalId(Axis),
+    GroupSize(Axis),
+    GroupCount(Axis),
+    GlobalSize(Axis),
+    LaneId,
+    WaveSize,
+
+    // Integers wrap.
+    Add,
+    Sub,
+    Mul,
+    /// The upper half of the double-width product.
+    MulHigh(Sign),
+    /// Some unspecified value for a divisor of 0; `MIN / -1` wraps.
+    Div(Sign),
+    Rem(Sign),
+    Min(Sign),
+    Max(Sign),
+    /// The four bitwise operations take `Bool` too.
+    And,
+    Or,
+    Xor,
+    Not,
+    /// The count of a shift or rotation is an `I32`, taken modulo the width.
+    Shl,
+    Shr(Sign),
+    RotateRight,
+    /// The three counts give an `I32`; zero has as many leading and trailing zeros as bits.
+    CountOnes,
+    LeadingZeros,
+    TrailingZeros,
+    ReverseBits,
+    /// Sign-extends this many low bits of an `I32`.
+    SignExtendLow(u8),
+    /// `I32` to `I64`.
+    Extend(Sign),
+    /// The halves of an `I64`, and an `I64` from its low and high halves.
+    Low,
+    High,
+    Pair,
+    /// Of two `I32` or `I64`, giving `Bool`.
+    Compare(IntCondition),
+
+    // Floats are IEEE 754, rounded to nearest even, with subnormals.
+    FAdd,
+    FSub,
+    FMul,
+    FDiv,
+    Fma,
+    Sqrt,
+    FNeg,
+    FAbs,
+    /// The magnitude of the first and the sign of the second.
+    CopySign,
+    /// A NaN loses to a number, as in Rust.
+    FMin,
+    FMax,
+    Floor,
+    Ceil,
+    Trunc,
+    RoundEven,
+    /// Multiplies by two to the power of an `I32`.
+    Ldexp,
+    /// C's `frexp`: a magnitude in [0.5, 1) and an `I32`. Zeros, infinities and NaN give themselves and 0.
+    FrexpMantissa,
+    FrexpExponent,
+    /// The hardware's own function, within its documented error.
+    Approximate(Approximation),
+    FCompare(FloatCondition),
+    /// Whether the float is of a class in the mask. From bit 0: signalling NaN, quiet NaN, then negative infinity,
+    /// normal, subnormal and zero, then positive zero, subnormal, normal and infinity.
+    FClass(u16),
+
+    /// Between `F32` and `F64`.
+    ConvertFloat,
+    IntToFloat(Sign),
+    /// Truncates and saturates; NaN gives 0.
+    FloatToInt(Sign),
+    /// Between `F32` and the bits of an `f16` in an `I32`, whose upper half is ignored and produced as zero.
+    HalfToFloat,
+    FloatToHalf,
+    /// Between the integer and the float of one width.
+    Bitcast,
+    /// A `Bool`, the value if true, the value if false.
+    Select,
+
+    /// From an address; its results lie one after another, 64 bytes at the most.
+    Load(Access),
+    /// An address, then values that go one after another, 64 bytes at the most.
+    Store(Access),
+    Atomic(AtomicOp, Ordering, Access),
+    Fence(Ordering, Scope),
+    /// Waits for the group's living work-items, and orders their shared and global accesses.
+    Barrier,
+    /// From the address of the descriptors, x and y; one `F32` for each channel fetched.
+    Image(ImageFetch),
+    /// Records the site and stops the work-item if a `Bool` is true. The site's values follow, as `I64`.
+    PanicIf(Site),
+
+    /// An `I64` with a bit for each active lane whose `Bool` is true.
+    Ballot,
+    /// The `I32` of the first active lane.
+    ReadFirstLane,
+    /// The first `I32` as the lane named by the second has it, modulo the wave size. If that lane is inactive, some
+    /// unspecified value.
+    Shuffle,
+
+    /// Runs the first region if a `Bool` is true and the second otherwise.
+    If(Region, Region),
+    Block(Region),
+    /// The arguments are the first values of the body's parameters.
+    Loop(Region),
+    /// Runs the body with every lane on. The arguments come in pairs, one pair for each of its parameters: what the
+    /// active lanes see, and what the others see. Outer values that differ by lane are unspecified in those others.
+    /// No exit leaves the body but a break to this construct.
+    WholeWave(Region),
+}
+
+impl Op {
+    /// The regions of a construct, in order.
+    pub fn regions(self) -> impl Iterator<Item = Region> {
+        let (first, second) = match self {
+            Op::If(then, otherwise) => (Some(then), Some(otherwise)),
+            Op::Block(body) | Op::Loop(body) | Op::WholeWave(body) => (Some(body), None),
+            _ => (None, None),
+        };
+        first.into_iter().chain(second)
+    }
+
+    pub fn is_construct(self) -> bool {
+        self.regions().next().is_some()
+    }
+
+    /// Whether the outcome depends on which lanes are active. Such an instruction is never moved, merged or copied
+    /// across a change of the active lanes.
+    pub fn is_convergent(self) -> bool {
+        matches!(self, Op::Ballot | Op::ReadFirstLane | Op::Shuffle | Op::Barrier | Op::WholeWave(_))
+    }
+
+    /// Whether the instruction matters even if its results are unused. A construct's contents are not considered.
+    pub fn has_effect(self) -> bool {
+        match self {
+            Op::Load(access) => access.volatile,
+            Op::Store(_) | Op::Atomic(..) | Op::Fence(..) | Op::Barrier | Op::PanicIf(_) => true,
+            _ => false,
+        }
+    }
+
+    /// Whether the result depends on the arguments and the work-item alone, so that it may be computed anywhere.
+    pub fn is_pure(self) -> bool {
+        !(self.has_effect()
+            || self.is_convergent()
+            || self.is_construct()
+            || matches!(self, Op::Load(_) | Op::Image(_)))
+    }
+
+    pub fn access(self) -> Option<Access> {
+        match self {
+            Op::Load(access) | Op::Store(access) | Op::Atomic(_, _, access) => Some(access),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Axis {
+    X,
+    Y,
+    Z,
+}
+
+impl Axis {
+    pub const ALL: [Axis; 3] = [Axis::X, Axis::Y, Axis::Z];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sign {
+    Unsigned,
+    Signed,
+}
+
+/// Greater-than comparisons are written with their arguments exchanged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IntCondition {
+    Equal,
+    NotEqual,
+    Less(Sign),
+    LessOrEqual(Sign),
+}
+
+/// Only `NotEqual` and `Unordered` hold of a NaN. Greater-than comparisons are written with their arguments exchanged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FloatCondition {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Unordered,
+}
+
+/// The `F32` forms treat subnormal arguments and results as zero. Only the first three have `F64` forms, which are
+/// good to about 23 bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Approximation {
+    Reciprocal,
+    ReciprocalSqrt,
+    Sqrt,
+    Exp2,
+    Log2,
+    /// Of an angle in turns.
+    Sin,
+    Cos,
+}
