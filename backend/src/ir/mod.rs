@@ -15,12 +15,14 @@ mod function;
 mod kernel;
 mod memory;
 mod op;
+mod uniformity;
 
 pub use entities::{File, Files, Inst, Location, Object, Region, Site, Type, Value};
 pub use function::{Definition, Exit, Function, InstData, RegionData, Values};
 pub use kernel::{Argument, ArgumentKind, PanicSite, Printed, Signature};
 pub use memory::{Access, AtomicOp, ImageFetch, ObjectData, Ordering, Scope, Space, Width};
 pub use op::{Approximation, Axis, FloatCondition, IntCondition, Op, Sign};
+pub use uniformity::{Meeting, Uniformity};
 
 /// How deep constructs may nest. Passes recurse over the tree, and this keeps them within a default thread's stack.
 pub const MAX_NESTING: usize = 512;
