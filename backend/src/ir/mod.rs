@@ -11,6 +11,7 @@
 //! of them may be speculated.
 
 mod entities;
+mod evaluate;
 mod function;
 mod kernel;
 mod memory;
@@ -18,6 +19,7 @@ mod op;
 mod uniformity;
 
 pub use entities::{File, Files, Inst, Location, Object, Region, Site, Type, Value};
+pub use evaluate::evaluate;
 pub use function::{Definition, Exit, Function, InstData, RegionData, Values};
 pub use kernel::{Argument, ArgumentKind, PanicSite, Printed, Signature};
 pub use memory::{Access, AtomicOp, ImageFetch, ObjectData, Ordering, Scope, Space, Width};
