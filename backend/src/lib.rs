@@ -2,5 +2,6 @@
 
 mod error;
 pub mod ir;
+pub mod mir;
 
 pub use error::Error;

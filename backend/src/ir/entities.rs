@@ -1,15 +1,16 @@
 //! Handles into a function's tables, and the small values that go with them.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 
 macro_rules! entities {
     ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub struct $name(u32);
-        entity_impl!($name, $prefix);
+        cranelift_entity::entity_impl!($name, $prefix);
     )*};
 }
+pub(crate) use entities;
 
 entities! {
     /// A scalar: a constant, an instruction's result or a region's parameter.

@@ -18,6 +18,7 @@ mod memory;
 mod op;
 mod uniformity;
 
+pub(crate) use entities::entities;
 pub use entities::{File, Files, Inst, Location, Object, Region, Site, Type, Value};
 pub use evaluate::evaluate;
 pub use function::{Definition, Exit, Function, InstData, RegionData, Values};

@@ -1,0 +1,128 @@
+//! A kernel with all the functions and constants that it uses.
+
+use std::ops::Index;
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+
+use super::{Expr, ExprData, ExprKind, Label, Ty, Types};
+use crate::ir::{Files, Location, entities};
+
+entities! {
+    /// A function of a program.
+    Callee "fn";
+    /// A `const` or `static` of a program.
+    Item "item";
+    /// A variable of a function.
+    Local "_";
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    /// The kernel's symbol.
+    pub name: String,
+    /// The only group size that the kernel may be launched with, if it fixes one.
+    pub group_size: Option<[u32; 3]>,
+    pub wave_size: Option<u32>,
+    /// Whether the kernel allows a multiplication and an addition to be fused.
+    pub contract: bool,
+    /// Whether it allows that and approximate functions.
+    pub fast_math: bool,
+    pub types: Types,
+    /// The first is the kernel. The types of its parameters decide the code object's arguments.
+    pub functions: PrimaryMap<Callee, Function>,
+    pub items: PrimaryMap<Item, ItemData>,
+    pub files: Files,
+}
+
+impl Callee {
+    pub const KERNEL: Callee = Callee(0);
+}
+
+#[derive(Clone, Debug)]
+pub struct ItemData {
+    pub name: String,
+    pub ty: Ty,
+    pub value: Constant,
+}
+
+/// A value that is known at compile time, read according to its type.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    /// The bits of a number or a `bool`, or the address in a raw pointer. Bits beyond the type's width are ignored.
+    Bits(u128),
+    /// As in [`ExprKind::Aggregate`].
+    Aggregate {
+        variant: u32,
+        fields: Vec<Constant>,
+    },
+    /// A pointer to this value. For a pointer to a slice, the value is an `Aggregate` of the elements.
+    Pointer(Box<Constant>),
+    Text(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    pub location: Location,
+    /// Whether all that happens in the function is reported at its call, as suits the device library.
+    pub track_caller: bool,
+    pub params: Vec<Local>,
+    pub result: Ty,
+    pub body: Expr,
+    pub locals: PrimaryMap<Local, LocalData>,
+    pub exprs: PrimaryMap<Expr, ExprData>,
+    labels: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct LocalData {
+    /// For listings, errors and the names of the kernel's arguments. May be empty.
+    pub name: String,
+    pub ty: Ty,
+}
+
+impl Function {
+    /// A function without parameters whose body is `()`. It can hold the place of one that is still being built.
+    pub fn new(name: impl Into<String>, result: Ty, location: Location) -> Function {
+        let mut exprs = PrimaryMap::new();
+        Function {
+            name: name.into(),
+            location,
+            track_caller: false,
+            params: Vec::new(),
+            result,
+            body: exprs.push(ExprData { kind: ExprKind::Sequence(Vec::new()), ty: Ty::UNIT, location }),
+            locals: PrimaryMap::new(),
+            exprs,
+            labels: 0,
+        }
+    }
+
+    pub fn add_param(&mut self, name: impl Into<String>, ty: Ty) -> Local {
+        let local = self.add_local(name, ty);
+        self.params.push(local);
+        local
+    }
+
+    pub fn add_local(&mut self, name: impl Into<String>, ty: Ty) -> Local {
+        self.locals.push(LocalData { name: name.into(), ty })
+    }
+
+    pub fn add_label(&mut self) -> Label {
+        self.labels += 1;
+        Label::new(self.labels - 1)
+    }
+
+    /// An expression whose operands have been added before it.
+    pub fn add(&mut self, kind: ExprKind, ty: Ty, location: Location) -> Expr {
+        self.exprs.push(ExprData { kind, ty, location })
+    }
+}
+
+impl Index<Expr> for Function {
+    type Output = ExprData;
+
+    fn index(&self, expr: Expr) -> &ExprData {
+        &self.exprs[expr]
+    }
+}
