@@ -1,6 +1,6 @@
 //! What an instruction knows about the memory that it touches.
 
-use super::Object;
+use super::{Object, Op, Sign, Type};
 
 /// Every access has one of these, known statically.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,6 +11,12 @@ pub enum Space {
     Shared,
     /// Tables in the code object, at `I64` addresses.
     Constant,
+}
+
+impl Space {
+    pub fn address_type(self) -> Type {
+        if self == Space::Shared { Type::I32 } else { Type::I64 }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,6 +31,16 @@ pub enum ObjectData {
         bytes: Vec<u8>,
         align: u32,
     },
+}
+
+impl ObjectData {
+    pub fn space(&self) -> Space {
+        match self {
+            ObjectData::Argument(_) => Space::Global,
+            ObjectData::Shared { .. } => Space::Shared,
+            ObjectData::Table { .. } => Space::Constant,
+        }
+    }
 }
 
 /// The memory operand of a load, store or atomic. Its address is the instruction's first argument plus `offset`.
@@ -60,6 +76,17 @@ pub enum Width {
     I8,
     U16,
     I16,
+}
+
+impl Width {
+    /// The size in memory, unless the value's type decides it.
+    pub fn narrow_bytes(self) -> Option<u32> {
+        match self {
+            Width::Whole => None,
+            Width::U8 | Width::I8 => Some(1),
+            Width::U16 | Width::I16 => Some(2),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -103,6 +130,27 @@ pub enum AtomicOp {
     FloatAdd,
     FloatMin,
     FloatMax,
+}
+
+impl AtomicOp {
+    /// The operation that gives the new value from the old one and the operand, if there is one.
+    pub fn arithmetic(self) -> Option<Op> {
+        Some(match self {
+            AtomicOp::Load | AtomicOp::Store | AtomicOp::Swap | AtomicOp::CompareSwap => return None,
+            AtomicOp::Add => Op::Add,
+            AtomicOp::Sub => Op::Sub,
+            AtomicOp::And => Op::And,
+            AtomicOp::Or => Op::Or,
+            AtomicOp::Xor => Op::Xor,
+            AtomicOp::MinSigned => Op::Min(Sign::Signed),
+            AtomicOp::MinUnsigned => Op::Min(Sign::Unsigned),
+            AtomicOp::MaxSigned => Op::Max(Sign::Signed),
+            AtomicOp::MaxUnsigned => Op::Max(Sign::Unsigned),
+            AtomicOp::FloatAdd => Op::FAdd,
+            AtomicOp::FloatMin => Op::FMin,
+            AtomicOp::FloatMax => Op::FMax,
+        })
+    }
 }
 
 /// A read of a two-dimensional `f32` RGBA image.

@@ -13,19 +13,24 @@
 mod entities;
 mod evaluate;
 mod function;
+mod interpret;
 mod kernel;
 mod memory;
 mod op;
+mod text;
 mod uniformity;
+mod verify;
 
 pub(crate) use entities::entities;
 pub use entities::{File, Files, Inst, Location, Object, Region, Site, Type, Value};
 pub use evaluate::evaluate;
 pub use function::{Definition, Exit, Function, InstData, RegionData, Values};
+pub use interpret::{Buffer, Dispatch, Fault, Panic, interpret};
 pub use kernel::{Argument, ArgumentKind, PanicSite, Printed, Signature};
 pub use memory::{Access, AtomicOp, ImageFetch, ObjectData, Ordering, Scope, Space, Width};
 pub use op::{Approximation, Axis, FloatCondition, IntCondition, Op, Sign};
 pub use uniformity::{Meeting, Uniformity};
+pub use verify::verify;
 
 /// How deep constructs may nest. Passes recurse over the tree, and this keeps them within a default thread's stack.
 pub const MAX_NESTING: usize = 512;

@@ -1,0 +1,255 @@
+//! Checks that a function keeps the IR's rules: one tree, lexical scope, exits that match their targets, and types.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use smallvec::SmallVec;
+
+use super::Type::{Bool, F32, F64, I32, I64};
+use super::text::{Mark, describe};
+use super::{
+    Access, Approximation, ArgumentKind, AtomicOp, Definition, Exit, Function, Inst, InstData, MAX_NESTING, ObjectData,
+    Op, Region, Space, Type, Value, Width,
+};
+
+/// Says which rule `function` breaks first, if any, and on which line of its text form.
+pub fn verify(function: &Function) -> Result<(), String> {
+    check_declarations(function)?;
+    check_tree(function)?;
+    let mut verifier =
+        Verifier { function, visible: EntitySet::new(), constructs: SecondaryMap::new(), whole_waves: 0 };
+    verifier.region(function.body).map_err(|(mark, problem)| format!("{problem} at {}", describe(function, mark)))
+}
+
+fn require(holds: bool, problem: &'static str) -> Result<(), &'static str> {
+    if holds { Ok(()) } else { Err(problem) }
+}
+
+fn check_declarations(function: &Function) -> Result<(), &'static str> {
+    require(function[function.body].params.is_empty(), "the kernel's body has parameters")?;
+    require(function.sites.values().all(|site| site.values.len() <= 2), "a site records more than two values")?;
+    function.objects.values().try_for_each(|object| match *object {
+        ObjectData::Argument(index) => {
+            let kind = function.signature.arguments.get(index as usize).map(|argument| argument.kind);
+            require(matches!(kind, Some(ArgumentKind::Pointer { .. })), "an object's argument is not a pointer")
+        }
+        ObjectData::Shared { align, .. } | ObjectData::Table { align, .. } => {
+            require(align.is_power_of_two(), "an object's alignment is not a power of two")
+        }
+    })
+}
+
+/// Does not recurse, since it is what makes recursion safe.
+fn check_tree(function: &Function) -> Result<(), &'static str> {
+    let (mut regions, mut insts) = (EntitySet::new(), EntitySet::new());
+    let mut pending = vec![(function.body, 0)];
+    while let Some((region, depth)) = pending.pop() {
+        require(depth <= MAX_NESTING, "constructs nest too deeply")?;
+        require(regions.insert(region), "a region has two owners")?;
+        for &inst in &function[region].insts {
+            require(insts.insert(inst), "an instruction stands in two places")?;
+            pending.extend(function[inst].op.regions().map(|inner| (inner, depth + 1)));
+        }
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy, Default)]
+struct Construct {
+    encloses: bool,
+    completes: bool,
+    /// How many whole-wave bodies enclose its own regions.
+    whole_waves: usize,
+}
+
+struct Verifier<'a> {
+    function: &'a Function,
+    visible: EntitySet<Value>,
+    constructs: SecondaryMap<Inst, Construct>,
+    whole_waves: usize,
+}
+
+type Types = SmallVec<[Type; 8]>;
+
+impl Verifier<'_> {
+    fn region(&mut self, region: Region) -> Result<(), (Mark, &'static str)> {
+        let function = self.function;
+        let at_exit = |problem| (Mark::Exit(region), problem);
+        self.define(&function[region].params, Definition::Parameter(region)).map_err(at_exit)?;
+        for &inst in &function[region].insts {
+            let data = &function[inst];
+            let here = |problem| (Mark::Inst(inst), problem);
+            self.inst(data).map_err(here)?;
+            if data.op.is_construct() {
+                let outside = self.whole_waves;
+                self.whole_waves += usize::from(matches!(data.op, Op::WholeWave(_)));
+                self.constructs[inst] = Construct { encloses: true, completes: false, whole_waves: self.whole_waves };
+                for inner in data.op.regions() {
+                    self.region(inner)?;
+                }
+                self.constructs[inst].encloses = false;
+                self.whole_waves = outside;
+            }
+            self.define(&data.results, Definition::Result(inst)).map_err(here)?;
+        }
+        self.exit(region).map_err(at_exit)?;
+        let results = function[region].insts.iter().flat_map(|&inst| &function[inst].results);
+        for &value in function[region].params.iter().chain(results) {
+            self.visible.remove(value);
+        }
+        Ok(())
+    }
+
+    fn define(&mut self, values: &[Value], definition: Definition) -> Result<(), &'static str> {
+        values.iter().try_for_each(|&value| {
+            let is_own = self.function.definition(value) == definition && self.visible.insert(value);
+            require(is_own, "a value is recorded as defined elsewhere")
+        })
+    }
+
+    fn types(&self, values: &[Value]) -> Types {
+        values.iter().map(|&value| self.function.type_of(value)).collect()
+    }
+
+    fn used_types(&self, values: &[Value]) -> Result<Types, &'static str> {
+        let is_visible = |&value: &Value| self.visible.contains(value) || self.function.as_constant(value).is_some();
+        require(values.iter().all(is_visible), "a value is used outside its scope")?;
+        Ok(self.types(values))
+    }
+
+    fn exit(&mut self, region: Region) -> Result<(), &'static str> {
+        let function = self.function;
+        let exit = &function[region].exit;
+        let (target, receivers) = match *exit {
+            Exit::Return => return require(self.whole_waves == 0, "an exit leaves a whole-wave body"),
+            Exit::Unreachable => {
+                let is_stuck = |&inst: &Inst| function[inst].op.is_construct() && !self.constructs[inst].completes;
+                return require(function[region].insts.last().is_some_and(is_stuck), "`unreachable` may be reached");
+            }
+            Exit::Break(target, _) => {
+                self.constructs[target].completes = true;
+                (target, &function[target].results)
+            }
+            Exit::Continue(target, _) => match function[target].op {
+                Op::Loop(body) => (target, &function[body].params),
+                _ => return Err("the target of a continue is not a loop"),
+            },
+        };
+        require(self.constructs[target].encloses, "an exit's target does not enclose it")?;
+        require(self.constructs[target].whole_waves == self.whole_waves, "an exit leaves a whole-wave body")?;
+        require(self.used_types(exit.args())? == self.types(receivers), "an exit's values do not suit its target")
+    }
+
+    fn inst(&self, data: &InstData) -> Result<(), &'static str> {
+        let function = self.function;
+        let (args, results) = (self.used_types(&data.args)?, self.types(&data.results));
+        let params = |region: Region| self.types(&function[region].params);
+        let is_well_typed = match data.op {
+            Op::If(then, otherwise) => *args == [Bool] && params(then).is_empty() && params(otherwise).is_empty(),
+            Op::Block(body) => args.is_empty() && params(body).is_empty(),
+            Op::Loop(body) => args == params(body),
+            Op::WholeWave(body) => args.into_iter().eq(params(body).into_iter().flat_map(|ty| [ty, ty])),
+            Op::Load(access) => {
+                self.access(access, &results, false)?;
+                *args == [access.space.address_type()]
+            }
+            Op::Store(access) => {
+                self.access(access, args.get(1..).unwrap_or_default(), true)?;
+                args[0] == access.space.address_type() && results.is_empty()
+            }
+            Op::Atomic(op, _, access) => {
+                let ty = atomic_type(op, args.get(1..).unwrap_or_default(), &results).ok_or(WRONG_TYPES)?;
+                self.access(access, &[ty], op != AtomicOp::Load)?;
+                require(access.width == Width::Whole, "an atomic is narrow")?;
+                require(u32::from(access.align) >= ty.bytes(), "an atomic is not aligned")?;
+                args.first() == Some(&access.space.address_type())
+            }
+            Op::AddressOf(object) => {
+                let space = function.objects.get(object).map(ObjectData::space).filter(|&space| space != Space::Global);
+                args.is_empty() && *results == [space.ok_or("the object is not shared or a table")?.address_type()]
+            }
+            Op::PanicIf(site) => {
+                let count = function.sites.get(site).ok_or("there is no such site")?.values.len();
+                results.is_empty() && *args == [Bool, I64, I64][..=count]
+            }
+            Op::Image(fetch) => {
+                require((1..16).contains(&fetch.channels), "an image has channels 1, 2, 4 and 8")?;
+                let coordinate = if fetch.sampled { F32 } else { I32 };
+                *args == [I64, coordinate, coordinate] && *results == [F32; 4][..fetch.channels.count_ones() as usize]
+            }
+            Op::Fence(..) | Op::Barrier => args.is_empty() && results.is_empty(),
+            op => matches!(*results, [result] if gives(op, &args, result)),
+        };
+        require(is_well_typed, WRONG_TYPES)
+    }
+
+    fn access(&self, access: Access, values: &[Type], writes: bool) -> Result<(), &'static str> {
+        require(!values.is_empty() && !values.contains(&Bool), WRONG_TYPES)?;
+        require(access.width == Width::Whole || values == [I32], "a narrow access is not of one i32")?;
+        require(values.iter().map(|ty| ty.bytes()).sum::<u32>() <= 64, "an access is longer than 64 bytes")?;
+        require(access.align.is_power_of_two(), "an alignment is not a power of two")?;
+        require(!(writes && (access.read_only || access.space == Space::Constant)), "read-only memory is written")?;
+        let is_in_space = |object| self.function.objects.get(object).map(ObjectData::space) == Some(access.space);
+        require(access.object.is_none_or(is_in_space), "the object is not in the access's space")
+    }
+}
+
+const WRONG_TYPES: &str = "the types do not suit the operation";
+
+/// The one type of an atomic's operands and result, if they suit it.
+fn atomic_type(op: AtomicOp, operands: &[Type], results: &[Type]) -> Option<Type> {
+    let ty = *operands.first().or(results.first())?;
+    let counts = match op {
+        AtomicOp::Load => (0, 1),
+        AtomicOp::Store => (1, 0),
+        AtomicOp::CompareSwap => (2, 1),
+        _ => (1, 1),
+    };
+    let is_float = matches!(op, AtomicOp::FloatAdd | AtomicOp::FloatMin | AtomicOp::FloatMax);
+    let agree = operands.iter().chain(results).all(|&other| other == ty);
+    (agree && ty.is_float() == is_float && counts == (operands.len(), results.len())).then_some(ty)
+}
+
+/// Whether an operation with one result may have these types.
+fn gives(op: Op, args: &[Type], result: Type) -> bool {
+    use Op::*;
+    let (integer, float) = (matches!(result, I32 | I64), result.is_float());
+    match op {
+        Argument(offset) => args.is_empty() && result != Bool && offset % 4 == 0,
+        LocalId(_) | GroupId(_) | GlobalId(_) | GroupSize(_) | GroupCount(_) | GlobalSize(_) | LaneId | WaveSize => {
+            args.is_empty() && result == I32
+        }
+        Add | Sub | Mul | MulHigh(_) | Div(_) | Rem(_) | Min(_) | Max(_) => integer && args == [result; 2],
+        And | Or | Xor => !float && args == [result; 2],
+        Not => !float && args == [result],
+        Shl | Shr(_) | RotateRight => integer && args == [result, I32],
+        CountOnes | LeadingZeros | TrailingZeros => matches!((args, result), ([I32 | I64], I32)),
+        ReverseBits => integer && args == [result],
+        SignExtendLow(bits) => (1..32).contains(&bits) && (args, result) == (&[I32], I32),
+        Extend(_) => (args, result) == (&[I32], I64),
+        Low | High => (args, result) == (&[I64], I32),
+        Pair => (args, result) == (&[I32, I32], I64),
+        Compare(_) => matches!((args, result), ([I32, I32] | [I64, I64], Bool)),
+        FAdd | FSub | FMul | FDiv | CopySign | FMin | FMax => float && args == [result; 2],
+        Fma => float && args == [result; 3],
+        Sqrt | FNeg | FAbs | Floor | Ceil | Trunc | RoundEven | FrexpMantissa => float && args == [result],
+        Approximate(Approximation::Reciprocal | Approximation::ReciprocalSqrt | Approximation::Sqrt) => {
+            float && args == [result]
+        }
+        Approximate(_) => (args, result) == (&[F32], F32),
+        Ldexp => float && args == [result, I32],
+        FrexpExponent => matches!((args, result), ([F32 | F64], I32)),
+        FCompare(_) => matches!((args, result), ([F32, F32] | [F64, F64], Bool)),
+        FClass(mask) => mask < 1 << 10 && matches!((args, result), ([F32 | F64], Bool)),
+        ConvertFloat => matches!((args, result), ([F32], F64) | ([F64], F32)),
+        IntToFloat(_) => float && matches!(args, [I32 | I64]),
+        FloatToInt(_) => integer && matches!(args, [F32 | F64]),
+        HalfToFloat => (args, result) == (&[I32], F32),
+        FloatToHalf => (args, result) == (&[F32], I32),
+        Bitcast => matches!((args, result), ([I32], F32) | ([F32], I32) | ([I64], F64) | ([F64], I64)),
+        Select => args == [Bool, result, result],
+        Ballot => (args, result) == (&[Bool], I64),
+        ReadFirstLane => (args, result) == (&[I32], I32),
+        Shuffle => (args, result) == (&[I32, I32], I32),
+        AddressOf(_) | Load(_) | Store(_) | Atomic(..) | Fence(..) | Barrier | Image(_) | PanicIf(_) => false,
+        If(..) | Block(_) | Loop(_) | WholeWave(_) => false,
+    }
+}

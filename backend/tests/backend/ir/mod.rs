@@ -1,0 +1,4 @@
+mod evaluate;
+mod interpret;
+mod text;
+mod verify;

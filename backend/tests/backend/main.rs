@@ -1,0 +1,3 @@
+//! The backend's integration tests, in one binary.
+
+mod ir;
