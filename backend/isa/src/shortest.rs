@@ -1,0 +1,83 @@
+//! Choosing among the instructions that do the same thing.
+
+use crate::{Encoding, Illegal, Inst, Kind, Modifiers, Op, Operand, Target};
+
+impl Inst {
+    /// The shortest legal instruction that does what `op` does with these operands, or why there is none.
+    ///
+    /// It may exchange the first two sources and use another operation, such as `s_movk_i32` or `v_fmac_f32`; the
+    /// registers that are read and written, SCC included, stay the same.
+    pub fn shortest(
+        op: Op,
+        defs: &[Operand],
+        srcs: &[Operand],
+        modifiers: Modifiers,
+        target: Target,
+    ) -> Result<Inst, Illegal> {
+        let given = Inst::new(op, defs, srcs, modifiers);
+        if !given.is_complete() || !op.exists_on(target) {
+            return given.validate(target).map(|()| given);
+        }
+        let orders = || std::iter::once(given).chain(given.swapped());
+        let short = |inst: Inst| inst.op.has_e32(target).then_some(Inst { encoding: Encoding::E32, ..inst });
+        let compact = orders().filter_map(|inst| inst.compact()).map(|inst| short(inst).unwrap_or(inst));
+        let mut candidates = compact.chain(orders().filter_map(short)).chain(orders());
+        match candidates.find(|inst| inst.check(target).is_ok()) {
+            Some(inst) => Ok(inst),
+            None => given.validate(target).map(|()| given),
+        }
+    }
+
+    /// The same computation with the first two sources exchanged, legal or not.
+    pub fn swapped(&self) -> Option<Inst> {
+        let mut swapped = Inst { op: self.op.swapped()?, modifiers: self.modifiers.swapped()?, ..*self };
+        swapped.srcs.swap(0, 1);
+        Some(swapped)
+    }
+
+    /// A shorter operation that suits these very operands.
+    fn compact(&self) -> Option<Inst> {
+        if self.modifiers != Modifiers::default() {
+            return None;
+        }
+        let (defs, srcs) = (&*self.defs, &*self.srcs);
+        let with = |op, srcs: &[Operand], simm16| Some(Inst::new(op, defs, srcs, Modifiers::simm16(simm16)));
+        let signed = |bits: u32| i16::try_from(bits as i32).ok().map(|short| short as u16);
+        let inline = |bits: u32| Operand::inline(bits.into(), Kind::B32);
+        match (self.op, srcs) {
+            (Op::SMovB32, &[Operand::Literal(bits)]) => match signed(bits) {
+                Some(short) => with(Op::SMovkI32, &[], short),
+                None => with(Op::SBrevB32, &[inline(bits.reverse_bits())?], 0),
+            },
+            (Op::VMovB32, &[Operand::Literal(bits)]) => with(Op::VBfrevB32, &[inline(bits.reverse_bits())?], 0),
+            (Op::SAddI32, &[src, Operand::Literal(bits)]) if src == defs[0] => with(Op::SAddkI32, &[], signed(bits)?),
+            (Op::SMulI32, &[src, Operand::Literal(bits)]) if src == defs[0] => with(Op::SMulkI32, &[], signed(bits)?),
+            (Op::VFmaF32, &[a, b, addend]) if addend == defs[0] => with(Op::VFmacF32, &[a, b], 0),
+            (Op::VFmaF64, &[a, b, addend]) if addend == defs[0] => with(Op::VFmacF64, &[a, b], 0),
+            (Op::VFmaF32, [_, _, Operand::Literal(_)]) => with(Op::VFmaakF32, srcs, 0),
+            (Op::VFmaF32, [_, Operand::Literal(_), _]) => with(Op::VFmamkF32, srcs, 0),
+            (op, &[src, Operand::Literal(bits)]) => {
+                let (_, as_signed, as_unsigned) = SHORT_COMPARES.iter().find(|entry| entry.0 == op)?;
+                let (op, short) = as_signed.zip(signed(bits)).or(as_unsigned.zip(u16::try_from(bits).ok()))?;
+                with(op, &[src], short)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Each scalar comparison, and its forms with a sign-extended and a zero-extended 16-bit constant.
+const SHORT_COMPARES: [(Op, Option<Op>, Option<Op>); 12] = [
+    (Op::SCmpEqI32, Some(Op::SCmpkEqI32), Some(Op::SCmpkEqU32)),
+    (Op::SCmpEqU32, Some(Op::SCmpkEqI32), Some(Op::SCmpkEqU32)),
+    (Op::SCmpLgI32, Some(Op::SCmpkLgI32), Some(Op::SCmpkLgU32)),
+    (Op::SCmpLgU32, Some(Op::SCmpkLgI32), Some(Op::SCmpkLgU32)),
+    (Op::SCmpGtI32, Some(Op::SCmpkGtI32), None),
+    (Op::SCmpGeI32, Some(Op::SCmpkGeI32), None),
+    (Op::SCmpLtI32, Some(Op::SCmpkLtI32), None),
+    (Op::SCmpLeI32, Some(Op::SCmpkLeI32), None),
+    (Op::SCmpGtU32, None, Some(Op::SCmpkGtU32)),
+    (Op::SCmpGeU32, None, Some(Op::SCmpkGeU32)),
+    (Op::SCmpLtU32, None, Some(Op::SCmpkLtU32)),
+    (Op::SCmpLeU32, None, Some(Op::SCmpkLeU32)),
+];
