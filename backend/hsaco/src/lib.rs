@@ -1,1 +1,21 @@
 //! Writer and reader of AMD HSA code objects.
+//!
+//! A [`Module`] is written as a version 4 code object. [`CodeObject`] reads any compiler's, from version 4 to 6, and
+//! lists it in LLVM's syntax. `docs/code-objects.md` describes the formats.
+
+mod descriptor;
+mod entry;
+mod listing;
+mod metadata;
+mod module;
+mod panic;
+mod read;
+mod write;
+
+pub use descriptor::{Descriptor, Field};
+pub use entry::{Bits, EntryState, Inputs};
+pub use metadata::{ArgumentMetadata, KernelMetadata};
+pub use module::{Argument, ArgumentKind, Contents, Data, Fixup, Half, Kernel, LineStart, Module, Symbol};
+pub use panic::{Panic, PanicRecord, PanicSite, Printed};
+pub use read::{CodeObject, DefinedSymbol, LoadedKernel, ReadError, Segment};
+pub use write::WriteError;
