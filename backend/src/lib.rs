@@ -1,6 +1,7 @@
 //! The Wavesmith compiler, from mid-level IR to AMD GPU machine code.
 
 mod error;
+pub mod expand;
 pub mod ir;
 pub mod mir;
 

@@ -1,3 +1,5 @@
 //! The backend's integration tests, in one binary.
 
+mod expand;
 mod ir;
+mod values;

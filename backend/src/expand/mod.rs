@@ -1,0 +1,102 @@
+//! Rewrites what the hardware has no instruction for into simpler IR, so that the optimiser can share and hoist the
+//! pieces.
+//!
+//! Afterwards there is no `Div`, `Rem`, `Sqrt`, `CopySign` or `GroupCount`; no `I64` form of `MulHigh`, `Min`, `Max`,
+//! `RotateRight`, `ReverseBits`, a bit count or a conversion to or from a float; and no float atomic that the target
+//! lacks. Every result is exact as long as the approximate operations keep to their documented error. Only an atomic
+//! becomes a loop, two constructs deep; all else stays straight-line and pure.
+
+mod atomic;
+mod builder;
+mod divide;
+mod divide_by_constant;
+mod float;
+mod wide;
+
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
+use wavesmith_isa::Target;
+
+use crate::ir::{Function, Op, Region, Sign, Type, Value};
+use builder::Builder;
+
+pub fn expand(function: &mut Function, target: Target) {
+    let body = function.body;
+    Expander { function, target, replacements: SecondaryMap::new() }.region(body);
+}
+
+struct Expander<'a> {
+    function: &'a mut Function,
+    target: Target,
+    replacements: SecondaryMap<Value, PackedOption<Value>>,
+}
+
+impl Expander<'_> {
+    fn region(&mut self, region: Region) {
+        for inst in std::mem::take(&mut self.function[region].insts) {
+            replace(&self.replacements, &mut self.function[inst].args);
+            let data = self.function[inst].clone();
+            if let [result] = *data.results {
+                let ty = self.function.type_of(result);
+                let mut builder = Builder { function: self.function, region, location: data.location };
+                let expansion = match data.op {
+                    Op::Atomic(op, ordering, access) if !atomic::is_native(self.target, op, access.space, ty) => {
+                        Some(builder.compare_and_swap_loop(op, ordering, access, data.args[0], data.args[1]))
+                    }
+                    op => builder.expansion(op, &data.args, ty),
+                };
+                if expansion.is_some() {
+                    self.replacements[result] = expansion.into();
+                    continue;
+                }
+            }
+            self.function[region].insts.push(inst);
+            for inner in data.op.regions() {
+                self.region(inner);
+            }
+        }
+        replace(&self.replacements, self.function[region].exit.args_mut());
+    }
+}
+
+fn replace(replacements: &SecondaryMap<Value, PackedOption<Value>>, values: &mut [Value]) {
+    for value in values {
+        *value = replacements[*value].expand().unwrap_or(*value);
+    }
+}
+
+impl Builder<'_> {
+    /// Emits what stands for a pure operation, unless the hardware has the operation itself.
+    fn expansion(&mut self, op: Op, args: &[Value], ty: Type) -> Option<Value> {
+        let is_wide = args.first().is_some_and(|&arg| self.type_of(arg) == Type::I64);
+        Some(match (op, args) {
+            (Op::Div(sign), &[dividend, divisor]) => self.divide(sign, dividend, divisor, divide::Part::Quotient),
+            (Op::Rem(sign), &[dividend, divisor]) => self.divide(sign, dividend, divisor, divide::Part::Remainder),
+            (Op::MulHigh(sign), &[a, b]) if is_wide => self.wide_mul_high(sign, a, b),
+            (Op::Min(sign) | Op::Max(sign), &[a, b]) if is_wide => {
+                let is_less = self.less(sign, a, b);
+                if op == Op::Min(sign) { self.select(is_less, a, b) } else { self.select(is_less, b, a) }
+            }
+            (Op::RotateRight, &[value, count]) if is_wide => self.wide_rotate_right(value, count),
+            (Op::CountOnes | Op::LeadingZeros | Op::TrailingZeros, &[value]) if is_wide => self.wide_count(op, value),
+            (Op::ReverseBits, &[value]) if is_wide => {
+                let [low, high] = self.halves(value).map(|half| self.unary(op, half));
+                self.pair(high, low)
+            }
+            (Op::Sqrt, &[x]) if ty == Type::F32 => self.single_sqrt(x),
+            (Op::Sqrt, &[x]) => self.double_sqrt(x),
+            (Op::IntToFloat(sign), &[value]) if is_wide => self.wide_to_float(sign, value, ty),
+            (Op::FloatToInt(sign), &[x]) if ty == Type::I64 => self.float_to_wide(sign, x),
+            (Op::CopySign, &[magnitude, sign]) => self.copy_sign(magnitude, sign),
+            (Op::GroupCount(axis), _) => {
+                let items = self.emit(Op::GlobalSize(axis), &[], ty);
+                let group_size = match self.function.signature.group_size {
+                    Some(size) => self.word(size[axis as usize]),
+                    None => self.emit(Op::GroupSize(axis), &[], ty),
+                };
+                self.binary(Op::Div(Sign::Unsigned), items, group_size)
+            }
+            _ => return None,
+        })
+    }
+}
