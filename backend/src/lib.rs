@@ -4,5 +4,6 @@ mod error;
 pub mod expand;
 pub mod ir;
 pub mod mir;
+pub mod promote;
 
 pub use error::Error;

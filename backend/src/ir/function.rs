@@ -163,6 +163,12 @@ impl Function {
         self[inst].results.push(value);
     }
 
+    /// The same for the next parameter of `region`.
+    pub fn adopt_param(&mut self, region: Region, value: Value) {
+        self.values[value].1 = Definition::Parameter(region);
+        self[region].params.push(value);
+    }
+
     /// Adds an instruction without results to the end of `region`.
     pub fn append(&mut self, region: Region, op: Op, args: &[Value], location: Location) -> Inst {
         let inst = self.new_inst(op, args, location);

@@ -110,6 +110,32 @@ pub enum ExprKind {
     },
 }
 
+impl ExprKind {
+    pub fn is_place(&self) -> bool {
+        use ExprKind::*;
+        matches!(self, Local(_) | Item(_) | Deref(_) | Field { .. } | Index(..))
+    }
+
+    pub fn for_each_operand(&self, mut visit: impl FnMut(Expr)) {
+        use ExprKind::*;
+        let operands: &[Expr] = match self {
+            Local(_) | Item(_) | Constant(_) | Continue(_) | Unreachable => &[],
+            Deref(a) | Field { base: a, .. } | Borrow(a) | Repeat(a) | IsVariant(a, _) | Unary(_, a) | Cast(a) => &[*a],
+            Labelled(_, body) | Loop(_, body) => &[*body],
+            Index(a, b) | Binary(_, a, b) | Assign { value: a, place: b } | Update { value: a, place: b, .. } => {
+                &[*a, *b]
+            }
+            Aggregate { fields: all, .. } | Call(_, all) | Intrinsic(_, all) | Panic { values: all, .. } => all,
+            Let(_, value) | Break(_, value) | Return(value) => value.as_slice(),
+            Sequence(all) => all,
+            If { condition, then, otherwise: None } => &[*condition, *then],
+            If { condition, then, otherwise: Some(otherwise) } => &[*condition, *then, *otherwise],
+            WholeWave { active, inactive, body, .. } => &[*active, *inactive, *body],
+        };
+        operands.iter().for_each(|&operand| visit(operand));
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UnaryOp {
     Neg,

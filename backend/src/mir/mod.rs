@@ -6,10 +6,13 @@
 
 mod expr;
 mod intrinsic;
+mod print;
 mod program;
 mod types;
+mod verify;
 
 pub use expr::{BinaryOp, Expr, ExprData, ExprKind, Exprs, Label, UnaryOp};
 pub use intrinsic::Intrinsic;
 pub use program::{Callee, Constant, Function, Item, ItemData, Local, LocalData, Program};
 pub use types::{Enum, Field, Int, Layout, PointerKind, Record, Role, Tag, Ty, TyKind, Types, Variant};
+pub use verify::verify;

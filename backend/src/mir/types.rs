@@ -242,6 +242,18 @@ impl Types {
         }
     }
 
+    /// The type and offset of the member at `index` among those that build an aggregate.
+    pub fn member(&self, ty: Ty, variant: u32, index: usize) -> (Ty, u64) {
+        let field = match self[ty] {
+            TyKind::Array(element, _) | TyKind::Slice(element) => {
+                return (element, index as u64 * self.layout(element).size);
+            }
+            TyKind::Union(_) => &self.fields(ty, 0)[variant as usize],
+            _ => &self.fields(ty, variant)[index],
+        };
+        (field.ty, field.offset)
+    }
+
     /// Whether `ty`, or anything that it holds by value, passes `test`.
     pub fn holds(&self, ty: Ty, test: &impl Fn(&TyKind) -> bool) -> bool {
         let any = |fields: &[Field]| fields.iter().any(|field| self.holds(field.ty, test));

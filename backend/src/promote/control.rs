@@ -1,0 +1,244 @@
+//! Branches, blocks and jumps.
+//!
+//! Whether a construct is needed, and what its results are, is known only once all ways through it have been seen. So
+//! its instructions wait on `Promoter::insts`, and each jump to it waits as an [`Edge`].
+
+use super::leaf::Leaves;
+use super::merge::Column;
+use super::slots::{Outcome, Scope};
+use super::{Flow, Promoter, Stop};
+use crate::ir::{Exit, Inst, Op, Region, Value, Values};
+use crate::mir::Label;
+
+/// Where a jump goes: to the innermost construct that answers to it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Jump {
+    Break(Label),
+    Continue(Label),
+    Return,
+    /// To the end of a whole-wave region.
+    Whole,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Construct {
+    pub jump: Jump,
+    pub scope: Scope,
+    /// How many instructions, edges and values there were at its start.
+    pub insts: usize,
+    pub edges: usize,
+    pub floor: usize,
+}
+
+pub(super) struct Edge {
+    /// The index of its target in `Promoter::constructs`.
+    pub target: usize,
+    /// The region whose exit it will be.
+    pub region: Region,
+    pub outcome: Outcome,
+}
+
+/// One side of a branch.
+struct Arm {
+    insts: Vec<Inst>,
+    scope: Scope,
+    /// What it leaves for the code after the branch, or the region by which it went elsewhere.
+    end: Result<Outcome, Region>,
+}
+
+/// The region that a stopped evaluation left by. Errors pass through.
+pub(super) fn left<T>(flow: Flow<T>) -> Flow<Result<T, Region>> {
+    match flow {
+        Ok(value) => Ok(Ok(value)),
+        Err(Stop::Left(region)) => Ok(Err(region)),
+        Err(error) => Err(error),
+    }
+}
+
+impl<'a> Promoter<'a> {
+    /// Evaluates `arm(true)` where `condition` holds, and `arm(false)` elsewhere.
+    pub(super) fn branch(
+        &mut self,
+        condition: Value,
+        arm: &mut dyn FnMut(&mut Self, bool) -> Flow<Leaves>,
+    ) -> Flow<Leaves> {
+        if let Some(bits) = self.function.as_constant(condition) {
+            return arm(self, bits != 0);
+        }
+        let floor = self.function.value_count();
+        let then = self.arm(|this| arm(this, true))?;
+        let otherwise = self.arm(|this| arm(this, false))?;
+        self.finish_branch(condition, floor, then, otherwise)
+    }
+
+    fn arm(&mut self, body: impl FnOnce(&mut Self) -> Flow<Leaves>) -> Flow<Arm> {
+        let (start, scope) = (self.insts.len(), self.slots.open());
+        let end = left(body(self))?.map(|value| self.outcome(scope, value));
+        self.close(scope);
+        Ok(Arm { insts: self.insts.split_off(start), scope, end })
+    }
+
+    fn finish_branch(&mut self, condition: Value, floor: usize, then: Arm, otherwise: Arm) -> Flow<Leaves> {
+        // Every slot that either arm gave birth to is younger than the first.
+        let scope = then.scope;
+        let (leaves_if, exit, leaving, outcome, staying) = match (then.end, otherwise.end) {
+            (Ok(first), Ok(second)) => {
+                return Ok(self.rejoin(condition, floor, scope, [then.insts, otherwise.insts], [first, second]));
+            }
+            (Err(first), Err(second)) => {
+                self.function[first].insts = then.insts;
+                self.function[second].insts = otherwise.insts;
+                self.push(Op::If(first, second), &[condition]);
+                return Err(Stop::Left(self.region(Exit::Unreachable)));
+            }
+            (Err(exit), Ok(outcome)) => (true, exit, then.insts, outcome, otherwise.insts),
+            (Ok(outcome), Err(exit)) => (false, exit, otherwise.insts, outcome, then.insts),
+        };
+        // The one arm that goes on is the rest of the enclosing region: it needs no nesting and no results.
+        if !self.guard_panic(condition, leaves_if, &leaving) {
+            self.function[exit].insts = leaving;
+            let stay = self.function.new_region();
+            let inst = self.push(if leaves_if { Op::If(exit, stay) } else { Op::If(stay, exit) }, &[condition]);
+            self.function[stay].exit = Exit::Break(inst, Values::new());
+        }
+        self.insts.extend(staying);
+        Ok(self.adopt(scope, outcome))
+    }
+
+    /// Ends a branch both of whose arms go on. A choice between values from before it is a select.
+    fn rejoin(
+        &mut self,
+        condition: Value,
+        floor: usize,
+        scope: Scope,
+        arms: [Vec<Inst>; 2],
+        outcomes: [Outcome; 2],
+    ) -> Leaves {
+        let regions = arms.iter().any(|insts| !insts.is_empty()).then(|| {
+            let regions = arms.map(|insts| {
+                let region = self.function.new_region();
+                self.function[region].insts = insts;
+                region
+            });
+            let inst = self.push(Op::If(regions[0], regions[1]), &[condition]);
+            (inst, regions)
+        });
+        let mut given = [Values::new(), Values::new()];
+        let value = self.join(scope, &outcomes, floor, &mut |this, column, ty| {
+            let values = [0, 1].map(|way| this.or_zero(column[way], ty));
+            match regions {
+                Some((inst, _)) if !values.iter().all(|&value| this.is_outside(value, floor)) => {
+                    given.iter_mut().zip(values).for_each(|(args, value)| args.push(value));
+                    this.function.add_result(inst, ty)
+                }
+                _ => this.select(condition, values[0], values[1]),
+            }
+        });
+        if let Some((inst, regions)) = regions {
+            for (region, args) in regions.into_iter().zip(given) {
+                self.function[region].exit = Exit::Break(inst, args);
+            }
+        }
+        value
+    }
+
+    /// Opens a construct that `jump` goes to.
+    pub(super) fn enter(&mut self, jump: Jump) -> Construct {
+        let construct = Construct {
+            jump,
+            scope: self.slots.open(),
+            insts: self.insts.len(),
+            edges: self.edges.len(),
+            floor: self.function.value_count(),
+        };
+        self.constructs.push(construct);
+        construct
+    }
+
+    /// Closes the innermost construct, undoing its changes to the slots, and gives the edges that go to it.
+    pub(super) fn leave(&mut self, construct: Construct) -> Vec<Edge> {
+        self.constructs.pop();
+        self.close(construct.scope);
+        let index = self.constructs.len();
+        self.edges.extract_if(construct.edges.., |edge| edge.target == index).collect()
+    }
+
+    pub(super) fn is_inside(&self, jump: Jump) -> bool {
+        self.constructs.iter().any(|construct| construct.jump == jump)
+    }
+
+    pub(super) fn jump<T>(&mut self, jump: Jump, value: Leaves) -> Flow<T> {
+        let region = self.function.new_region();
+        match self.constructs.iter().rposition(|construct| construct.jump == jump) {
+            Some(target) => {
+                let scope = self.constructs[target].scope;
+                let outcome = match jump {
+                    // No variable that is born in a turn outlives it.
+                    Jump::Continue(_) => Outcome { value, changes: self.slots.changes(scope) },
+                    _ => self.outcome(scope, value),
+                };
+                self.work += outcome.changes.len() as u64;
+                self.edges.push(Edge { target, region, outcome });
+            }
+            None if jump == Jump::Return => {}
+            None => return self.malformed("a jump to a label that is not around it"),
+        }
+        Err(Stop::Left(region))
+    }
+
+    /// Ends the work-item, or at least its part in a whole-wave region, which nothing may jump out of.
+    pub(super) fn halt<T>(&mut self) -> Flow<T> {
+        if self.is_inside(Jump::Whole) {
+            return self.jump(Jump::Whole, Leaves::new());
+        }
+        Err(Stop::Left(self.region(Exit::Return)))
+    }
+
+    /// Evaluates `body` and jumps with its value, if it has one; gives the region by which it left.
+    pub(super) fn run_to(&mut self, jump: Jump, body: impl FnOnce(&mut Self) -> Flow<Leaves>) -> Flow<Region> {
+        match body(self).and_then(|value| self.jump::<std::convert::Infallible>(jump, value)) {
+            Err(Stop::Left(region)) => Ok(region),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Evaluates `body`, which `jump` may leave early.
+    pub(super) fn block(&mut self, jump: Jump, body: impl FnOnce(&mut Self) -> Flow<Leaves>) -> Flow<Leaves> {
+        let construct = self.enter(jump);
+        let tail = self.run_to(jump, body)?;
+        self.finish_block(construct, tail)
+    }
+
+    /// Closes the innermost construct, whose instructions end in `tail`.
+    pub(super) fn finish_block(&mut self, construct: Construct, tail: Region) -> Flow<Leaves> {
+        let mut edges = self.leave(construct);
+        if edges.is_empty() {
+            return Err(Stop::Left(tail));
+        }
+        if edges.len() == 1
+            && let Some(only) = edges.pop_if(|edge| edge.region == tail)
+        {
+            return Ok(self.adopt(construct.scope, only.outcome));
+        }
+        self.function[tail].insts = self.insts.split_off(construct.insts);
+        let inst = self.push(Op::Block(tail), &[]);
+        self.break_to(inst, construct, edges)
+    }
+
+    /// Makes `edges` breaks to `inst`, which stands for `construct`, and carries on after it.
+    pub(super) fn break_to(&mut self, inst: Inst, construct: Construct, edges: Vec<Edge>) -> Flow<Leaves> {
+        if edges.is_empty() {
+            return Err(Stop::Left(self.region(Exit::Unreachable)));
+        }
+        let (regions, outcomes): (Vec<_>, Vec<_>) = edges.into_iter().map(|edge| (edge.region, edge.outcome)).unzip();
+        let mut given = vec![Values::new(); regions.len()];
+        let value = self.join(construct.scope, &outcomes, construct.floor, &mut |this, column: &Column, ty| {
+            given.iter_mut().zip(column).for_each(|(args, &value)| args.push(this.or_zero(value, ty)));
+            this.function.add_result(inst, ty)
+        });
+        for (region, args) in regions.into_iter().zip(given) {
+            self.function[region].exit = Exit::Break(inst, args);
+        }
+        Ok(value)
+    }
+}

@@ -1,0 +1,125 @@
+//! Reading and writing parts of variables. At an index that is known only at run time, that takes selects.
+
+use std::ops::Range;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::Promoter;
+use super::leaf::{Leaf, Leaves, Window};
+use super::limits::MAX_CANDIDATES;
+use super::slots::{Slot, Variable};
+use crate::ir::{Location, Op, Value};
+
+/// The accesses at run-time indices so far. Unrolling a loop may yet take them back.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Indexing {
+    pub accesses: u32,
+    /// The first that had too many elements to choose among.
+    pub oversized: Option<Location>,
+}
+
+pub(super) fn oversized_message() -> String {
+    format!(
+        "an index that is known only at run time may choose among at most {MAX_CANDIDATES} elements of a local array, \
+         because variables are in registers; put the array in `shared` memory, or in a `static` if it is constant"
+    )
+}
+
+/// An address that an access may have, and its first slot then.
+type Candidate = (u32, Slot);
+
+impl Promoter<'_> {
+    /// Where leaves of these `kinds` may be, `offset` slots past an address in `window`.
+    fn candidates(
+        &mut self,
+        variable: Variable,
+        window: Window,
+        address: Value,
+        offset: u32,
+        kinds: Range<usize>,
+    ) -> SmallVec<[Candidate; 1]> {
+        let (first, all) = (self.slots.range(variable).start, &self.shapes.kinds[self.slots.kinds(variable)]);
+        let wanted = &self.shapes.kinds[kinds];
+        let candidate = |address: u32| {
+            let position = address.wrapping_add(offset) as usize;
+            all.get(position..)?.starts_with(wanted).then_some((address, first + position))
+        };
+        if let Some(address) = self.function.as_constant(address) {
+            return candidate(address as u32).into_iter().collect();
+        }
+        if wanted.is_empty() {
+            return SmallVec::new();
+        }
+        let mut candidates: SmallVec<_> =
+            window.positions().filter_map(candidate).take(MAX_CANDIDATES as usize + 1).collect();
+        self.work += (candidates.len() * wanted.len()) as u64;
+        self.indexing.accesses += u32::from(candidates.len() > 1);
+        if candidates.len() > MAX_CANDIDATES as usize {
+            self.indexing.oversized.get_or_insert(self.location);
+            // This code will not be kept. Two keep a constant from showing through meanwhile.
+            candidates.truncate(2);
+        }
+        candidates
+    }
+
+    /// Outside the variable, where only unchecked code can get, the leaves are unset.
+    pub(super) fn read_local(
+        &mut self,
+        variable: Variable,
+        window: Window,
+        address: Value,
+        offset: u32,
+        kinds: Range<usize>,
+    ) -> Leaves {
+        let width = kinds.len();
+        match &self.candidates(variable, window, address, offset, kinds)[..] {
+            [] => smallvec![Leaf::Unset; width],
+            candidates => self.read_among(candidates, width, address, &mut [None; 32]),
+        }
+    }
+
+    /// Halves the candidates by one bit of the address at a time, so that there are only as many tests as bits.
+    fn read_among(
+        &mut self,
+        candidates: &[Candidate],
+        width: usize,
+        address: Value,
+        tests: &mut [Option<Value>; 32],
+    ) -> Leaves {
+        let ((lowest, slot), (highest, _)) = (candidates[0], candidates[candidates.len() - 1]);
+        if lowest == highest {
+            return self.slots.read(slot..slot + width);
+        }
+        let bit = (lowest ^ highest).ilog2();
+        let (clear, set) = candidates.split_at(candidates.partition_point(|&(address, _)| address >> bit & 1 == 0));
+        let (clear, set) = (self.read_among(clear, width, address, tests), self.read_among(set, width, address, tests));
+        let is_set = *tests[bit as usize].get_or_insert_with(|| {
+            let masked = self.immediate(Op::And, address, 1 << bit);
+            self.is_nonzero(masked)
+        });
+        self.select_leaves(is_set, &set, &clear)
+    }
+
+    pub(super) fn write_local(
+        &mut self,
+        variable: Variable,
+        window: Window,
+        address: Value,
+        offset: u32,
+        kinds: Range<usize>,
+        value: &[Leaf],
+    ) {
+        let candidates = self.candidates(variable, window, address, offset, kinds);
+        for &(candidate, first) in &candidates {
+            let chosen;
+            let leaves = if candidates.len() == 1 {
+                value
+            } else {
+                let is_here = self.equals(address, candidate.into());
+                chosen = self.select_leaves(is_here, value, &self.slots.read(first..first + value.len()));
+                &chosen
+            };
+            leaves.iter().enumerate().for_each(|(index, &leaf)| self.slots.set(first + index, leaf));
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Places: finding them, and reading and writing whichever target they turn out to be.
+
+use smallvec::smallvec;
+
+use super::leaf::{Base, Kind, Leaf, Leaves, PointerData, Target, Window};
+use super::memory::{Cursor, Medium};
+use super::slots::Variable;
+use super::{Flow, Promoter};
+use crate::ir::{IntCondition, Sign, Type, Value};
+use crate::mir::{Enum, Expr, ExprKind, Ty, TyKind};
+
+pub(super) struct Place {
+    pub pointer: PointerData,
+    pub ty: Ty,
+    /// Of a slice.
+    pub length: Option<Value>,
+    /// How far past the pointer the place is, in memory and in a variable.
+    pub bytes: u64,
+    pub slots: u32,
+    /// A power of two that divides the pointer's address in memory.
+    pub align: u64,
+    pub volatile: bool,
+}
+
+impl Place {
+    fn cursor(&self, target: Target) -> Cursor {
+        Cursor { medium: Medium::At(target), offset: self.bytes, align: self.align, volatile: self.volatile }
+    }
+}
+
+impl Promoter<'_> {
+    pub(super) fn place(&mut self, expr: Expr) -> Flow<Place> {
+        self.at(expr, |this| this.place_here(expr))
+    }
+
+    fn place_here(&mut self, expr: Expr) -> Flow<Place> {
+        let source = self.source;
+        let ty = source[expr].ty;
+        match source[expr].kind {
+            ExprKind::Local(local) => self.variable(local).map(|variable| self.variable_place(variable, ty)),
+            ExprKind::Item(item) => self.constant_place(&self.program.items[item].value, ty),
+            ExprKind::Constant(ref constant) => self.constant_place(constant, ty),
+            ExprKind::Deref(pointer) => self.evaluate(pointer).map(|pointer| self.pointee(&pointer, ty)),
+            ExprKind::Field { base, variant, field } => {
+                self.place(base).and_then(|base| self.field(base, variant, field))
+            }
+            ExprKind::Index(base, index) => {
+                let base = self.place(base)?;
+                let index = self.evaluate_scalar(index, Type::I64)?;
+                self.element(base, index, ty)
+            }
+            _ => self.temporary(expr).map(|variable| self.variable_place(variable, ty)),
+        }
+    }
+
+    pub(super) fn place_at(&self, pointer: PointerData, ty: Ty) -> Place {
+        Place { pointer, ty, length: None, bytes: 0, slots: 0, align: self.types.layout(ty).align, volatile: false }
+    }
+
+    pub(super) fn variable_place(&mut self, variable: Variable, ty: Ty) -> Place {
+        let pointer = PointerData::to(Base::Local(variable, Window::at(0)), self.word(0));
+        self.place_at(pointer, ty)
+    }
+
+    /// The `ty` that a pointer with these leaves points to.
+    pub(super) fn pointee(&mut self, pointer: &[Leaf], ty: Ty) -> Place {
+        let length = pointer.get(1).map(|&length| self.value(length, Type::I64));
+        Place { length, ..self.place_at(self.pointer(pointer[0]), ty) }
+    }
+
+    fn field(&mut self, mut place: Place, variant: u32, index: u32) -> Flow<Place> {
+        let field = &self.types.fields(place.ty, variant)[index as usize];
+        match &self.types[place.ty] {
+            TyKind::Union(_) => {
+                let words = self.count(place.ty);
+                self.enter_union(&mut place, words);
+            }
+            TyKind::Enum(data)
+                if !place.pointer.targets.iter().all(|target| matches!(target.base, Base::Local(..))) =>
+            {
+                self.tag_layout(data)?;
+            }
+            _ => {}
+        }
+        if !matches!(self.types[place.ty], TyKind::Union(_)) {
+            place.slots = place.slots.saturating_add(self.first_leaf(place.ty, variant, index));
+        }
+        Ok(Place { ty: field.ty, bytes: place.bytes.wrapping_add(field.offset), ..place })
+    }
+
+    fn element(&mut self, mut place: Place, index: Value, element: Ty) -> Flow<Place> {
+        let length = match self.types[place.ty] {
+            TyKind::Array(_, length) => {
+                self.enter_array(&mut place.pointer, place.ty, element);
+                self.long(length)
+            }
+            _ => self.or_zero(place.length, Type::I64),
+        };
+        self.bounds_check(index, length)?;
+        let size = self.types.layout(element).size;
+        match self.function.as_constant(index) {
+            Some(index)
+                if index < 1 << 16 && !place.pointer.targets.iter().any(|t| matches!(t.base, Base::Local(..))) =>
+            {
+                place.bytes = place.bytes.wrapping_add(index.wrapping_mul(size));
+            }
+            _ => {
+                self.step(&mut place.pointer, index, element);
+                place.align = place.align.min(1 << size.trailing_zeros().min(32));
+            }
+        }
+        Ok(Place { ty: element, length: None, ..place })
+    }
+
+    pub(super) fn bounds_check(&mut self, index: Value, length: Value) -> Flow<()> {
+        if !self.options.bounds_checks {
+            return Ok(());
+        }
+        let outside = self.compare(IntCondition::LessOrEqual(Sign::Unsigned), length, index);
+        self.panic_if(outside, "index out of bounds: the len is {0} but the index is {1}", &[length, index])
+    }
+
+    pub(super) fn borrow(&mut self, expr: Expr) -> Flow<Leaves> {
+        let place = self.place(expr)?;
+        Ok(self.address_of(place))
+    }
+
+    pub(super) fn address_of(&mut self, mut place: Place) -> Leaves {
+        self.displace(&mut place.pointer, place.bytes, place.slots);
+        let mut leaves: Leaves = smallvec![self.pointer_leaf(place.pointer)];
+        leaves.extend(place.length.map(Leaf::Scalar));
+        leaves
+    }
+
+    /// Runs `access` on the target that `pointer` points to. An unset pointer has none, and gives an unset `result`.
+    pub(super) fn for_target(
+        &mut self,
+        pointer: &PointerData,
+        result: Ty,
+        access: &mut dyn FnMut(&mut Self, Target) -> Flow<Leaves>,
+    ) -> Flow<Leaves> {
+        match (pointer.selector, &pointer.targets[..]) {
+            (_, []) => self.unset(result),
+            (None, &[only, ..]) => access(self, only),
+            (Some(selector), targets) => self.for_selected(selector, targets, access),
+        }
+    }
+
+    fn for_selected(
+        &mut self,
+        selector: Value,
+        targets: &[Target],
+        access: &mut dyn FnMut(&mut Self, Target) -> Flow<Leaves>,
+    ) -> Flow<Leaves> {
+        if let [only] = *targets {
+            return access(self, only);
+        }
+        let (lower, upper) = targets.split_at(targets.len() / 2);
+        let is_lower = if let [only] = lower {
+            self.equals(selector, only.base.class().into())
+        } else {
+            let bound = self.word(upper[0].base.class());
+            self.compare(IntCondition::Less(Sign::Unsigned), selector, bound)
+        };
+        self.branch(is_lower, &mut |this, is_lower| {
+            this.for_selected(selector, if is_lower { lower } else { upper }, access)
+        })
+    }
+
+    pub(super) fn read_expr(&mut self, expr: Expr) -> Flow<Leaves> {
+        let place = self.place_here(expr)?;
+        self.read(&place)
+    }
+
+    pub(super) fn read(&mut self, place: &Place) -> Flow<Leaves> {
+        let kinds = self.kinds(place.ty)?;
+        self.for_target(&place.pointer, place.ty, &mut |this, target| match target.base {
+            Base::Local(variable, window) => {
+                Ok(this.read_local(variable, window, target.address, place.slots, kinds.clone()))
+            }
+            _ => this.load(place.cursor(target), place.ty),
+        })
+    }
+
+    /// The discriminant of the enum at `place`.
+    pub(super) fn read_tag(&mut self, place: &Place, data: &Enum) -> Flow<Value> {
+        let tag = self.for_target(&place.pointer, Ty::BOOL, &mut |this, target| match target.base {
+            Base::Local(variable, window) => {
+                let first = this.kinds(place.ty)?.start;
+                Ok(this.read_local(variable, window, target.address, place.slots, first..first + 1))
+            }
+            _ => Ok(smallvec![this.load_tag(place.cursor(target), data)?]),
+        })?;
+        Ok(self.value(tag[0], Kind::tag(data).ty()))
+    }
+
+    pub(super) fn write(&mut self, place: &Place, value: &[Leaf]) -> Flow<()> {
+        let kinds = self.kinds(place.ty)?;
+        self.for_target(&place.pointer, Ty::UNIT, &mut |this, target| {
+            match target.base {
+                Base::Local(variable, window) => {
+                    this.write_local(variable, window, target.address, place.slots, kinds.clone(), value)
+                }
+                _ => this.store(place.cursor(target), place.ty, value)?,
+            }
+            Ok(Leaves::new())
+        })?;
+        Ok(())
+    }
+}
