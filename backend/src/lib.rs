@@ -4,6 +4,7 @@ mod error;
 pub mod expand;
 pub mod ir;
 pub mod mir;
+pub mod opt;
 pub mod promote;
 
 pub use error::Error;

@@ -1,0 +1,88 @@
+//! A value's definition in a form that patterns can match.
+
+use crate::ir::{Definition, Exit, Function, Inst, Op, Region, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Node {
+    Constant(u64),
+    Leaf(Op),
+    Unary(Op, Value),
+    /// Two arguments, of which the second is no constant.
+    Binary(Op, Value, Value),
+    /// Two arguments, of which the second is this constant.
+    Immediate(Op, Value, u64),
+    Select(Value, Value, Value),
+    Other,
+}
+
+/// An `if` without results whose first arm leaves for good and whose second is empty.
+#[derive(Clone, Copy)]
+pub(super) struct Guard {
+    pub condition: Value,
+    pub leaving: Region,
+}
+
+impl Function {
+    pub(super) fn node(&self, value: Value) -> Node {
+        match self.definition(value) {
+            Definition::Constant(bits) => Node::Constant(bits),
+            Definition::Parameter(_) => Node::Other,
+            Definition::Result(inst) => self.node_of(self[inst].op, &self[inst].args),
+        }
+    }
+
+    pub(super) fn node_of(&self, op: Op, args: &[Value]) -> Node {
+        match *args {
+            [] => Node::Leaf(op),
+            [a] => Node::Unary(op, a),
+            [a, b] => self.as_constant(b).map_or(Node::Binary(op, a, b), |bits| Node::Immediate(op, a, bits)),
+            [condition, a, b] if op == Op::Select => Node::Select(condition, a, b),
+            _ => Node::Other,
+        }
+    }
+
+    /// The arguments of `value`, if `op` computes it from two.
+    pub(super) fn operands(&self, op: Op, value: Value) -> Option<(Value, Value)> {
+        match self.producer(value)? {
+            (producer, &[a, b]) if producer == op => Some((a, b)),
+            _ => None,
+        }
+    }
+
+    /// What `arm` passes to `construct`, if all that it does is to break there.
+    pub(super) fn passes_through(&self, arm: Region, construct: Inst) -> Option<&[Value]> {
+        self.falls_through(arm, construct).filter(|_| self[arm].insts.is_empty())
+    }
+
+    /// What `region` passes to `construct`, if it ends by breaking there.
+    pub(super) fn falls_through(&self, region: Region, construct: Inst) -> Option<&[Value]> {
+        match &self[region].exit {
+            Exit::Break(target, args) if *target == construct => Some(args),
+            _ => None,
+        }
+    }
+
+    /// `inst` as a guard, if its first arm is straight-line code.
+    pub(super) fn as_guard(&self, inst: Inst) -> Option<Guard> {
+        let Op::If(leaving, staying) = self[inst].op else { return None };
+        let is_guard = self.passes_through(staying, inst).is_some_and(<[Value]>::is_empty)
+            && self.falls_through(leaving, inst).is_none()
+            && self[leaving].insts.iter().all(|&inner| !self[inner].op.is_construct());
+        is_guard.then(|| Guard { condition: self[inst].args[0], leaving })
+    }
+
+    /// An empty region with this exit.
+    pub(super) fn exit_region(&mut self, exit: Exit) -> Region {
+        let region = self.new_region();
+        self[region].exit = exit;
+        region
+    }
+
+    /// A guard that stands in no region yet.
+    pub(super) fn new_guard(&mut self, guard: Guard, like: Inst) -> Inst {
+        let staying = self.new_region();
+        let inst = self.new_inst(Op::If(guard.leaving, staying), &[guard.condition], self[like].location);
+        self[staying].exit = Exit::Break(inst, Default::default());
+        inst
+    }
+}

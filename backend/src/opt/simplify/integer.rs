@@ -1,0 +1,144 @@
+//! Identities of integer arithmetic. A constant is subtracted by adding, and a power of two multiplies by shifting.
+
+use super::Simplifier;
+use crate::ir::{IntCondition, Op, Sign, Type, Value};
+use crate::opt::node::Node::{Binary, Constant, Immediate, Select};
+
+impl Simplifier<'_> {
+    pub(super) fn arithmetic(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        let ty = self.f.type_of(a);
+        Some(match (op, self.node(a), self.node(b)) {
+            (Op::Add, _, Constant(0)) | (Op::Mul, _, Constant(1)) => a,
+            (Op::Add, Immediate(Op::Add, x, first), Constant(second)) => {
+                self.immediate(op, x, first.wrapping_add(second))
+            }
+            (Op::Add, Binary(Op::Sub, x, y), Constant(_)) if self.f.as_constant(x).is_some() => {
+                let sum = self.binary(Op::Add, x, b);
+                self.binary(Op::Sub, sum, y)
+            }
+            (Op::Add, Binary(Op::Sub, x, y), _) if y == b => x,
+            (Op::Add, _, Binary(Op::Sub, x, y)) if y == a => x,
+            (Op::Add, _, Binary(Op::Sub, x, y)) if self.f.as_constant(x) == Some(0) => self.binary(Op::Sub, a, y),
+            (Op::Add, Binary(Op::Sub, x, y), _) if self.f.as_constant(x) == Some(0) => self.binary(Op::Sub, b, y),
+
+            (Op::Sub, ..) if a == b => self.f.constant(ty, 0),
+            (Op::Sub, _, Constant(bits)) => self.immediate(Op::Add, a, bits.wrapping_neg()),
+            (Op::Sub, Binary(Op::Add, x, y), _) if x == b => y,
+            (Op::Sub, Binary(Op::Add, x, y), _) if y == b => x,
+            (Op::Sub, Immediate(Op::Add, x, bits), _) if x == b => self.f.constant(ty, bits),
+            (Op::Sub, _, Binary(Op::Sub, x, y)) if x == a => y,
+            (Op::Sub, Constant(0), Binary(Op::Sub, x, y)) => self.binary(Op::Sub, y, x),
+            (Op::Sub, _, Binary(Op::Sub, x, y)) if self.f.as_constant(x) == Some(0) => self.binary(Op::Add, a, y),
+            (Op::Sub, Constant(_), Immediate(Op::Add, x, bits)) => {
+                let minuend = self.immediate(Op::Add, a, bits.wrapping_neg());
+                self.binary(Op::Sub, minuend, x)
+            }
+
+            (Op::Mul, _, Constant(bits)) if bits.is_power_of_two() => self.immediate(Op::Shl, a, bits.ilog2().into()),
+            (Op::Mul, _, Constant(bits)) if bits == ty.mask() => {
+                let zero = self.f.constant(ty, 0);
+                self.binary(Op::Sub, zero, a)
+            }
+            (Op::Mul, Immediate(Op::Mul, x, first), Constant(second)) => {
+                self.immediate(op, x, first.wrapping_mul(second))
+            }
+            (Op::Mul, Immediate(Op::Shl, x, count), Constant(bits)) if count < ty.bits().into() => {
+                self.immediate(op, x, bits << count)
+            }
+            (Op::Mul, _, Binary(Op::Shl, one, count)) if self.f.as_constant(one) == Some(1) => {
+                self.binary(Op::Shl, a, count)
+            }
+            (Op::Mul, Binary(Op::Shl, one, count), _) if self.f.as_constant(one) == Some(1) => {
+                self.binary(Op::Shl, b, count)
+            }
+            (Op::MulHigh(sign @ Sign::Unsigned), _, Constant(bits @ 2..)) if bits.is_power_of_two() => {
+                self.immediate(Op::Shr(sign), a, (ty.bits() - bits.ilog2()).into())
+            }
+            _ => return None,
+        })
+    }
+
+    /// Division, remainder, minimum and maximum.
+    pub(super) fn ordered(&mut self, op: Op, sign: Sign, a: Value, b: Value) -> Option<Value> {
+        const UNSIGNED: Sign = Sign::Unsigned;
+        let ty = self.f.type_of(a);
+        let at_most = |a, b| self.knowledge.is_at_most(self.f, sign, a, b);
+        let non_negative = self.range(a).is_non_negative() && self.range(b).is_non_negative();
+        Some(match (op, self.node(b)) {
+            (Op::Min(_) | Op::Max(_), _) if at_most(a, b) => [b, a][usize::from(op == Op::Min(sign))],
+            (Op::Min(_) | Op::Max(_), _) if at_most(b, a) => [a, b][usize::from(op == Op::Min(sign))],
+            (Op::Div(_), Constant(1)) => a,
+            (Op::Div(Sign::Signed), _) if non_negative => self.binary(Op::Div(UNSIGNED), a, b),
+            (Op::Rem(Sign::Signed), _) if non_negative => self.binary(Op::Rem(UNSIGNED), a, b),
+            (Op::Div(UNSIGNED), _) if self.knowledge.is_less(self.f, sign, a, b) => self.f.constant(ty, 0),
+            (Op::Rem(UNSIGNED), _) if self.knowledge.is_less(self.f, sign, a, b) => a,
+            (Op::Div(UNSIGNED), _) => {
+                let count = self.logarithm(b)?;
+                self.binary(Op::Shr(sign), a, count)
+            }
+            (Op::Rem(UNSIGNED), _) => {
+                self.logarithm(b)?;
+                let mask = self.immediate(Op::Add, b, u64::MAX);
+                self.binary(Op::And, a, mask)
+            }
+            _ => return None,
+        })
+    }
+
+    /// The count by which 1 is shifted to give `value`.
+    fn logarithm(&mut self, value: Value) -> Option<Value> {
+        match self.node(value) {
+            Constant(bits) if bits.is_power_of_two() => Some(self.f.constant(Type::I32, bits.ilog2().into())),
+            Binary(Op::Shl, one, count) if self.f.as_constant(one) == Some(1) => Some(count),
+            _ => None,
+        }
+    }
+
+    pub(super) fn select(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
+        let ty = self.f.type_of(a);
+        let is_pair = |x, y| (x, y) == (a, b) || (x, y) == (b, a);
+        if let Some(holds) = self.f.as_constant(condition) {
+            return Some(if holds != 0 { a } else { b });
+        }
+        Some(match (self.f.producer(condition), self.node(a), self.node(b)) {
+            _ if a == b => a,
+            (Some((Op::Not, &[inner])), ..) => self.emit(Op::Select, &[inner, b, a], ty),
+            (_, Select(inner, x, _), _) if inner == condition => self.emit(Op::Select, &[condition, x, b], ty),
+            (_, _, Select(inner, _, y)) if inner == condition => self.emit(Op::Select, &[condition, a, y], ty),
+            (_, Select(inner, x, y), _) if y == b && self.has_one_use(a) => {
+                let both = self.binary(Op::And, condition, inner);
+                self.emit(Op::Select, &[both, x, b], ty)
+            }
+            (_, Constant(1), _) if ty == Type::Bool => self.binary(Op::Or, condition, b),
+            (_, _, Constant(0)) if ty == Type::Bool => self.binary(Op::And, condition, a),
+            (_, Constant(_), _) | (_, _, Constant(_)) if ty == Type::Bool => {
+                let negated = self.unary(Op::Not, condition);
+                let (op, other) = if self.f.as_constant(a).is_some() { (Op::And, b) } else { (Op::Or, a) };
+                self.binary(op, negated, other)
+            }
+            (Some((Op::Compare(comparison), &[x, y])), ..) if is_pair(x, y) => match comparison {
+                IntCondition::Equal => b,
+                IntCondition::NotEqual => a,
+                IntCondition::Less(sign) | IntCondition::LessOrEqual(sign) => {
+                    self.binary(if x == a { Op::Min(sign) } else { Op::Max(sign) }, a, b)
+                }
+            },
+            _ => return None,
+        })
+    }
+
+    /// An operation on constants and a choice between two constants is a choice between two constants.
+    pub(super) fn through_select(&mut self, op: Op, args: &[Value], ty: Type) -> Option<Value> {
+        let position = args.iter().position(|&arg| self.f.as_constant(arg).is_none())?;
+        let Select(condition, a, b) = self.node(args[position]) else { return None };
+        if matches!(op, Op::Extend(_)) {
+            return None;
+        }
+        let mut args = crate::ir::Values::from_slice(args);
+        let [a, b] = [a, b].map(|constant| {
+            args[position] = constant;
+            self.f.fold(op, &args, ty)
+        });
+        Some(self.emit(Op::Select, &[condition, a?, b?], ty))
+    }
+}

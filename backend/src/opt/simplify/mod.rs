@@ -1,0 +1,279 @@
+//! The rewriting walk: folding, identities, value numbering, redundant loads and the clean-up of structure, in one
+//! sweep in program order that knows the ranges of values and the conditions that hold.
+//!
+//! Each region is emptied and filled again. An instruction is either kept, with its arguments brought up to date, or
+//! its results are replaced by values that [`Simplifier::emit`] made, which are simplified in their turn. So a rule
+//! that looks at an argument's definition always sees a simplified one. What falls out of use is left for `dead`.
+
+mod address;
+mod bits;
+mod compare;
+mod control;
+mod float;
+mod integer;
+mod memory;
+mod numbering;
+mod wide;
+
+use std::ops::ControlFlow;
+
+use cranelift_entity::SecondaryMap;
+use cranelift_entity::packed_option::PackedOption;
+
+use super::facts::{Knowledge, Range, Trends};
+use super::node::Node;
+use super::survey::Survey;
+use crate::ir::{Exit, Function, Inst, Location, Op, Region, Type, Value, Values};
+
+/// How deep rules may call upon rules.
+const MAX_REWRITE_DEPTH: u32 = 12;
+
+/// How far compilation has come, which decides the rules that apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Stage {
+    /// Operations mean what the source asked for.
+    Source,
+    /// Division and the like have become exact sequences, which must not be fused.
+    Expanded,
+}
+
+pub(super) fn simplify(f: &mut Function, stage: Stage, wave_size: u32, trends: &mut Trends) {
+    let survey = Survey::new(f);
+    let mut simplifier = Simplifier {
+        stage,
+        wave_size,
+        knowledge: Knowledge::new(f, wave_size, std::mem::take(trends)),
+        replacements: SecondaryMap::with_capacity(f.value_count()),
+        depths: SecondaryMap::with_capacity(f.value_count()),
+        numbering: numbering::Numbering::with_capacity(survey.regions[f.body].size as usize),
+        available: memory::Available::default(),
+        scopes: Vec::new(),
+        frames: Vec::new(),
+        location: Location::NONE,
+        rewrite_depth: 0,
+        survey,
+        f,
+    };
+    simplifier.region(simplifier.f.body, |_| {});
+    *trends = simplifier.knowledge.trends;
+}
+
+/// Whether the instructions after one are reached; if not, how their region ends instead.
+type Flow = ControlFlow<Exit>;
+
+struct Simplifier<'a> {
+    f: &'a mut Function,
+    stage: Stage,
+    wave_size: u32,
+    /// The function as it was before the walk.
+    survey: Survey,
+    knowledge: Knowledge,
+    replacements: SecondaryMap<Value, PackedOption<Value>>,
+    /// No fewer than the regions around each value's definition.
+    depths: SecondaryMap<Value, u16>,
+    numbering: numbering::Numbering,
+    available: memory::Available,
+    /// The regions being filled, the innermost last.
+    scopes: Vec<Region>,
+    frames: Vec<control::Frame>,
+    /// Where new instructions are said to come from.
+    location: Location,
+    rewrite_depth: u32,
+}
+
+impl Simplifier<'_> {
+    /// Rewrites a region in a scope of its own, after `enter` has said what holds in it.
+    fn region(&mut self, region: Region, enter: impl FnOnce(&mut Self)) {
+        let (mark, available) = (self.knowledge.mark(), self.available.clone());
+        let insts = self.take_insts(region);
+        self.f[region].insts.reserve(insts.len());
+        self.scopes.push(region);
+        enter(self);
+        let exit = self.rewrite_all(insts, region);
+        self.end_region(region, exit);
+        self.scopes.pop();
+        self.available = available;
+        self.knowledge.forget_since(mark);
+    }
+
+    fn take_insts(&mut self, region: Region) -> Vec<Inst> {
+        std::mem::take(&mut self.f[region].insts)
+    }
+
+    /// Rewrites the instructions of `source` into the current region, and returns the exit that follows them.
+    fn rewrite_all(&mut self, insts: Vec<Inst>, source: Region) -> Exit {
+        match insts.into_iter().try_for_each(|inst| self.visit(inst)) {
+            Flow::Break(exit) => exit,
+            Flow::Continue(()) => {
+                let mut exit = std::mem::take(&mut self.f[source].exit);
+                exit.args_mut().iter_mut().for_each(|arg| *arg = self.resolve(*arg));
+                exit
+            }
+        }
+    }
+
+    fn visit(&mut self, inst: Inst) -> Flow {
+        self.location = self.f[inst].location;
+        for index in 0..self.f[inst].args.len() {
+            self.f[inst].args[index] = self.resolve(self.f[inst].args[index]);
+        }
+        match self.f[inst].op {
+            Op::If(then, otherwise) => return self.visit_if(inst, then, otherwise),
+            Op::Block(body) => return self.visit_block(inst, body),
+            Op::Loop(body) => return self.visit_loop(inst, body),
+            Op::WholeWave(body) => return self.visit_whole_wave(inst, body),
+            Op::PanicIf(_) => return self.visit_panic(inst),
+            Op::Load(access) => self.visit_load(inst, access),
+            Op::Store(access) => self.visit_store(inst, access),
+            Op::Atomic(..) | Op::Fence(..) | Op::Barrier => self.visit_synchronising(inst),
+            Op::Image(_) => self.keep_unless_repeated(inst),
+            op if op.is_pure() => self.visit_pure(inst),
+            _ => self.visit_convergent(inst),
+        }
+        Flow::Continue(())
+    }
+
+    fn visit_pure(&mut self, inst: Inst) {
+        let (op, result) = (self.f[inst].op, self.f[inst].results[0]);
+        let mut args = std::mem::take(&mut self.f[inst].args);
+        match self.simplest(op, &mut args, self.f.type_of(result)) {
+            Ok(value) => self.replace(result, value),
+            Err(range) => {
+                self.f[inst].args = args;
+                self.number(inst);
+                self.knowledge.define(result, range);
+            }
+        }
+    }
+
+    /// A cross-lane operation stays where it is, unless every lane has the same constant for it.
+    fn visit_convergent(&mut self, inst: Inst) {
+        let (first, result) = (self.f[inst].args[0], self.f[inst].results[0]);
+        match (self.f[inst].op, self.f.as_constant(first)) {
+            (Op::ReadFirstLane | Op::Shuffle, Some(_)) => self.replace(result, first),
+            (Op::Ballot, Some(0)) => {
+                let none = self.f.constant(Type::I64, 0);
+                self.replace(result, none);
+            }
+            _ => self.keep(inst),
+        }
+    }
+
+    /// A value that is what `op` gives for `args`, computed in the current region unless it is there to be had.
+    fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+        let mut args = Values::from_slice(args);
+        self.simplest(op, &mut args, ty).unwrap_or_else(|range| {
+            let inst = self.f.new_inst(op, &args, self.location);
+            let result = self.f.add_result(inst, ty);
+            self.number(inst);
+            self.knowledge.define(result, range);
+            result
+        })
+    }
+
+    /// A value that can stand for a pure operation, or else the range of its result. Puts `args` in order.
+    fn simplest(&mut self, op: Op, args: &mut [Value], ty: Type) -> Result<Value, Range> {
+        if let Some(constant) = self.f.fold(op, args, ty) {
+            return Ok(constant);
+        }
+        numbering::order_arguments(self.f, op, args);
+        let range = self.knowledge.range_of(self.f, op, args, ty);
+        if let Some(bits) = range.as_constant() {
+            return Ok(self.f.constant(ty, bits));
+        }
+        if self.rewrite_depth < MAX_REWRITE_DEPTH {
+            self.rewrite_depth += 1;
+            let rewritten = self.apply_rules(op, args, range);
+            self.rewrite_depth -= 1;
+            if let Some(value) = rewritten {
+                return Ok(value);
+            }
+        }
+        let earlier = self.find(op, args, ty).ok_or(range)?;
+        if !ty.is_float() {
+            self.knowledge.refine(self.f, earlier, range);
+        }
+        Ok(self.resolve(earlier))
+    }
+
+    fn apply_rules(&mut self, op: Op, args: &[Value], range: Range) -> Option<Value> {
+        let ty = range.ty;
+        let by_operation = match (op, args) {
+            (Op::WaveSize, _) => Some(self.f.constant(ty, self.wave_size.into())),
+            (Op::Select, &[condition, a, b]) => self.select(condition, a, b),
+            (Op::Compare(condition), &[a, b]) => self.compare(condition, a, b),
+            (Op::Not, &[a]) => self.invert(a),
+            (Op::And | Op::Or | Op::Xor, &[a, b]) => self.bitwise(op, a, b),
+            (Op::Shl | Op::Shr(_) | Op::RotateRight, &[a, count]) => self.shift(op, a, count),
+            (Op::SignExtendLow(bits), &[a]) => self.sign_extend_low(a, bits),
+            (Op::Low | Op::High | Op::Pair | Op::Extend(_), _) => self.halves(op, args),
+            (Op::Add | Op::Sub | Op::Mul | Op::MulHigh(_), &[a, b]) => self.arithmetic(op, a, b),
+            (Op::Div(sign) | Op::Rem(sign) | Op::Min(sign) | Op::Max(sign), &[a, b]) => self.ordered(op, sign, a, b),
+            _ => self.float(op, args, ty),
+        };
+        by_operation.or_else(|| self.narrow(op, args, range)).or_else(|| self.through_select(op, args, ty))
+    }
+
+    /// What stands for `value` here.
+    fn resolve(&mut self, value: Value) -> Value {
+        let mut value = self.replacements[value].expand().unwrap_or(value);
+        if let Some((Op::Select, &[condition, a, b])) = self.f.producer(value)
+            && let Some(holds) = self.knowledge.as_constant(condition)
+        {
+            value = if holds != 0 { a } else { b };
+        }
+        self.knowledge.as_constant(value).map_or(value, |bits| self.f.constant(self.f.type_of(value), bits))
+    }
+
+    fn replace(&mut self, old: Value, new: Value) {
+        self.replacements[old] = new.into();
+        self.survey.uses[new] += self.survey.uses[old].saturating_sub(1);
+    }
+
+    fn replace_all(&mut self, old: &[Value], new: &[Value]) {
+        old.iter().zip(new).for_each(|(&old, &new)| self.replace(old, new));
+    }
+
+    /// Adds an instruction to the current region.
+    fn append(&mut self, inst: Inst) {
+        for &result in &self.f[inst].results {
+            self.depths[result] = self.scopes.len() as u16;
+        }
+        let current = self.scopes[self.scopes.len() - 1];
+        self.f[current].insts.push(inst);
+    }
+
+    /// Adds an instruction that is no construct to the current region.
+    fn keep(&mut self, inst: Inst) {
+        self.append(inst);
+        self.knowledge.define_results(self.f, inst);
+    }
+
+    fn range(&self, value: Value) -> Range {
+        self.knowledge.range(self.f, value)
+    }
+
+    fn node(&self, value: Value) -> Node {
+        self.f.node(value)
+    }
+
+    /// A guess, for choosing between forms that are both right.
+    fn has_one_use(&self, value: Value) -> bool {
+        self.survey.uses[value] <= 1
+    }
+
+    /// An operation whose result has the type of its first argument.
+    fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
+        self.emit(op, &[a, b], self.f.type_of(a))
+    }
+
+    fn unary(&mut self, op: Op, a: Value) -> Value {
+        self.emit(op, &[a], self.f.type_of(a))
+    }
+
+    fn immediate(&mut self, op: Op, a: Value, bits: u64) -> Value {
+        let ty = if matches!(op, Op::Shl | Op::Shr(_) | Op::RotateRight) { Type::I32 } else { self.f.type_of(a) };
+        let constant = self.f.constant(ty, bits);
+        self.binary(op, a, constant)
+    }
+}

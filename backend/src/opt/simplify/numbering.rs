@@ -1,0 +1,83 @@
+//! Value numbering: finds an earlier instruction, still in scope, that computes the same.
+
+use std::hash::BuildHasher;
+
+use hashbrown::hash_table::Entry;
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+use super::Simplifier;
+use crate::ir::{FloatCondition, Function, Inst, IntCondition, Op, Region, Type, Value};
+
+/// Entries are not removed when their region ends; they are checked when they are found.
+pub(super) struct Numbering {
+    table: HashTable<Numbered>,
+    hasher: DefaultHashBuilder,
+    /// Entries of scopes outside this one are out of reach: lanes that `whole_wave` turns on never computed them.
+    pub outermost_scope: usize,
+}
+
+struct Numbered {
+    hash: u64,
+    inst: Inst,
+    region: Region,
+    scope: usize,
+}
+
+impl Numbering {
+    pub fn with_capacity(capacity: usize) -> Numbering {
+        Numbering { table: HashTable::with_capacity(capacity), hasher: Default::default(), outermost_scope: 0 }
+    }
+}
+
+/// Gives the arguments of a commutative operation one order, with a constant last.
+pub(super) fn order_arguments(f: &Function, op: Op, args: &mut [Value]) {
+    use Op::*;
+    let commutes = matches!(op, Add | Mul | MulHigh(_) | Min(_) | Max(_) | And | Or | Xor | FAdd | FMul | Fma)
+        || matches!(op, Compare(IntCondition::Equal | IntCondition::NotEqual))
+        || matches!(op, FCompare(FloatCondition::Equal | FloatCondition::NotEqual | FloatCondition::Unordered));
+    let rank = |value| (f.as_constant(value).is_some(), value);
+    if commutes && rank(args[0]) > rank(args[1]) {
+        args.swap(0, 1);
+    }
+}
+
+fn computes(f: &Function, inst: Inst, op: Op, args: &[Value], ty: Type) -> bool {
+    f[inst].op == op && f[inst].args[..] == *args && f.type_of(f[inst].results[0]) == ty
+}
+
+impl Simplifier<'_> {
+    fn find_inst(&self, op: Op, args: &[Value], ty: Type) -> Option<Inst> {
+        let Numbering { table, hasher, outermost_scope } = &self.numbering;
+        let entry = table.find(hasher.hash_one((op, args)), |entry| computes(self.f, entry.inst, op, args, ty))?;
+        (entry.scope >= *outermost_scope && self.scopes.get(entry.scope) == Some(&entry.region)).then_some(entry.inst)
+    }
+
+    pub(super) fn find(&self, op: Op, args: &[Value], ty: Type) -> Option<Value> {
+        self.find_inst(op, args, ty).map(|inst| self.f[inst].results[0])
+    }
+
+    /// Adds an instruction to the current region, for later ones to find.
+    pub(super) fn number(&mut self, inst: Inst) {
+        self.append(inst);
+        let (f, scope) = (&*self.f, self.scopes.len() - 1);
+        let (op, args, ty) = (f[inst].op, &f[inst].args[..], f.type_of(f[inst].results[0]));
+        let hash = self.numbering.hasher.hash_one((op, args));
+        let numbered = Numbered { hash, inst, region: self.scopes[scope], scope };
+        match self.numbering.table.entry(hash, |entry| computes(f, entry.inst, op, args, ty), |entry| entry.hash) {
+            Entry::Occupied(mut entry) => *entry.get_mut() = numbered,
+            Entry::Vacant(entry) => drop(entry.insert(numbered)),
+        }
+    }
+
+    /// For a read of memory that nothing writes.
+    pub(super) fn keep_unless_repeated(&mut self, inst: Inst) {
+        let data = self.f[inst].clone();
+        match self.find_inst(data.op, &data.args, self.f.type_of(data.results[0])) {
+            Some(earlier) => self.replace_all(&data.results, &self.f[earlier].results.clone()),
+            None => {
+                self.number(inst);
+                self.knowledge.define_results(self.f, inst);
+            }
+        }
+    }
+}
