@@ -1,0 +1,133 @@
+//! Global memory during one dispatch.
+//!
+//! The scalar cache is not coherent with vector stores, and the simulator takes the worst case: a scalar load always
+//! sees memory as it was when the dispatch began. For that, each page is copied before its first store.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use crate::fault::{Outcome, Problem};
+use crate::memory::{self, Memory, Neighbour, Region};
+
+const PAGE_BYTES: usize = 4096;
+const PAGES_PER_TABLE: usize = 512;
+/// How many buffers a worker finds without taking the lock.
+const RECENT: usize = 16;
+
+type Table = Box<[OnceLock<Box<[AtomicU64]>>]>;
+
+/// A region, and the first contents of the pages that this dispatch has stored to.
+pub(crate) struct Buffer {
+    pub region: Region,
+    is_writable: bool,
+    originals: Box<[OnceLock<Table>]>,
+}
+
+impl Buffer {
+    fn new(region: Region, is_writable: bool) -> Arc<Buffer> {
+        let tables = (8 * region.cells().len()).div_ceil(PAGE_BYTES * PAGES_PER_TABLE);
+        Arc::new(Buffer { region, is_writable, originals: (0..tables).map(|_| OnceLock::new()).collect() })
+    }
+
+    /// To be called before a store to the bytes from `first` to `last`.
+    pub fn preserve(&self, first: usize, last: usize) {
+        for page in first / PAGE_BYTES..=last / PAGE_BYTES {
+            let table = self.originals[page / PAGES_PER_TABLE].get_or_init(|| {
+                let pages = (8 * self.region.cells().len()).div_ceil(PAGE_BYTES).min(PAGES_PER_TABLE);
+                (0..pages).map(|_| OnceLock::new()).collect()
+            });
+            table[page % PAGES_PER_TABLE].get_or_init(|| {
+                let cells = self.region.cells()[page * PAGE_BYTES / 8..].iter().take(PAGE_BYTES / 8);
+                cells.map(|cell| AtomicU64::new(cell.load(Ordering::Acquire))).collect()
+            });
+        }
+    }
+
+    /// Whether two offsets are in one page.
+    #[inline]
+    pub fn share_page(a: usize, b: usize) -> bool {
+        a ^ b < PAGE_BYTES
+    }
+
+    /// What `size` aligned bytes held when the dispatch began.
+    pub fn original(&self, offset: usize, size: usize) -> u64 {
+        // In this order: a store that the load saw has already published its copy.
+        let current = memory::load(self.region.cells(), offset, size);
+        let page = offset / PAGE_BYTES;
+        let copy = self.originals[page / PAGES_PER_TABLE].get().and_then(|table| table[page % PAGES_PER_TABLE].get());
+        copy.map_or(current, |cells| memory::load(cells, offset % PAGE_BYTES, size))
+    }
+}
+
+/// The buffers that a dispatch has touched, shared by its workers.
+pub(crate) struct Buffers<'a> {
+    memory: &'a dyn Memory,
+    touched: Mutex<BTreeMap<u64, Arc<Buffer>>>,
+}
+
+impl<'a> Buffers<'a> {
+    /// `memory`, and regions that the kernel may only read.
+    pub fn new(memory: &'a dyn Memory, read_only: Vec<Region>) -> Buffers<'a> {
+        let touched = read_only.into_iter().map(|region| (region.addresses().start, Buffer::new(region, false)));
+        Buffers { memory, touched: Mutex::new(touched.collect()) }
+    }
+
+    fn find(&self, address: u64) -> Option<Arc<Buffer>> {
+        let mut touched = self.touched.lock().unwrap_or_else(PoisonError::into_inner);
+        match touched.range(..=address).next_back() {
+            Some((_, buffer)) if buffer.region.addresses().contains(&address) => Some(buffer.clone()),
+            _ => {
+                let region = self.memory.region(address)?;
+                Some(touched.entry(region.addresses().start).or_insert_with(|| Buffer::new(region, true)).clone())
+            }
+        }
+    }
+
+    #[cold]
+    fn out_of_bounds(&self, address: u64, size: usize, is_store: bool, lane: usize) -> Box<Problem> {
+        let inside = self.find(address).map(|buffer| Neighbour { addresses: buffer.region.addresses(), freed: false });
+        let place = match inside.or_else(|| self.memory.neighbour(address)) {
+            Some(Neighbour { addresses, freed }) => {
+                let (offset, len) = (address.wrapping_sub(addresses.start) as i64, addresses.end - addresses.start);
+                let state = if freed { "freed " } else { "" };
+                format!("at offset {offset} of the {state}buffer of {len} bytes at {:#x}", addresses.start)
+            }
+            None => format!("at {address:#x}, which is in no buffer"),
+        };
+        problem!(OutOfBounds in lane, "out of bounds: a {} of {size} bytes {place}", if is_store { "write" } else { "read" })
+    }
+}
+
+/// One worker's way to the buffers.
+pub(crate) struct Finder<'a> {
+    buffers: &'a Buffers<'a>,
+    recent: Vec<Arc<Buffer>>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(buffers: &'a Buffers<'a>) -> Finder<'a> {
+        Finder { buffers, recent: Vec::new() }
+    }
+
+    /// The buffer that holds all `size` bytes at `address`, and their offset in it.
+    pub fn find(&mut self, address: u64, size: usize, is_store: bool, lane: usize) -> Outcome<(&Buffer, usize)> {
+        let known = self.recent.iter().position(|buffer| buffer.region.addresses().contains(&address));
+        let stray = || self.buffers.out_of_bounds(address, size, is_store, lane);
+        let index = match known {
+            Some(index) => index,
+            None => {
+                self.recent.truncate(RECENT - 1);
+                self.recent.insert(0, self.buffers.find(address).ok_or_else(stray)?);
+                0
+            }
+        };
+        let buffer = &self.recent[index];
+        if is_store && !buffer.is_writable {
+            return Err(
+                problem!(OutOfBounds in lane, "out of bounds: a write to the arguments or the dispatch packet"),
+            );
+        }
+        Ok((buffer, buffer.region.offset_of(address, size as u64).ok_or_else(stray)?))
+    }
+}

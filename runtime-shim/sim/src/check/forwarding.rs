@@ -1,0 +1,193 @@
+//! The hazards of GFX11 and GFX12, where a value that is forwarded between ALU instructions can be stale.
+
+use crate::chip::{Chip, Generation};
+use crate::fault::Outcome;
+use crate::registers::Register;
+use crate::step::{Action, Step, Unit};
+
+/// A set of the registers for which [`Register::is_general_scalar`] holds.
+type ScalarSet = u128;
+
+const VCC: ScalarSet = 3 << Register::VCC.0;
+const EVEN: ScalarSet = ScalarSet::MAX / 3;
+
+/// The scalar registers that an instruction reads and writes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ScalarUse {
+    reads: ScalarSet,
+    writes: ScalarSet,
+}
+
+impl ScalarUse {
+    pub fn of(step: &Step) -> ScalarUse {
+        ScalarUse { reads: set_of(&step.reads), writes: set_of(&step.writes) }
+    }
+}
+
+fn set_of(registers: &[Register]) -> ScalarSet {
+    registers.iter().filter(|register| register.is_general_scalar()).fold(0, |set, register| set | 1 << register.0)
+}
+
+#[derive(Default)]
+pub(crate) struct Forwarding {
+    /// Vector ALU instructions so far.
+    count: u64,
+    /// `count` when all their results were last known to have been written.
+    drained: u64,
+    /// For each register, `count` just after its last vector ALU write.
+    written: Vec<u64>,
+    /// The results of the last two transcendental instructions, each with `count` just after it.
+    transcendental: [(u64, [Option<Register>; 2]); 2],
+    /// Bit n: a scalar instruction wrote EXEC, and n vector ALU instructions have followed.
+    exec_writes: u32,
+    after_cmpx: bool,
+    /// The scalar registers that are in danger when they are next written.
+    watched: ScalarSet,
+    stale_from_scalar: ScalarSet,
+    stale_from_vector: ScalarSet,
+}
+
+impl Forwarding {
+    pub fn new(registers: Register) -> Forwarding {
+        Forwarding { written: vec![0; registers.index()], ..Forwarding::default() }
+    }
+
+    pub fn reset(&mut self) {
+        let written = std::mem::take(&mut self.written);
+        *self = Forwarding { count: self.count, drained: self.count, written, ..Forwarding::default() };
+    }
+
+    #[inline]
+    pub fn check(&mut self, step: &Step, chip: &Chip) -> Outcome {
+        match (step.unit, &step.action) {
+            (_, &Action::WaitForAlu(operand)) => self.wait(operand),
+            (Unit::Vector, _) => self.check_vector(step, chip)?,
+            (Unit::VectorMemory | Unit::Shared, _) => self.drained = self.count,
+            _ => self.exec_writes |= u32::from(step.traits.writes_exec),
+        }
+        match chip.generation {
+            Generation::Gfx12 => self.check_scalar_reads(step),
+            _ if chip.lanes == 64 => self.check_mask_writes(step),
+            _ => Ok(()),
+        }
+    }
+
+    fn wait(&mut self, operand: u16) {
+        let [sa_sdst, va_vcc, va_sdst, va_vdst] = [0x0001, 0x0002, 0x0e00, 0xf000].map(|field| operand & field == 0);
+        let set_if = |condition: bool, set: ScalarSet| if condition { set } else { 0 };
+        self.stale_from_scalar &= !set_if(sa_sdst, !0);
+        self.stale_from_vector &= !(set_if(va_vcc, VCC) | set_if(va_sdst, !VCC));
+        if va_vdst {
+            self.drained = self.count;
+        }
+    }
+
+    fn check_vector(&mut self, step: &Step, chip: &Chip) -> Outcome {
+        if step.traits.is_permlane && self.after_cmpx {
+            return Err(problem!(Hazard("CmpxPermlane"), "no vector instruction separates this from the `v_cmpx`"));
+        }
+        if !matches!(step.action, Action::Nothing(_)) {
+            self.after_cmpx = step.traits.writes_exec;
+        }
+        if chip.has_transcendental_use_hazard {
+            for &(at, results) in &self.transcendental {
+                if at > self.drained
+                    && self.count - at <= 5
+                    && let Some(register) = step.reads.iter().find(|&&register| results.contains(&Some(register)))
+                {
+                    return Err(problem!(
+                        Hazard("TransUse"),
+                        "{register} is read too soon after a transcendental wrote it"
+                    ));
+                }
+            }
+            if step.traits.is_transcendental {
+                let results = [0, 1].map(|word| step.writes.get(word).copied());
+                self.transcendental = [(self.count + 1, results), self.transcendental[0]];
+            }
+        }
+        self.count += 1;
+        if chip.generation == Generation::Gfx11 && chip.lanes == 64 {
+            if self.exec_writes & 0xff != 0 {
+                self.check_partial_forwarding(step)?;
+            }
+            self.exec_writes <<= 1;
+            step.writes.iter().for_each(|register| self.written[register.index()] = self.count);
+        }
+        Ok(())
+    }
+
+    /// Two sources that were written shortly before and shortly after a scalar write of EXEC.
+    fn check_partial_forwarding(&self, step: &Step) -> Outcome {
+        let writes =
+            step.reads.iter().filter(|register| register.is_vector()).map(|register| self.written[register.index()]);
+        // How many vector instructions lie between each source's writer and this one.
+        let ages = writes.filter(|&at| at > self.drained).map(|at| self.count - 1 - at);
+        let Some(after) = ages.clone().min().filter(|&age| age <= 4) else { return Ok(()) };
+        let exec = after + 1 + u64::from((self.exec_writes >> (after + 1)).trailing_zeros());
+        match ages.filter(|&age| age >= exec).min() {
+            Some(before) if before - after - 1 <= 2 => {
+                Err(problem!(Hazard("PartialForwarding"), "its sources were written on either side of a write of exec"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// GFX11 in wave64: a register that was read as a lane mask, then rewritten, then read.
+    fn check_mask_writes(&mut self, step: &Step) -> Outcome {
+        if !matches!(step.unit, Unit::Scalar | Unit::Vector) {
+            return Ok(());
+        }
+        let ScalarUse { reads, writes } = step.scalars;
+        stale_read(reads & (self.stale_from_scalar | self.stale_from_vector), "MaskWrite")?;
+        *self.stale_from(step.unit) |= writes & self.watched;
+        if let Some(mask) = step.traits.mask_source {
+            self.watched |= set_of(&[mask, mask.plus(1)]);
+        }
+        self.watched &= !writes;
+        Ok(())
+    }
+
+    /// GFX12: a pair that a vector instruction has ever read, then rewritten, then read.
+    fn check_scalar_reads(&mut self, step: &Step) -> Outcome {
+        let ScalarUse { reads, writes } = step.scalars;
+        match step.unit {
+            Unit::ScalarMemory => (self.stale_from_scalar, self.stale_from_vector) = (0, 0),
+            Unit::VectorMemory if !matches!(step.action, Action::Access(_)) => {
+                (self.stale_from_scalar, self.stale_from_vector) = (0, 0);
+            }
+            Unit::VectorMemory | Unit::Shared => {}
+            _ if reads | writes == 0 => {}
+            unit => {
+                if unit == Unit::Vector {
+                    stale_read(reads & self.stale_from_vector, "SgprRead")?;
+                    self.watched |= ((reads | reads >> 1) & EVEN) * 3;
+                } else {
+                    // A scalar read waits for the vector writes of its kind.
+                    for kind in [VCC, !VCC].into_iter().filter(|kind| reads & kind != 0) {
+                        self.stale_from_vector &= !kind;
+                    }
+                }
+                stale_read(reads & self.stale_from_scalar, "SgprRead")?;
+                if writes & VCC != 0 {
+                    (self.stale_from_scalar, self.stale_from_vector) =
+                        (self.stale_from_scalar & !VCC, self.stale_from_vector & !VCC);
+                }
+                *self.stale_from(unit) |= writes & self.watched;
+            }
+        }
+        Ok(())
+    }
+
+    fn stale_from(&mut self, unit: Unit) -> &mut ScalarSet {
+        if unit == Unit::Vector { &mut self.stale_from_vector } else { &mut self.stale_from_scalar }
+    }
+}
+
+fn stale_read(stale: ScalarSet, hazard: &'static str) -> Outcome {
+    if stale == 0 {
+        return Ok(());
+    }
+    let register = Register(stale.trailing_zeros() as u16);
+    Err(problem!(Hazard(hazard), "{register} was rewritten after a vector instruction read it, and needs an ALU wait"))
+}

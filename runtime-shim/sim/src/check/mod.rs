@@ -1,0 +1,6 @@
+//! The rules that hardware relies on and does not enforce. Each follows the path that a wave really takes.
+
+pub(crate) mod clause;
+pub(crate) mod forwarding;
+pub(crate) mod wait_states;
+pub(crate) mod waits;

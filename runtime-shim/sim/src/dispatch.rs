@@ -1,0 +1,101 @@
+//! One run of a kernel over a grid.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::descriptor::work_item;
+use crate::fault::Fault;
+use crate::group::Worker;
+use crate::launch::Launch;
+
+/// What to run.
+#[derive(Clone, Copy, Debug)]
+pub struct Dispatch<'a> {
+    /// The kernel's name.
+    pub kernel: &'a str,
+    /// The groups along x, y and z.
+    pub groups: [u32; 3],
+    /// The work-items of a group along x, y and z.
+    pub group_size: [u32; 3],
+    /// The argument segment, at least to the end of the last explicit argument. Hidden ones are filled in.
+    pub arguments: &'a [u8],
+    /// Shared memory beyond what the kernel declares.
+    pub dynamic_shared_bytes: u32,
+}
+
+/// How to run it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// The most wave instructions that one group may execute.
+    pub step_limit: u64,
+    /// What the approximate instructions return.
+    pub approximation: Approximation,
+    /// Whether groups run on several threads. If not, they run in order, and even atomics are deterministic.
+    pub parallel: bool,
+    /// Whether to look for races and for reads of unwritten shared memory.
+    pub sanitize: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { step_limit: 1 << 30, approximation: Approximation::Nearest, parallel: true, sanitize: true }
+    }
+}
+
+/// The results of `v_rcp`, `v_rsq`, `v_sqrt`, `v_exp`, `v_log`, `v_sin` and `v_cos`, which AMD only bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Approximation {
+    /// Rounded to nearest.
+    Nearest,
+    /// As large in magnitude as the documented error allows.
+    Larger,
+    /// As small in magnitude as the documented error allows.
+    Smaller,
+}
+
+/// What a dispatch cost.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Profile {
+    /// Wave instructions executed.
+    pub instructions: u64,
+    /// Waves launched.
+    pub waves: u64,
+}
+
+/// Hands out groups in order, so that one may wait for an earlier one, and the first fault is the same in every run.
+pub(crate) fn run(launch: &Launch) -> Result<Profile, Fault> {
+    let groups: u64 = launch.groups.iter().map(|&count| u64::from(count)).product();
+    let (next, first_fault) = (AtomicU64::new(0), AtomicU64::new(groups));
+    let outcomes = Mutex::new(Vec::new());
+    let work = || {
+        let (mut worker, mut fault) = (Worker::new(launch), None);
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let is_abandoned = || index >= first_fault.load(Ordering::Relaxed);
+            if is_abandoned() {
+                break;
+            }
+            if let Err(found) = worker.run(work_item(index as usize, launch.groups), &is_abandoned) {
+                first_fault.fetch_min(index, Ordering::Relaxed);
+                fault = Some((index, found));
+            }
+        }
+        outcomes.lock().expect("no worker panics").push((worker.instructions, fault));
+    };
+    if launch.options.parallel && groups > 1 {
+        let helpers = groups.min(rayon::current_num_threads() as u64) - 1;
+        rayon::in_place_scope(|scope| {
+            (0..helpers).for_each(|_| scope.spawn(|_| work()));
+            work();
+        });
+    } else {
+        work();
+    }
+    let (counts, faults): (Vec<_>, Vec<_>) = outcomes.into_inner().expect("no worker panics").into_iter().unzip();
+    match faults.into_iter().flatten().min_by_key(|&(index, _)| index) {
+        Some((_, fault)) => Err(fault),
+        None => Ok(Profile { instructions: counts.iter().sum(), waves: groups * launch.waves_per_group() as u64 }),
+    }
+}

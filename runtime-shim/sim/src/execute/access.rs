@@ -1,0 +1,263 @@
+//! Vector loads, stores and atomics, in global and shared memory.
+
+use std::sync::atomic::AtomicU64;
+
+use super::atomic::AtomicOp;
+use super::vector::Field;
+use crate::arithmetic::MAX_LANES;
+use crate::buffers::{Buffer, Finder};
+use crate::fault::Outcome;
+use crate::memory;
+use crate::registers::{Lanes, Register, Registers};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Space {
+    /// With a scalar base the vector address is a 32-bit offset from it.
+    Global {
+        base: Option<Register>,
+    },
+    Shared,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Direction {
+    /// Of fewer than four bytes: they are extended as `signed` says, and fill `field`.
+    Load {
+        signed: bool,
+        field: Field,
+        preserve: bool,
+    },
+    /// From the bits above `shift`.
+    Store {
+        shift: u32,
+    },
+    Atomic {
+        op: AtomicOp,
+        expected: Register,
+        returns: Option<Register>,
+    },
+}
+
+#[derive(Clone)]
+pub(crate) struct Access {
+    pub space: Space,
+    pub address: Register,
+    pub direction: Direction,
+    /// The bytes that each lane moves at each offset.
+    pub bytes: usize,
+    /// One or two offsets from the address, each with its first data register.
+    pub parts: Vec<(i64, Register)>,
+}
+
+/// Each lane's address, or its offset in a buffer.
+pub(crate) type Addresses = [u64; MAX_LANES];
+
+impl Access {
+    /// The active lanes' addresses, without the offsets.
+    pub fn addresses(&self, registers: &Registers) -> Outcome<Addresses> {
+        let (low, mut addresses) = (registers.vector(self.address), [0; MAX_LANES]);
+        let mut undefined = low.undefined;
+        if self.space == (Space::Global { base: None }) {
+            let high = registers.vector(self.address.plus(1));
+            undefined |= high.undefined;
+            for ((address, &low), &high) in addresses.iter_mut().zip(&low.lanes).zip(&high.lanes) {
+                *address = (high as u64) << 32 | low as u64;
+            }
+        } else {
+            let base = match self.space {
+                Space::Global { base: Some(base) } if registers.exec() != 0 => {
+                    registers.scalar(base, 2).deciding("an address")?
+                }
+                _ => 0,
+            };
+            for (address, &low) in addresses.iter_mut().zip(&low.lanes) {
+                *address = base.wrapping_add(low as u64);
+            }
+        }
+        match Lanes(undefined & registers.exec()).next() {
+            Some(lane) => Err(problem!(Undefined in lane, "an unwritten register decides an address")),
+            None => Ok(addresses),
+        }
+    }
+
+    pub fn writes(&self) -> bool {
+        !matches!(self.direction, Direction::Load { .. })
+    }
+
+    pub fn execute_global(&self, addresses: &Addresses, registers: &mut Registers, finder: &mut Finder) -> Outcome {
+        let (offset, data) = self.parts[0];
+        let (mut remaining, mut offsets) = (registers.exec(), [0; MAX_LANES]);
+        while let Some(first) = Lanes(remaining).next() {
+            let (buffer, _) =
+                finder.find(addresses[first].wrapping_add_signed(offset), self.bytes, self.writes(), first)?;
+            let mut lanes = 0;
+            for lane in Lanes(remaining) {
+                if let Some(at) =
+                    buffer.region.offset_of(addresses[lane].wrapping_add_signed(offset), self.bytes as u64)
+                {
+                    offsets[lane] = at;
+                    lanes |= 1 << lane;
+                }
+            }
+            if self.writes() {
+                preserve(buffer, &offsets, lanes, self.bytes);
+            }
+            self.transfer(&mut Global(buffer.region.cells()), &offsets, lanes, data, registers)?;
+            remaining &= !lanes;
+        }
+        Ok(())
+    }
+
+    pub fn execute_shared(&self, addresses: &Addresses, registers: &mut Registers, shared: &mut [u8]) -> Outcome {
+        let (lanes, mut offsets) = (registers.exec(), [0; MAX_LANES]);
+        for &(offset, data) in &self.parts {
+            for lane in Lanes(lanes) {
+                offsets[lane] = (addresses[lane] as u32).wrapping_add(offset as u32) as usize;
+                if offsets[lane] + self.bytes > shared.len() {
+                    let (verb, at) = (if self.writes() { "write" } else { "read" }, offsets[lane]);
+                    let (bytes, len) = (self.bytes, shared.len());
+                    let place = format!("at offset {at} of {len} bytes of shared memory");
+                    return Err(problem!(OutOfBounds in lane, "out of bounds: a {verb} of {bytes} bytes {place}"));
+                }
+            }
+            self.transfer(shared, &offsets, lanes, data, registers)?;
+        }
+        Ok(())
+    }
+
+    fn transfer<S: Storage + ?Sized>(
+        &self,
+        storage: &mut S,
+        offsets: &[usize; MAX_LANES],
+        lanes: u64,
+        data: Register,
+        registers: &mut Registers,
+    ) -> Outcome {
+        let bytes = self.bytes;
+        match self.direction {
+            Direction::Load { signed, field, preserve } if bytes < 4 => {
+                let (loaded, vector) = (Field { shift: 0, bits: 8 * bytes as u32, signed }, registers.vector_mut(data));
+                let kept = if preserve { !field.mask() } else { 0 };
+                for lane in Lanes(lanes) {
+                    let value = loaded.extract(storage.load(offsets[lane], bytes) as u32);
+                    vector.lanes[lane] = vector.lanes[lane] & kept | field.place(value);
+                }
+                vector.undefined &= !lanes;
+            }
+            Direction::Load { .. } => {
+                // By pairs, so that a 64-bit value is never torn.
+                for word in (0..bytes / 4).step_by(2) {
+                    if bytes / 4 - word == 1 {
+                        let vector = registers.vector_mut(data.plus(word));
+                        for lane in Lanes(lanes) {
+                            vector.lanes[lane] = storage.load(offsets[lane] + 4 * word, 4) as u32;
+                        }
+                        vector.undefined &= !lanes;
+                    } else {
+                        let [low, high] = registers.pair_mut(data.plus(word));
+                        for lane in Lanes(lanes) {
+                            let value = storage.load(offsets[lane] + 4 * word, 8);
+                            (low.lanes[lane], high.lanes[lane]) = (value as u32, (value >> 32) as u32);
+                        }
+                        (low.undefined, high.undefined) = (low.undefined & !lanes, high.undefined & !lanes);
+                    }
+                }
+            }
+            Direction::Store { shift } => {
+                for start in (0..bytes).step_by(8) {
+                    let size = (bytes - start).min(8);
+                    let low = &registers.vector(data.plus(start / 4)).lanes;
+                    let high = &registers.vector(data.plus((start + size - 1) / 4)).lanes;
+                    let mut rest = Lanes(lanes);
+                    while let Some(lane) = rest.next() {
+                        let (at, next) = (offsets[lane] + start, (lane + 1) % MAX_LANES);
+                        // Two neighbours' words fill a cell, which is much faster to store than part of one.
+                        if bytes == 4 && at % 8 == 0 && rest.0 >> next & 1 != 0 && offsets[next] == at + 4 {
+                            storage.store(at, 8, (low[next] as u64) << 32 | low[lane] as u64);
+                            rest.next();
+                        } else {
+                            storage.store(at, size, ((high[lane] as u64) << 32 | low[lane] as u64) >> shift);
+                        }
+                    }
+                }
+            }
+            Direction::Atomic { op, expected, returns } => {
+                for lane in Lanes(lanes) {
+                    if !offsets[lane].is_multiple_of(bytes) {
+                        return Err(
+                            problem!(Misaligned in lane, "an atomic of {bytes} bytes is not aligned to its size"),
+                        );
+                    }
+                    let (data, expected) =
+                        (registers.lane(data, lane, bytes / 4), registers.lane(expected, lane, bytes / 4));
+                    let old = storage.update(offsets[lane], bytes, &|old| op.apply(bytes, old, data, expected));
+                    for (word, returns) in (0..bytes / 4).filter_map(|word| Some((word, returns?))) {
+                        let vector = registers.vector_mut(returns.plus(word));
+                        vector.lanes[lane] = (old >> (32 * word)) as u32;
+                        vector.undefined &= !(1 << lane);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn preserve(buffer: &Buffer, offsets: &[usize; MAX_LANES], lanes: u64, bytes: usize) {
+    let mut preserved = usize::MAX;
+    for lane in Lanes(lanes) {
+        let (first, last) = (offsets[lane], offsets[lane] + bytes - 1);
+        if !Buffer::share_page(first, preserved) || !Buffer::share_page(last, preserved) {
+            buffer.preserve(first, last);
+            preserved = last;
+        }
+    }
+}
+
+/// Memory that is accessed up to eight bytes at a time.
+trait Storage {
+    fn load(&self, offset: usize, size: usize) -> u64;
+    fn store(&mut self, offset: usize, size: usize, value: u64);
+    fn update(&mut self, offset: usize, size: usize, change: &dyn Fn(u64) -> u64) -> u64;
+}
+
+struct Global<'a>(&'a [AtomicU64]);
+
+impl Storage for Global<'_> {
+    #[inline(always)]
+    fn load(&self, offset: usize, size: usize) -> u64 {
+        memory::load(self.0, offset, size)
+    }
+
+    #[inline(always)]
+    fn store(&mut self, offset: usize, size: usize, value: u64) {
+        memory::store(self.0, offset, size, value);
+    }
+
+    fn update(&mut self, offset: usize, size: usize, change: &dyn Fn(u64) -> u64) -> u64 {
+        memory::update(self.0, offset, size, change)
+    }
+}
+
+impl Storage for [u8] {
+    #[inline(always)]
+    fn load(&self, offset: usize, size: usize) -> u64 {
+        let mut bytes = [0; 8];
+        bytes[..size].copy_from_slice(&self[offset..offset + size]);
+        u64::from_le_bytes(bytes)
+    }
+
+    #[inline(always)]
+    fn store(&mut self, offset: usize, size: usize, value: u64) {
+        match size {
+            8 => self[offset..offset + 8].copy_from_slice(&value.to_le_bytes()),
+            _ => self[offset..offset + size].copy_from_slice(&value.to_le_bytes()[..size]),
+        }
+    }
+
+    fn update(&mut self, offset: usize, size: usize, change: &dyn Fn(u64) -> u64) -> u64 {
+        let old = self.load(offset, size);
+        self.store(offset, size, change(old));
+        old
+    }
+}

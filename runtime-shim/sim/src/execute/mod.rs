@@ -1,0 +1,8 @@
+//! What each kind of instruction does to registers and memory.
+
+pub(crate) mod access;
+pub(crate) mod atomic;
+pub(crate) mod lanes;
+pub(crate) mod scalar;
+pub(crate) mod swizzle;
+pub(crate) mod vector;

@@ -1,0 +1,143 @@
+//! What the runtime and the command processor set up before a kernel's first instruction.
+
+use std::ops::Range;
+
+use wavesmith_hsaco::{KernelMetadata, PanicRecord};
+
+use crate::buffers::Buffers;
+use crate::dispatch::{Dispatch, Options};
+use crate::execute::vector::FloatMode;
+use crate::fault::Outcome;
+use crate::memory::{Memory, Region};
+use crate::module::Module;
+use crate::program::Program;
+use crate::registers::{Registers, garbage};
+
+/// Beyond the addresses of any process, so that they are in no real buffer.
+const PACKET_ADDRESS: u64 = 0xff00_0000_0000;
+const ARGUMENTS_ADDRESS: u64 = PACKET_ADDRESS + (1 << 32);
+/// Compilers widen loads of arguments up to this alignment.
+const ARGUMENTS_ALIGNMENT: usize = 16;
+const MAX_GROUP_SIZE: u64 = 1024;
+
+/// Everything that the groups of a dispatch share.
+pub(crate) struct Launch<'a> {
+    pub kernel: &'a str,
+    pub program: &'a Program,
+    pub options: &'a Options,
+    /// Where the code object's address 0 lies in memory.
+    pub base: u64,
+    pub groups: [u32; 3],
+    pub group_size: [u32; 3],
+    pub buffers: Buffers<'a>,
+    /// A wave's registers before it has its ids.
+    pub registers: Registers,
+    pub mode: FloatMode,
+    pub unwritten_shared: Vec<u8>,
+    /// A work-item that panicked may write this after a barrier that it missed.
+    pub panic_record: Range<u64>,
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(
+        module: &'a Module,
+        memory: &'a dyn Memory,
+        dispatch: &Dispatch<'a>,
+        options: &'a Options,
+    ) -> Outcome<Launch<'a>> {
+        let (kernel, program) = module.program(dispatch.kernel)?;
+        let shared_bytes = kernel.metadata.group_segment_fixed_size.saturating_add(dispatch.dynamic_shared_bytes);
+        check_shape(&kernel.metadata, program, dispatch, shared_bytes)?;
+        let arguments = argument_segment(&kernel.metadata, dispatch)?;
+        let packet = packet(dispatch, shared_bytes, module.base().wrapping_add(kernel.descriptor_address));
+        let mut registers = Registers::unwritten(program.register_end(), program.chip.lanes);
+        program.descriptor.start_dispatch(&mut registers, PACKET_ADDRESS, ARGUMENTS_ADDRESS, &arguments);
+        let read_only = vec![Region::holding(PACKET_ADDRESS, &packet), Region::holding(ARGUMENTS_ADDRESS, &arguments)];
+        Ok(Launch {
+            kernel: dispatch.kernel,
+            program,
+            options,
+            base: module.base(),
+            groups: dispatch.groups,
+            group_size: dispatch.group_size,
+            buffers: Buffers::new(memory, read_only),
+            registers,
+            mode: program.descriptor.float_mode(&program.chip, options.approximation),
+            unwritten_shared: (0..shared_bytes as usize).map(|offset| garbage(offset) as u8).collect(),
+            panic_record: module.global(PanicRecord::SYMBOL).unwrap_or_default(),
+        })
+    }
+
+    pub fn waves_per_group(&self) -> usize {
+        (self.group_size.iter().product::<u32>() as usize).div_ceil(self.program.chip.lanes)
+    }
+}
+
+fn check_shape(kernel: &KernelMetadata, program: &Program, dispatch: &Dispatch, shared_bytes: u32) -> Outcome {
+    let Dispatch { groups, group_size, .. } = *dispatch;
+    let product =
+        |extents: [u32; 3]| extents.iter().fold(1, |product: u64, &extent| product.saturating_mul(extent.into()));
+    let (items, most_items) = (product(group_size), MAX_GROUP_SIZE.min(kernel.max_flat_workgroup_size.into()));
+    let most_shared = program.chip.target.chip().max_lds_bytes();
+    Err(if product(groups) == 0 || items == 0 {
+        problem!(InvalidDispatch, "the grid is empty")
+    } else if items > most_items {
+        problem!(InvalidDispatch, "a group of {items} work-items exceeds its limit of {most_items}")
+    } else if let Some(required) = kernel.reqd_workgroup_size.filter(|&required| required != group_size) {
+        problem!(InvalidDispatch, "its groups must be {required:?}, not {group_size:?}")
+    } else if (0..3).any(|axis| groups[axis].checked_mul(group_size[axis]).is_none()) || product(groups) >> 48 != 0 {
+        problem!(InvalidDispatch, "the grid of {groups:?} groups is too large")
+    } else if shared_bytes > most_shared {
+        problem!(InvalidDispatch, "{shared_bytes} bytes of shared memory exceed the target's {most_shared}")
+    } else if program.resident_waves(items as u32, shared_bytes) == 0 {
+        problem!(InvalidDispatch, "the registers of a group of {items} work-items do not fit a compute unit")
+    } else {
+        return Ok(());
+    })
+}
+
+fn argument_segment(kernel: &KernelMetadata, dispatch: &Dispatch) -> Outcome<Vec<u8>> {
+    let (given, size) =
+        (dispatch.arguments.len(), (kernel.kernarg_segment_size as usize).next_multiple_of(ARGUMENTS_ALIGNMENT));
+    let explicit = kernel.args.iter().filter(|argument| !argument.is_hidden());
+    let needed = explicit.map(|argument| (argument.offset + argument.size) as usize).max().unwrap_or(0);
+    if given < needed || given > size {
+        return Err(problem!(InvalidDispatch, "it takes {needed} bytes of arguments, not {given}"));
+    }
+    let mut segment = dispatch.arguments.to_vec();
+    segment.resize(size, 0);
+    for argument in &kernel.args {
+        if let Some(name) = argument.value_kind.strip_prefix("hidden_") {
+            let bytes = &mut segment[argument.offset as usize..][..argument.size as usize];
+            bytes.iter_mut().zip(hidden_value(name, dispatch).to_le_bytes()).for_each(|(byte, value)| *byte = value);
+        }
+    }
+    Ok(segment)
+}
+
+/// The hidden argument `name`. Offsets, remainders and the runtime's buffers are all zero.
+fn hidden_value(name: &str, dispatch: &Dispatch) -> u32 {
+    let axis = ["_x", "_y", "_z"].iter().position(|axis| name.ends_with(axis));
+    match (name, axis) {
+        (_, Some(axis)) if name.starts_with("block_count") => dispatch.groups[axis],
+        (_, Some(axis)) if name.starts_with("group_size") => dispatch.group_size[axis],
+        ("grid_dims", _) => dimensions(dispatch),
+        ("dynamic_lds_size", _) => dispatch.dynamic_shared_bytes,
+        _ => 0,
+    }
+}
+
+fn dimensions(dispatch: &Dispatch) -> u32 {
+    (1..3).rfind(|&axis| dispatch.groups[axis] * dispatch.group_size[axis] > 1).map_or(1, |axis| axis as u32 + 1)
+}
+
+/// HSA's kernel dispatch packet.
+fn packet(dispatch: &Dispatch, shared_bytes: u32, descriptor_address: u64) -> Vec<u8> {
+    const KERNEL_DISPATCH: u32 = 2;
+    let [x, y, z] = dispatch.group_size;
+    let grid = [0, 1, 2].map(|axis| dispatch.groups[axis] * dispatch.group_size[axis]);
+    let words =
+        [KERNEL_DISPATCH | dimensions(dispatch) << 16, x | y << 16, z, grid[0], grid[1], grid[2], 0, shared_bytes];
+    let addresses = [descriptor_address, ARGUMENTS_ADDRESS, 0, 0];
+    words.into_iter().flat_map(u32::to_le_bytes).chain(addresses.into_iter().flat_map(u64::to_le_bytes)).collect()
+}

@@ -1,0 +1,122 @@
+//! Loads, stores and atomics.
+
+use wavesmith_isa::{Flags, Format, Inst, Kind, Op};
+
+use super::{first_name, first_register, operand, register, unsupported};
+use crate::check::waits::Queue;
+use crate::chip::{Chip, Generation};
+use crate::execute::access::{Access, Direction, Space};
+use crate::execute::atomic::AtomicOp;
+use crate::execute::lanes::{Inactive, LaneOp, Pattern};
+use crate::execute::vector::Field;
+use crate::fault::Outcome;
+use crate::registers::Register;
+use crate::step::{Action, ScalarLoad};
+
+/// The counter that an instruction raises.
+pub(super) fn queue(inst: &Inst, chip: &Chip) -> Option<Queue> {
+    Some(match inst.op.format() {
+        Format::Smem => Queue::Scalar,
+        Format::Ds => Queue::Shared,
+        Format::Image if inst.op != Op::ImageLoad && chip.generation == Generation::Gfx12 => Queue::Sample,
+        Format::Global if inst.defs.is_empty() && inst.op != Op::GlobalInv && chip.generation != Generation::Gfx9 => {
+            Queue::Store
+        }
+        Format::Global | Format::Image => Queue::Load,
+        _ => return None,
+    })
+}
+
+fn words_of(op: Op) -> Vec<&'static str> {
+    first_name(op).split('_').collect()
+}
+
+/// The bytes that a mnemonic's words name, and whether they are sign-extended.
+fn size(words: &[&str]) -> Option<(usize, bool)> {
+    words.iter().find_map(|&word| match word {
+        "byte" | "ubyte" | "sbyte" => Some((1, word == "sbyte")),
+        "short" | "ushort" | "sshort" => Some((2, word == "sshort")),
+        "dword" => Some((4, false)),
+        _ => match word.strip_prefix("dwordx") {
+            Some(count) => Some((4 * count.parse::<usize>().ok()?, false)),
+            None => Some((word.strip_prefix(['b', 'u', 'i', 'f'])?.parse::<usize>().ok()? / 8, word.starts_with('i'))),
+        },
+    })
+}
+
+pub(super) fn scalar_load(inst: &Inst) -> Outcome<Action> {
+    let (bytes, signed) = size(&words_of(inst.op)).ok_or_else(unsupported)?;
+    let (destination, base) = (first_register(inst.defs[0]), first_register(inst.srcs[0]));
+    let (index, offset) = (operand(inst.srcs[1], Kind::B32), inst.modifiers.offset.into());
+    Ok(Action::ScalarLoad(ScalarLoad { destination, base, index, offset, bytes, signed }))
+}
+
+/// A load or a store, and the bytes that it moves.
+fn transfer(inst: &Inst, words: &[&str], chip: &Chip) -> Option<(Direction, usize)> {
+    let ((bytes, signed), is_half, high) = (size(words)?, words.contains(&"d16"), words.contains(&"hi"));
+    let field = if is_half { Field::half(high) } else { Field::WORD };
+    let load = Direction::Load { signed, field, preserve: is_half && chip.half_loads_preserve };
+    Some((if inst.defs.is_empty() { Direction::Store { shift: field.shift } } else { load }, bytes))
+}
+
+pub(super) fn vector(inst: &Inst, chip: &Chip) -> Outcome<Action> {
+    let words = words_of(inst.op);
+    if inst.srcs.is_empty() {
+        // Cache control: the simulator's vector memory is always coherent.
+        return Ok(Action::Nothing(1));
+    }
+    if inst.op.format() == Format::Image {
+        return Err(unsupported());
+    }
+    let result = inst.defs.first().copied().map(first_register);
+    let data = if inst.srcs.len() == 3 { first_register(inst.srcs[1]) } else { first_register(inst.defs[0]) };
+    let (direction, bytes) = if words[1] == "atomic" {
+        let bytes = if words.contains(&"x2") || words.contains(&"f64") { 8 } else { 4 };
+        let op = match AtomicOp::named(&words[2..]).ok_or_else(unsupported)? {
+            AtomicOp::AddFloat if bytes == 4 && matches!(chip.cdna, 1 | 2) => AtomicOp::AddFloatFlushing,
+            op => op,
+        };
+        let expected = if op == AtomicOp::CompareSwap { data.plus(bytes / 4) } else { data };
+        (Direction::Atomic { op, expected, returns: result }, bytes)
+    } else {
+        transfer(inst, &words, chip).ok_or_else(unsupported)?
+    };
+    let space = Space::Global { base: inst.srcs[inst.srcs.len() - 1].reg().map(register) };
+    let parts = vec![(inst.modifiers.offset.into(), data)];
+    Ok(Action::Access(Access { space, address: first_register(inst.srcs[0]), direction, bytes, parts }))
+}
+
+pub(super) fn shared(inst: &Inst, chip: &Chip) -> Outcome<Action> {
+    let (words, offset) = (words_of(inst.op), inst.modifiers.offset);
+    let result = inst.defs.first().copied().map(first_register);
+    let sources: Vec<Register> = inst.srcs.iter().copied().map(first_register).collect();
+    if let Some(op) = result.and_then(|destination| shuffle(inst.op, destination, &sources, offset as u32, chip)) {
+        return Ok(Action::Lanes(op));
+    }
+    let (direction, bytes) = transfer(inst, &words, chip).ok_or_else(unsupported)?;
+    let data = result.map_or_else(|| [sources[1], sources[sources.len() - 1]], |first| [first, first.plus(bytes / 4)]);
+    let (direction, parts) = if let Some(op) = AtomicOp::named(&words[1..]) {
+        let (first, last) = (sources[1], sources[sources.len() - 1]);
+        let (data, expected) = if words[1] == "cmpst" { (last, first) } else { (first, last) };
+        (Direction::Atomic { op, expected, returns: result }, vec![(offset.into(), data)])
+    } else if inst.op.has(Flags::TWO_OFFSETS) {
+        let stride = bytes as i64 * if words[1].ends_with("st64") { 64 } else { 1 };
+        (direction, vec![(stride * i64::from(offset), data[0]), (stride * i64::from(inst.modifiers.offset1), data[1])])
+    } else {
+        (direction, vec![(offset.into(), data[0])])
+    };
+    Ok(Action::Access(Access { space: Space::Shared, address: sources[0], direction, bytes, parts }))
+}
+
+fn shuffle(op: Op, destination: Register, sources: &[Register], offset: u32, chip: &Chip) -> Option<LaneOp> {
+    // RDNA 2 and 3 run a wave of 64 as two halves that cannot reach each other.
+    let reach = if matches!(chip.generation, Generation::Gfx10 | Generation::Gfx11) { 32 } else { chip.lanes };
+    let (address, source) = (sources[0], sources[sources.len() - 1]);
+    let pattern = match op {
+        Op::DsPermuteB32 => return Some(LaneOp::Scatter { destination, source, address, offset, reach }),
+        Op::DsBpermuteB32 => Pattern::Addressed { address, offset, reach },
+        Op::DsSwizzleB32 => Pattern::Swizzled(offset as u16),
+        _ => return None,
+    };
+    Some(LaneOp::Gather { destination, source, pattern, inactive: Inactive::Zero })
+}

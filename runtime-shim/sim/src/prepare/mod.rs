@@ -1,0 +1,185 @@
+//! Turns a decoded instruction into a [`Step`], and finds the faults that need no more than the instruction to be seen.
+//!
+//! Only an instruction's name and operands come from the instruction table. What it does follows from the name.
+
+mod memory;
+mod scalar;
+mod vector;
+
+use std::sync::LazyLock;
+
+use wavesmith_isa::{self as isa, Decoded, File, Flags, Format, Inst, Kind, Op, Reg, Target};
+
+use crate::check::forwarding::ScalarUse;
+use crate::check::wait_states::Spacing;
+use crate::chip::{Chip, Generation};
+use crate::descriptor::Descriptor;
+use crate::fault::{Outcome, Problem};
+use crate::registers::{Operand, Register};
+use crate::step::{Action, Step, Traits, Unit};
+
+pub(crate) fn prepare(decoded: &Decoded, address: u64, chip: &Chip, descriptor: &Descriptor) -> Outcome<Step> {
+    let inst = &decoded.inst;
+    check_errata(inst, chip, descriptor)?;
+    check_legal(decoded, chip.target)?;
+    let (unit, action) = match inst.op.format() {
+        Format::Valu | Format::Packed => (Unit::Vector, vector::action(decoded, chip)?),
+        Format::Smem => (Unit::ScalarMemory, memory::scalar_load(inst)?),
+        Format::Ds => (Unit::Shared, memory::shared(inst, chip)?),
+        Format::Global | Format::Cache | Format::Image => (Unit::VectorMemory, memory::vector(inst, chip)?),
+        _ => (Unit::Scalar, scalar::action(inst, address, chip)?),
+    };
+    let (mut reads, mut writes) = (Vec::new(), Vec::new());
+    for half in [Some(inst), decoded.second.as_ref()].into_iter().flatten() {
+        list_registers(half, chip, &mut reads, &mut writes);
+        check_counts(half, chip, descriptor)?;
+    }
+    let name = first_name(inst.op);
+    let traits = Traits {
+        is_transcendental: TRANSCENDENTALS.iter().any(|stem| name.starts_with("v_") && name.contains(stem))
+            && !name.contains("frexp"),
+        is_permlane: name.starts_with("v_permlane"),
+        is_sample: name.starts_with("image_sample"),
+        writes_exec: writes.iter().any(|register| register.is_exec()),
+        writes_part: vector::writes_part(inst),
+        mask_source: match inst.op.srcs().last() {
+            Some(Kind::Mask) => Some(first_register(inst.srcs[2])),
+            _ => inst.op.has(Flags::READS_VCC).then_some(Register::VCC).filter(|_| unit == Unit::Vector),
+        },
+    };
+    let (next, queue) = (address + decoded.size as u64, memory::queue(inst, chip));
+    let (spacing, scalars) = Default::default();
+    let mut step = Step { address, next, action, unit, reads, writes, queue, traits, spacing, scalars };
+    match chip.generation {
+        Generation::Gfx9 => step.spacing = Spacing::of(&step, chip),
+        _ => step.scalars = ScalarUse::of(&step),
+    }
+    Ok(step)
+}
+
+const TRANSCENDENTALS: [&str; 7] = ["_exp_", "_log_", "_rcp_", "_rsq_", "_sqrt_", "_sin_", "_cos_"];
+
+/// An operation's mnemonic on the first generation that has it.
+fn first_name(op: Op) -> &'static str {
+    static OLDEST: LazyLock<Target> = LazyLock::new(|| "gfx900".parse().expect("a known target"));
+    op.mnemonic(*OLDEST)
+}
+
+fn unsupported() -> Box<Problem> {
+    problem!(Unsupported, "the simulator does not implement this instruction")
+}
+
+fn check_legal(decoded: &Decoded, target: Target) -> Outcome {
+    let verdict = match &decoded.second {
+        Some(second) => decoded.inst.validate_pair(second, target),
+        None => decoded.inst.validate(target),
+    };
+    match verdict.map_err(|illegal| illegal.reason) {
+        // Hardware takes a `dmask` of 0 for 1.
+        Err(_) if decoded.inst.op.format() == Format::Image && decoded.inst.modifiers.dmask == 0 => Ok(()),
+        Err(reason) if reason.contains("misaligned") => Err(problem!(BadRegister, "{reason}")),
+        Err(reason) => Err(problem!(IllegalInstruction, "illegal on {target}: {reason}")),
+        Ok(()) => Ok(()),
+    }
+}
+
+fn check_errata(inst: &Inst, chip: &Chip, descriptor: &Descriptor) -> Outcome {
+    let mut sources = inst.srcs.iter().filter_map(|source| source.reg());
+    match inst.op {
+        Op::VMadU64U32 | Op::VMadI64I32
+            if chip.has_wide_mad_overlap_hazard
+                && sources.any(|source| inst.defs[0].reg().is_some_and(|result| result.overlaps(source))) =>
+        {
+            Err(problem!(Hazard("WideMadOverlap"), "the result overlaps a source"))
+        }
+        Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64
+            if chip.cdna == 2
+                && inst.srcs[0].reg().is_some_and(|amount| {
+                    amount.is_vector() && amount.end() as usize == descriptor.allocated_vectors(chip).min(256)
+                }) =>
+        {
+            Err(problem!(Hazard("ShiftAmountRegister"), "the amount is in the last register that the wave has"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_counts(inst: &Inst, chip: &Chip, descriptor: &Descriptor) -> Outcome {
+    let (vectors, accumulators) = descriptor.vectors(chip);
+    for reg in inst.defs.iter().chain(inst.srcs.iter()).filter_map(|operand| operand.reg()) {
+        let count = match reg.file {
+            File::Sgpr => descriptor.scalars(chip),
+            File::Vgpr => vectors,
+            File::Agpr => accumulators,
+            _ => continue,
+        };
+        if reg.index as usize + reg.dwords.max(1) as usize > count {
+            return Err(problem!(BadRegister, "{reg} is beyond the {count} registers that the descriptor allows"));
+        }
+    }
+    Ok(())
+}
+
+fn list_registers(inst: &Inst, chip: &Chip, reads: &mut Vec<Register>, writes: &mut Vec<Register>) {
+    let words = |operand: &isa::Operand| {
+        let reg = operand.reg().filter(|reg| reg.file != File::Null);
+        reg.into_iter().flat_map(|reg| (0..reg.dwords.max(1)).map(move |word| register(reg).plus(word.into())))
+    };
+    let unused = vector::unused_words(inst);
+    reads.extend(inst.srcs.iter().enumerate().flat_map(|(index, source)| {
+        words(source).enumerate().filter(move |&(word, _)| unused[index] != Some(word)).map(|(_, register)| register)
+    }));
+    writes.extend(inst.defs.iter().flat_map(words));
+    // A load into half a register does not read the other half.
+    if inst.op.has(Flags::READS_DESTINATION) && (inst.op.is_salu() || inst.op.is_valu()) {
+        reads.extend(words(&inst.defs[0]));
+    }
+    if inst.op.has(Flags::WRITES_SOURCE) {
+        writes.extend(words(&inst.srcs[0]));
+    }
+    if inst.op.has(Flags::READS_VCC) {
+        reads.extend(words(&Reg::vcc(chip.target).into()));
+    }
+    if inst.op.has(Flags::WRITES_EXEC) {
+        writes.extend(words(&Reg::exec(chip.target).into()));
+    }
+    if inst.op.has(Flags::WRITES_M0) {
+        writes.push(Register::M0);
+    }
+}
+
+fn register(reg: Reg) -> Register {
+    let first = match reg.file {
+        File::Sgpr => Register(0),
+        File::Vgpr => Register::V0,
+        File::Agpr => Register::A0,
+        File::Vcc => Register::VCC,
+        File::Exec => Register::EXEC,
+        File::M0 => Register::M0,
+        File::Null => Register::NULL,
+        File::Ttmp => Register::TTMP0,
+    };
+    first.plus(reg.index.into())
+}
+
+/// The first register of an operand that validation has shown to be a register.
+fn first_register(operand: isa::Operand) -> Register {
+    operand.reg().map_or(Register::NULL, register)
+}
+
+fn operand(operand: isa::Operand, kind: Kind) -> Operand {
+    match operand {
+        isa::Operand::Reg(reg) => Operand::Register(register(reg)),
+        isa::Operand::Scc => Operand::Register(Register::SCC),
+        constant => Operand::Constant(constant.value(kind).unwrap_or(0)),
+    }
+}
+
+/// Wraps a move whose name says that M0 displaces its source or its destination.
+fn relative_if_named(name: &str, action: Action) -> Action {
+    if name.contains("_movrel") {
+        Action::Relative { action: Box::new(action), displaces_source: name.contains("rels") }
+    } else {
+        action
+    }
+}

@@ -1,0 +1,125 @@
+//! One kernel's code. Each instruction is decoded and prepared once, when a wave first reaches it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use wavesmith_hsaco::{CodeObject, LoadedKernel};
+use wavesmith_isa::{DecodeError, Decoded, Target, Usage, decode};
+
+use crate::chip::Chip;
+use crate::descriptor::Descriptor;
+use crate::fault::Outcome;
+use crate::prepare::prepare;
+use crate::registers::Register;
+use crate::step::{self, Action, Condition, Step};
+
+pub(crate) struct Program {
+    pub chip: Chip,
+    pub descriptor: Descriptor,
+    pub entry: u64,
+    object: Arc<CodeObject>,
+    /// The first address of the code's segment.
+    start: u64,
+    /// By the word of that segment at which they start.
+    steps: Vec<OnceLock<Outcome<Box<Step>>>>,
+    /// The answers of [`Program::only_follows`].
+    orders: Mutex<BTreeMap<(u64, u64), bool>>,
+}
+
+impl Program {
+    pub fn new(object: Arc<CodeObject>, kernel: &LoadedKernel) -> Outcome<Program> {
+        let (chip, descriptor, entry) = (Chip::new(kernel.target), Descriptor::new(kernel.descriptor.0), kernel.entry);
+        descriptor.validate(&chip)?;
+        let segment = object.segments().iter().find(|segment| segment.addresses.contains(&entry));
+        let start = segment.map_or(entry, |segment| segment.addresses.start.next_multiple_of(4));
+        let steps = (0..object.contents(start, u64::MAX).len() / 4).map(|_| OnceLock::new()).collect();
+        Ok(Program { chip, descriptor, entry, object, start, steps, orders: Mutex::default() })
+    }
+
+    /// One past the last register that a wave has.
+    pub fn register_end(&self) -> Register {
+        match self.descriptor.vectors(&self.chip) {
+            (vectors, 0) => Register::V0.plus(vectors),
+            (_, accumulators) => Register::A0.plus(accumulators),
+        }
+    }
+
+    /// The waves that a SIMD holds at once; 0 if a group does not fit.
+    pub fn resident_waves(&self, group_size: u32, lds_bytes: u32) -> u32 {
+        let (chip, (vectors, accumulators)) = (self.chip.target.chip(), self.descriptor.vectors(&self.chip));
+        let sgprs =
+            (self.descriptor.allocated_scalars() as u32).saturating_sub(chip.reserved_sgprs()).min(chip.max_sgprs());
+        chip.occupancy(Usage { vgprs: vectors as u32, agprs: accumulators as u32, sgprs, lds_bytes, group_size })
+    }
+
+    #[inline]
+    pub fn step(&self, address: u64) -> Outcome<&Step> {
+        // Rotating sends an unaligned address out of range.
+        let Some(slot) = self.steps.get(address.wrapping_sub(self.start).rotate_right(2) as usize) else {
+            return Err(problem!(IllegalInstruction, "the kernel left its code"));
+        };
+        match slot.get_or_init(|| self.prepare(address)) {
+            Ok(step) => Ok(step),
+            Err(problem) => Err(problem.clone()),
+        }
+    }
+
+    #[cold]
+    fn prepare(&self, address: u64) -> Outcome<Box<Step>> {
+        let decoded = self.decode(address).map_err(|error| problem!(IllegalInstruction, "{error}"))?;
+        prepare(&decoded, address, &self.chip, &self.descriptor).map(Box::new)
+    }
+
+    fn bytes_at(&self, address: u64) -> &[u8] {
+        self.object.contents(address, u64::MAX)
+    }
+
+    fn decode(&self, address: u64) -> Result<Decoded, DecodeError> {
+        decode(self.bytes_at(address), self.chip.target)
+    }
+
+    /// The instruction at `address`. One that this target lacks is shown as a sibling would read it.
+    pub fn text_at(&self, address: u64) -> String {
+        let siblings = Target::all().filter(|target| target.chip().generation() == self.chip.generation);
+        let read = |target: Target| Some(decode(self.bytes_at(address), target).ok()?.display(target).to_string());
+        std::iter::once(self.chip.target).chain(siblings).find_map(read).unwrap_or_else(|| {
+            match self.bytes_at(address).first_chunk() {
+                Some(word) => format!(".long {:#010x}", u32::from_le_bytes(*word)),
+                None => "no instruction".into(),
+            }
+        })
+    }
+
+    /// The register `index` places after `register`, if the kernel has that one and the rest of `words`.
+    pub fn displace(&self, register: Register, index: u32, words: usize) -> Outcome<Register> {
+        let end = match register.is_vector() {
+            true => Register::V0.index() + self.descriptor.vectors(&self.chip).0,
+            false => self.descriptor.scalars(&self.chip),
+        };
+        if register.index() + index as usize + words > end {
+            return Err(problem!(BadRegister, "{index} places after {register} is beyond the descriptor's registers"));
+        }
+        Ok(register.plus(index as usize))
+    }
+
+    /// Whether control can flow from `earlier` to `later` and not back.
+    pub fn only_follows(&self, later: u64, earlier: u64) -> bool {
+        let mut orders = self.orders.lock().unwrap_or_else(PoisonError::into_inner);
+        *orders.entry((later, earlier)).or_insert_with(|| self.reaches(earlier, later) && !self.reaches(later, earlier))
+    }
+
+    fn reaches(&self, from: u64, to: u64) -> bool {
+        let (mut seen, mut open) = (BTreeSet::new(), vec![from]);
+        while let Some(address) = open.pop() {
+            if let (true, Ok(step)) = (seen.insert(address), self.step(address)) {
+                match step.action {
+                    Action::End | Action::Jump { link: None, target: Some(step::Target::Register(_)) } => {}
+                    Action::Branch { condition: Condition::Always, target } => open.push(target),
+                    Action::Branch { target, .. } => open.extend([target, step.next]),
+                    _ => open.push(step.next),
+                }
+            }
+        }
+        seen.contains(&to)
+    }
+}

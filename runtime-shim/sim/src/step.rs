@@ -1,0 +1,116 @@
+//! An instruction, prepared once for being executed many times.
+
+use crate::check::forwarding::ScalarUse;
+use crate::check::wait_states::Spacing;
+use crate::check::waits::{Limits, Queue};
+use crate::execute::access::Access;
+use crate::execute::lanes::LaneOp;
+use crate::execute::scalar::ScalarOp;
+use crate::execute::vector::VectorOp;
+use crate::registers::{Operand, Register};
+
+pub(crate) struct Step {
+    /// Its address in the code object.
+    pub address: u64,
+    /// The address of the instruction after it.
+    pub next: u64,
+    pub action: Action,
+    pub unit: Unit,
+    /// Every register that it reads, apart from the exec mask of a vector instruction.
+    pub reads: Vec<Register>,
+    pub writes: Vec<Register>,
+    /// The counter that it raises until it completes.
+    pub queue: Option<Queue>,
+    pub traits: Traits,
+    pub spacing: Spacing,
+    pub scalars: ScalarUse,
+}
+
+/// The part of the hardware that executes an instruction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unit {
+    /// Scalar arithmetic and control flow.
+    Scalar,
+    Vector,
+    ScalarMemory,
+    VectorMemory,
+    Shared,
+}
+
+/// What hazards depend on, besides the unit and the registers.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Traits {
+    pub is_transcendental: bool,
+    pub is_permlane: bool,
+    pub is_sample: bool,
+    pub writes_exec: bool,
+    /// Whether SDWA or `op_sel` steers the result into part of its register.
+    pub writes_part: bool,
+    /// The lane mask that it reads as a carry or a selector.
+    pub mask_source: Option<Register>,
+}
+
+pub(crate) enum Action {
+    Scalar(ScalarOp),
+    /// One operation, or two that both read before either writes: a packed or dual instruction, or a swap.
+    Vector(Vec<VectorOp>),
+    /// An operation whose source or destination M0 displaces.
+    Relative {
+        action: Box<Action>,
+        displaces_source: bool,
+    },
+    Lanes(LaneOp),
+    ScalarLoad(ScalarLoad),
+    Access(Access),
+    Branch {
+        condition: Condition,
+        target: u64,
+    },
+    /// Saves the next instruction's address, jumps, or both.
+    Jump {
+        link: Option<Register>,
+        target: Option<Target>,
+    },
+    Wait(Limits),
+    /// `s_waitcnt_depctr` or `s_wait_alu`, with its operand.
+    WaitForAlu(u16),
+    Barrier {
+        signals: bool,
+        waits: bool,
+    },
+    SetSubnormals(u8),
+    /// Starts to displace the vector operands in the mask `operands`, or stops.
+    SetIndexing {
+        index: Operand,
+        operands: u8,
+    },
+    /// Passes this many wait states.
+    Nothing(u32),
+    End,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Condition {
+    Always,
+    /// Whether SCC, VCC or EXEC is zero must equal `is_zero`.
+    Test {
+        register: Register,
+        words: usize,
+        is_zero: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Target {
+    Address(u64),
+    Register(Register),
+}
+
+pub(crate) struct ScalarLoad {
+    pub destination: Register,
+    pub base: Register,
+    pub index: Operand,
+    pub offset: i64,
+    pub bytes: usize,
+    pub signed: bool,
+}

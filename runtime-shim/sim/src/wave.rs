@@ -1,0 +1,298 @@
+//! One wave, and the loop that runs its instructions.
+
+use crate::arithmetic::MAX_LANES;
+use crate::buffers::Finder;
+use crate::check::clause::Clause;
+use crate::check::forwarding::Forwarding;
+use crate::check::wait_states::WaitStates;
+use crate::check::waits::Waits;
+use crate::chip::Generation;
+use crate::execute::access::{Access, Space};
+use crate::execute::vector::{Field, FloatMode, Results, Staging, VectorOp};
+use crate::fault::Outcome;
+use crate::launch::Launch;
+use crate::registers::{Bits, Lanes, Operand, Register, Registers};
+use crate::step::{Action, Condition, ScalarLoad, Step, Target};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum State {
+    Running,
+    AtBarrier,
+    Ended,
+}
+
+/// What the waves of a group share.
+pub(crate) struct Workspace<'a> {
+    pub shared: Vec<u8>,
+    pub finder: Finder<'a>,
+    staging: Staging,
+    results: [Results; 2],
+}
+
+impl<'a> Workspace<'a> {
+    pub fn new(launch: &'a Launch<'a>) -> Workspace<'a> {
+        Workspace {
+            shared: launch.unwritten_shared.clone(),
+            finder: Finder::new(&launch.buffers),
+            staging: [[[0; MAX_LANES]; 2]; 4],
+            results: Default::default(),
+        }
+    }
+}
+
+pub(crate) struct Wave<'a> {
+    launch: &'a Launch<'a>,
+    registers: Registers,
+    mode: FloatMode,
+    /// The vector operands that M0 displaces, one bit each: three sources and the destination.
+    indexed_operands: u8,
+    /// The address of the next instruction, or of the one at fault.
+    pub address: u64,
+    pub state: State,
+    /// How many barriers it has arrived at, and how many it has left.
+    pub barriers: (u64, u64),
+    /// The last barrier that it arrived at.
+    pub barrier_address: u64,
+    /// Its last access to memory since it left a barrier, with a lane that took part.
+    pub last_access: Option<(u64, usize)>,
+    /// The lanes that hold a work-item, and those of them that were off at a barrier.
+    work_items: u64,
+    missed_barrier: u64,
+    waits: Waits,
+    wait_states: WaitStates,
+    clause: Clause<'a>,
+    forwarding: Forwarding,
+}
+
+impl<'a> Wave<'a> {
+    pub fn new(launch: &'a Launch<'a>) -> Wave<'a> {
+        let (program, end) = (launch.program, launch.program.register_end());
+        Wave {
+            launch,
+            registers: launch.registers.clone(),
+            mode: launch.mode,
+            indexed_operands: 0,
+            address: program.entry,
+            state: State::Ended,
+            barriers: (0, 0),
+            barrier_address: 0,
+            last_access: None,
+            work_items: 0,
+            missed_barrier: 0,
+            waits: Waits::new(end, program.chip.generation != Generation::Gfx12),
+            wait_states: WaitStates::new(end),
+            clause: Clause::default(),
+            forwarding: Forwarding::new(end),
+        }
+    }
+
+    /// Becomes wave number `index` of `group`.
+    pub fn start(&mut self, group: [u32; 3], index: usize) {
+        let (launch, program) = (self.launch, self.launch.program);
+        self.registers.reset_to(&launch.registers);
+        program.descriptor.start_wave(&program.chip, &mut self.registers, group, launch.group_size, index);
+        (self.mode, self.indexed_operands, self.address, self.state) = (launch.mode, 0, program.entry, State::Running);
+        (self.barriers, self.last_access, self.missed_barrier) = ((0, 0), None, 0);
+        self.work_items = self.registers.exec();
+        self.waits.reset();
+        self.wait_states.reset();
+        self.forwarding.reset();
+    }
+
+    /// Runs until it ends, waits at a barrier or has executed `limit` instructions. Returns how many it executed.
+    pub fn run(&mut self, workspace: &mut Workspace, limit: u64) -> Outcome<u64> {
+        let (program, mut executed) = (self.launch.program, 0);
+        while self.state == State::Running && executed < limit {
+            let step = program.step(self.address)?;
+            self.waits.check(step)?;
+            match program.chip.generation {
+                Generation::Gfx9 => self.wait_states.check(step)?,
+                Generation::Gfx10 => {}
+                Generation::Gfx11 | Generation::Gfx12 => self.forwarding.check(step, &program.chip)?,
+            }
+            if program.chip.replays_loads {
+                self.clause.check(step)?;
+            }
+            let next = self.execute(step, &step.action, workspace)?;
+            if step.traits.writes_exec {
+                self.registers.scalar(Register::EXEC, self.registers.mask_words()).deciding("the exec mask")?;
+            }
+            self.address = next;
+            executed += 1;
+        }
+        Ok(executed)
+    }
+
+    /// Returns the address of the next instruction.
+    #[inline]
+    fn execute(&mut self, step: &Step, action: &Action, workspace: &mut Workspace) -> Outcome<u64> {
+        match action {
+            Action::Scalar(op) => op.execute(&mut self.registers),
+            Action::Vector(_) if self.indexed_operands != 0 => {
+                self.execute_displaced(action, self.indexed_operands, 0xff, workspace)?
+            }
+            Action::Vector(ops) => self.execute_vector(ops, workspace),
+            Action::Relative { action, displaces_source } => {
+                self.execute_displaced(action, if *displaces_source { 0b0001 } else { 0b1000 }, !0, workspace)?;
+            }
+            Action::Lanes(op) => op.execute(&mut self.registers)?,
+            Action::ScalarLoad(load) => self.load_scalars(load, &mut workspace.finder)?,
+            Action::Access(access) => self.access(step, access, workspace)?,
+            &Action::Branch { condition, target } => {
+                return Ok(if self.holds(condition)? { target } else { step.next });
+            }
+            &Action::Jump { link, target } => {
+                let next = match target {
+                    None => step.next,
+                    Some(Target::Address(address)) => address,
+                    Some(Target::Register(pair)) => {
+                        self.registers.scalar(pair, 2).deciding("a jump")?.wrapping_sub(self.launch.base)
+                    }
+                };
+                if let Some(link) = link {
+                    self.registers.set_scalar(link, 2, Bits::known(self.launch.base.wrapping_add(step.next)));
+                }
+                return Ok(next);
+            }
+            Action::Wait(limits) => self.waits.wait(limits),
+            &Action::Barrier { signals, waits } => self.meet_barrier(step, signals, waits)?,
+            &Action::SetSubnormals(subnormals) => self.mode.subnormals = subnormals,
+            &Action::SetIndexing { index, operands } => {
+                self.indexed_operands = operands;
+                if operands != 0 {
+                    let index = self.registers.uniform(index, 1);
+                    let m0 = Bits {
+                        value: index.value & 0xff | u64::from(operands) << 12,
+                        undefined: index.undefined & 0xff,
+                    };
+                    self.registers.set_scalar(Register::M0, 1, m0);
+                }
+            }
+            Action::WaitForAlu(_) | Action::Nothing(_) => {}
+            Action::End => self.state = State::Ended,
+        }
+        Ok(step.next)
+    }
+
+    fn execute_vector(&mut self, ops: &[VectorOp], workspace: &mut Workspace) {
+        let [first, second] = &mut workspace.results;
+        ops[0].compute(&self.registers, self.mode, &mut workspace.staging, first);
+        if let Some(op) = ops.get(1) {
+            op.compute(&self.registers, self.mode, &mut workspace.staging, second);
+        }
+        ops[0].commit(&mut self.registers, self.mode, first);
+        if let Some(op) = ops.get(1) {
+            op.commit(&mut self.registers, self.mode, second);
+        }
+    }
+
+    /// Executes `action` with the bits `index_mask` of M0 added to the registers that `operands` picks.
+    #[cold]
+    fn execute_displaced(
+        &mut self,
+        action: &Action,
+        operands: u8,
+        index_mask: u32,
+        workspace: &mut Workspace,
+    ) -> Outcome {
+        let index = self.registers.scalar(Register::M0, 1).deciding("a register's index")? as u32 & index_mask;
+        let displace = |register: &mut Register, words: usize, position: usize| {
+            if operands >> position & 1 != 0 {
+                *register = self.launch.program.displace(*register, index, words)?;
+                self.waits.check_reads(&[*register, register.plus(words - 1)])?;
+            }
+            Outcome::Ok(())
+        };
+        match action {
+            Action::Vector(ops) => {
+                let mut ops = ops.clone();
+                for op in &mut ops {
+                    for (position, source) in op.sources.iter_mut().enumerate().take(3) {
+                        if let Operand::Register(register) = &mut source.operand
+                            && register.is_vector()
+                        {
+                            displace(register, op.arithmetic.sources[position].words(), position)?;
+                        }
+                    }
+                    if let Some(destination) = &mut op.destination {
+                        displace(&mut destination.register, op.arithmetic.result.words(), 3)?;
+                    }
+                }
+                self.execute_vector(&ops, workspace);
+            }
+            Action::Scalar(op) => {
+                let mut op = *op;
+                if let (Operand::Register(register), words) = &mut op.sources[0] {
+                    displace(register, *words, 0)?;
+                }
+                displace(&mut op.destination, op.words, 3)?;
+                op.execute(&mut self.registers);
+            }
+            _ => unreachable!("only moves are relative"),
+        }
+        Ok(())
+    }
+
+    fn holds(&self, condition: Condition) -> Outcome<bool> {
+        let Condition::Test { register, words, is_zero } = condition else { return Ok(true) };
+        let bits = self.registers.scalar(register, words);
+        Ok((bits.value & !bits.undefined == 0 && bits.deciding("a branch")? == 0) == is_zero)
+    }
+
+    fn load_scalars(&mut self, load: &ScalarLoad, finder: &mut Finder) -> Outcome {
+        let base = self.registers.scalar(load.base, 2).deciding("an address")?;
+        let index = self.registers.uniform(load.index, 1).deciding("an address")?;
+        let (address, size) = (base.wrapping_add(index).wrapping_add_signed(load.offset), load.bytes.min(4));
+        if !address.is_multiple_of(size as u64) {
+            return Err(problem!(Misaligned, "a scalar load ignores the low bits of its address {address:#x}"));
+        }
+        let (buffer, offset) = finder.find(address, load.bytes, false, 0)?;
+        let loaded = Field { shift: 0, bits: 8 * size as u32, signed: load.signed };
+        for word in 0..load.bytes.div_ceil(4) {
+            let value = loaded.extract(buffer.original(offset + 4 * word, size) as u32);
+            self.registers.set_scalar(load.destination.plus(word), 1, Bits::known(value.into()));
+        }
+        Ok(())
+    }
+
+    fn access(&mut self, step: &Step, access: &Access, workspace: &mut Workspace) -> Outcome {
+        let addresses = access.addresses(&self.registers)?;
+        let exec = self.registers.exec();
+        let is_exempt = |lane: usize| {
+            access.space != Space::Shared
+                && self.launch.panic_record.contains(&addresses[lane].wrapping_add_signed(access.parts[0].0))
+        };
+        if let Some(lane) = Lanes(exec & self.missed_barrier).find(|&lane| !is_exempt(lane)) {
+            return Err(problem!(MissedBarrier in lane, "a work-item that missed a barrier goes on to use memory"));
+        }
+        if let Some(lane) = Lanes(exec).next().filter(|&lane| !is_exempt(lane)) {
+            self.last_access = Some((step.address, lane));
+        }
+        match access.space {
+            Space::Global { .. } => access.execute_global(&addresses, &mut self.registers, &mut workspace.finder),
+            Space::Shared => access.execute_shared(&addresses, &mut self.registers, &mut workspace.shared),
+        }
+    }
+
+    fn meet_barrier(&mut self, step: &Step, signals: bool, waits: bool) -> Outcome {
+        if signals {
+            self.barriers.0 += 1;
+            self.barrier_address = step.address;
+            self.missed_barrier |= self.work_items & !self.registers.exec();
+        }
+        if waits && self.barriers.0 == self.barriers.1 {
+            return Err(problem!(
+                MissedBarrier,
+                "the wave waits for a barrier that it has not signalled, and would hang"
+            ));
+        }
+        if waits {
+            self.state = State::AtBarrier;
+        }
+        Ok(())
+    }
+
+    pub fn leave_barrier(&mut self) {
+        (self.state, self.barriers.1, self.last_access) = (State::Running, self.barriers.0, None);
+    }
+}

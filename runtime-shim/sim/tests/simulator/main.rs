@@ -1,0 +1,5 @@
+//! The simulator against outside judges: clang's code, plain Rust, and programs that are broken on purpose.
+
+mod checks;
+mod harness;
+mod peers;
