@@ -363,14 +363,16 @@ impl Chip {
         (self.waves_for_registers(usage) * Chip::SIMDS * u32::from(self.wave_size)).min(Chip::MAX_GROUP_SIZE)
     }
 
-    /// The waves that the fullest SIMD holds at once; 0 if a group does not fit.
+    /// The waves that the fullest SIMD holds at once, as LLVM counts them; 0 if a group does not fit.
     pub fn occupancy(self, usage: Usage) -> u32 {
         let group_waves = usage.group_size.div_ceil(self.wave_size.into()).max(1);
         // A work-group processor has the LDS and the barriers of two compute units.
         let units = if self.generation() == Generation::Gfx9 { 1 } else { 2 };
-        let by_registers = self.waves_for_registers(usage) * Chip::SIMDS / group_waves;
+        let by_slots = self.max_waves() * Chip::SIMDS / group_waves;
         let by_lds = (self.max_lds_bytes() * units).checked_div(usage.lds_bytes).unwrap_or(u32::MAX);
         let by_barriers = if group_waves > 1 { 16 * units } else { u32::MAX };
-        (by_registers.min(by_lds).min(by_barriers) * group_waves).div_ceil(Chip::SIMDS)
+        let by_groups = (by_slots.min(by_lds).min(by_barriers) * group_waves).div_ceil(Chip::SIMDS);
+        let waves = by_groups.min(self.waves_for_registers(usage));
+        if waves < self.waves_for_group(usage.group_size) { 0 } else { waves }
     }
 }

@@ -304,6 +304,16 @@ impl Operand {
         Some(kind.truncate(bits))
     }
 
+    /// Whether it is a literal whose text the assembler would take for an inline constant.
+    pub(crate) fn is_needless_literal(self, kind: Kind) -> bool {
+        let (Operand::Literal(bits), Some(value)) = (self, self.value(kind)) else { return false };
+        Operand::inline(value, kind).or(Operand::inline(bits.into(), kind)).is_some()
+    }
+
+    pub(crate) fn is_inline_float(self) -> bool {
+        matches!(self, Operand::Inline(code) if inline_float(code).is_some())
+    }
+
     pub fn reg(self) -> Option<Reg> {
         if let Operand::Reg(reg) = self { Some(reg) } else { None }
     }

@@ -13,6 +13,13 @@ impl Inst {
     pub fn display(&self, target: Target) -> impl Display {
         fmt::from_fn(move |out| Printer { inst: self, chip: target.chip(), out, operands: 0 }.print())
     }
+
+    /// Whether `llvm-mc` reads the text only with `-mattr=+real-true16`, under which it misreads other 16-bit text.
+    pub fn needs_true16(&self, target: Target) -> bool {
+        let picks_halves =
+            self.op.format() == Format::Valu && !self.op.has(Flags::PERMUTES) && self.modifiers.op_sel != 0;
+        picks_halves && target.chip().generation() >= Generation::Gfx12
+    }
 }
 
 impl Decoded {
@@ -112,19 +119,19 @@ impl Printer<'_, '_> {
 
     /// Whether LLVM names the halves of vector registers, as `v0.l` and `v0.h`.
     fn names_halves(&self) -> bool {
-        self.chip.generation() == Generation::Gfx11 && self.inst.op.format() == Format::Valu
+        let is_default = self.chip.generation() == Generation::Gfx11 && self.inst.op.format() == Format::Valu;
+        is_default || self.inst.needs_true16(self.chip.target())
     }
 
     /// An operand whose bit of `op_sel` is `select`.
     fn operand(&self, operand: Operand, kind: Kind, select: u8) -> impl Display + use<> {
         let is_high = self.inst.modifiers.op_sel & select != 0;
-        let names_half = kind.is_16_bit() && (self.names_halves() || is_high && self.inst.encoding == Encoding::E32);
+        let names_half = kind.is_16_bit() && self.names_halves();
         fmt::from_fn(move |out| match operand {
             Operand::Reg(reg) if reg.is_vector() && names_half => {
                 write!(out, "{reg}.{}", if is_high { 'h' } else { 'l' })
             }
-            // The assembler would make an inline constant of it.
-            Operand::Literal(bits) if !kind.is_literal() && could_be_inline(bits, kind) => {
+            _ if operand.is_needless_literal(kind) => {
                 write!(out, "lit({operand})")
             }
             Operand::Inline(248) if !matches!(kind, Kind::B64 | Kind::I64 | Kind::F64) => out.write_str("0.15915494"),
@@ -154,7 +161,7 @@ impl Printer<'_, '_> {
     }
 
     fn vector_modifiers(&mut self) -> fmt::Result {
-        let Inst { op, encoding, srcs, modifiers, .. } = *self.inst;
+        let Inst { op, srcs, modifiers, .. } = *self.inst;
         if op.has(Flags::TRUTH_TABLE) {
             write!(self.out, " bitop3:{:#x}", modifiers.simm16)?;
         }
@@ -165,10 +172,9 @@ impl Printer<'_, '_> {
             self.mask("op_sel_hi", modifiers.op_sel_hi, default)?;
             self.mask("neg_lo", if is_paired { modifiers.neg } else { 0 }, 0)?;
             self.mask("neg_hi", modifiers.neg_hi, 0)?;
-        } else if encoding == Encoding::E64 && modifiers.op_sel != 0 {
-            let sources = op.srcs().iter().filter(|kind| **kind != Kind::Mask).count();
-            let (sources, result) = if op.has(Flags::PERMUTES) { (2, None) } else { (sources, Some(3)) };
-            let bits = (0..sources).chain(result.filter(|_| !op.is_compare()));
+        } else if modifiers.op_sel != 0 && (op.has(Flags::PERMUTES) || !self.names_halves()) {
+            let (sources, result) = if op.has(Flags::PERMUTES) { (2, None) } else { (srcs.len(), Some(3)) };
+            let bits = (0..sources).chain(result);
             self.list("op_sel", bits.map(|bit| u32::from(modifiers.op_sel >> bit & 1)))?;
         }
         self.flag("clamp", modifiers.clamp)?;
@@ -304,9 +310,4 @@ impl Printer<'_, '_> {
         self.flag("scope:SCOPE_DEV", scope == Cache::SCOPE_DEV)?;
         self.flag("scope:SCOPE_SYS", scope == Cache::SCOPE_SYS)
     }
-}
-
-fn could_be_inline(literal: u32, kind: Kind) -> bool {
-    let value = Operand::Literal(literal).value(kind).unwrap_or_default();
-    Operand::inline(value, kind).or(Operand::inline(literal.into(), kind)).is_some()
 }

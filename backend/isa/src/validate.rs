@@ -89,10 +89,13 @@ fn is_vgpr(operand: &Operand) -> bool {
 /// How many different values vector instructions read over the constant bus.
 fn constant_bus_uses(insts: &[&Inst], target: Target) -> usize {
     let mut seen = smallvec::SmallVec::<[(Operand, u8); 8]>::new();
+    // LLVM counts an implied VCC apart from a named `vcc_lo`.
+    let implied_vcc = Reg::new(File::Vcc, 0, 2);
     for inst in insts {
-        let implicit = [(Flags::READS_VCC, Reg::vcc(target)), (Flags::READS_M0, Reg::M0)];
+        let implicit = [(Flags::READS_VCC, implied_vcc), (Flags::READS_M0, Reg::M0)];
         let implicit = implicit.into_iter().filter(|entry| inst.op.has(entry.0)).map(|entry| (entry.1.into(), 0));
         let explicit = inst.srcs.iter().zip(inst.op.srcs()).filter_map(|(&src, kind)| match src {
+            _ if *kind == Kind::Mask && inst.encoding == Encoding::Dual => Some((implied_vcc.into(), 0)),
             Operand::Reg(reg) if reg.is_vector() || reg.file == File::Null => None,
             Operand::Reg(Reg::M0) if inst.op == Op::VWritelaneB32 && inst.srcs[1] == src => None,
             Operand::Inline(_) | Operand::Off => None,
@@ -147,9 +150,13 @@ impl Rules<'_> {
                 let alignment = if reg.is_vector() { Chip::vgpr_alignment } else { Chip::sgpr_alignment };
                 require(reg.index % alignment(self.chip, reg.dwords) == 0, "a register tuple is misaligned")
             }
-            Operand::Inline(_) => require(operand.value(kind).is_some(), "there is no such inline constant"),
+            Operand::Inline(_) => {
+                let is_misread = operand.is_inline_float() && kind == Kind::B16;
+                require(operand.value(kind).is_some() && !is_misread, "there is no such inline constant")
+            }
             Operand::Literal(bits) => {
-                require(bits <= 0xffff || !kind.is_16_bit() && kind != Kind::K16, "a literal exceeds 16 bits")
+                let is_narrow = matches!(kind, Kind::B16 | Kind::F16 | Kind::K16 | Kind::Mixed);
+                require(bits <= 0xffff || !is_narrow, "a literal exceeds 16 bits")
             }
             Operand::Scc => Ok(()),
             Operand::Off => require(matches!(kind, Kind::Base | Kind::Offset), "an operand is missing"),
@@ -180,7 +187,7 @@ impl Rules<'_> {
         for (def, &kind) in inst.defs.iter().zip(op.defs()) {
             let fits = match kind {
                 Kind::Acc => def.is_in(File::Agpr),
-                Kind::Mask if writes_only_exec(op, chip) => def.is_in(File::Exec),
+                Kind::Mask if writes_only_exec(op, chip) => def.reg() == Some(implied_mask(op, chip)),
                 _ if kind == Kind::Mask || op.has(Flags::SCALAR_RESULT) => {
                     is_general_scalar(def) || def.is_in(File::Null)
                 }
@@ -227,15 +234,31 @@ impl Rules<'_> {
         self.op.srcs().iter().enumerate().map(|(index, &kind)| u8::from(test(kind)) << index).sum()
     }
 
+    /// The per-source mask of the sources that pass `test`.
+    fn operands(&self, test: impl Fn(&Operand) -> bool) -> u8 {
+        self.inst.srcs.iter().enumerate().map(|(index, src)| u8::from(test(src)) << index).sum()
+    }
+
     /// The bits of `op_sel` that belong to 16-bit operands.
     fn halves(&self) -> u8 {
         let has_half_result = self.op.defs().first().is_some_and(|kind| kind.is_16_bit());
-        self.sources(Kind::is_16_bit) | if has_half_result { Modifiers::RESULT_HIGH } else { 0 }
+        let halved = if self.chip.generation() >= Generation::Gfx11 { self.operands(is_vgpr) } else { u8::MAX };
+        self.sources(Kind::is_16_bit) & halved | if has_half_result { Modifiers::RESULT_HIGH } else { 0 }
+    }
+
+    /// The literals on which LLVM's syntax cannot put a sign modifier.
+    fn unsigned_literals(&self) -> u8 {
+        let is_such = |(src, &kind): (&Operand, &Kind)| {
+            matches!(src, Operand::Literal(_)) && kind == Kind::F64 || src.is_needless_literal(kind)
+        };
+        self.inst.srcs.iter().zip(self.op.srcs()).enumerate().map(|(index, src)| u8::from(is_such(src)) << index).sum()
     }
 
     fn long_modifiers(&self) -> Modifiers {
         let (op, given) = (self.op, self.inst.modifiers);
         let signed = self.sources(|kind| kind.is_float() || op.has(Flags::SIGN_MODIFIERS) && kind != Kind::Mask);
+
+        let signed = signed & !self.unsigned_literals();
         let has_float_result = op.defs().first().is_some_and(|kind| kind.is_float());
         let is_class = op.is_compare() && op.srcs()[0] != op.srcs()[1];
         let clamps = op.has(Flags::CLAMPS) || has_float_result || self.sources(Kind::is_float) != 0 && !is_class;
@@ -268,12 +291,13 @@ impl Rules<'_> {
             return Modifiers::default();
         }
         let all = self.sources(|_| true);
-        let signed = if self.op == Op::VPkMovB32 { 0 } else { self.sources(Kind::is_float) };
+        let signed =
+            if self.op == Op::VPkMovB32 { 0 } else { self.sources(Kind::is_float) & !self.unsigned_literals() };
         let mixed = self.sources(|kind| kind == Kind::Mixed);
         Modifiers {
             neg: given.neg & signed,
             neg_hi: given.neg_hi & signed & !mixed,
-            abs: given.abs & mixed,
+            abs: given.abs & signed & mixed,
             op_sel: given.op_sel & all,
             op_sel_hi: given.op_sel_hi & all,
             clamp: given.clamp && self.op != Op::VPkMovB32,
@@ -295,8 +319,7 @@ impl Rules<'_> {
         let is_implied = masks.all(|(mask, _)| mask.reg() == Some(implied_mask(op, chip)));
         require(is_implied || is_sdwa && op.is_compare(), "the lane mask must be VCC")?;
         if inst.encoding == Encoding::Dual {
-            let pairs = chip.generation() >= Generation::Gfx11 && chip.mask_dwords() == 1;
-            require(pairs && op.dual_opcode().is_some(), "the operation cannot be half of a pair")?;
+            require(op.pairs_on(chip.target()), "the operation cannot be half of a pair")?;
             return Ok(Modifiers::default());
         }
         let mut used = Modifiers { swizzle: given.swizzle, ..Modifiers::default() };
@@ -304,8 +327,7 @@ impl Rules<'_> {
             let is_out_of_reach = |reg: Reg| reg.is_vector() && u16::from(reg.index) >= layout::short::HIGH_HALF;
             let mut halves = operands().filter(|(_, kind)| kind.is_16_bit()).filter_map(|(operand, _)| operand.reg());
             require(!halves.any(is_out_of_reach), "a 16-bit operand lies beyond v127")?;
-            let scalar_first = u8::from(!inst.srcs.first().is_some_and(is_vgpr));
-            used.op_sel = given.op_sel & self.halves() & !scalar_first;
+            used.op_sel = given.op_sel & self.halves();
         }
         let long = self.long_modifiers();
         if is_sdwa || matches!(given.swizzle, Swizzle::Dpp(_)) {
@@ -327,6 +349,8 @@ impl Rules<'_> {
         let is_plain = !op.has(excluded) && op.class() != Class::Multiply;
         require(is_plain && op.defs().iter().chain(op.srcs()).all(is_narrow), "the operation takes no swizzle")?;
         require(inst.literal().is_none(), "a swizzle leaves no room for a literal")?;
+        let mistyped = self.operands(|src| src.is_inline_float()) & !self.sources(Kind::is_float);
+        require(mistyped == 0 && !inst.srcs.contains(&Operand::Scc), "a swizzle takes no such constant")?;
         match inst.modifiers.swizzle {
             Swizzle::Sdwa(sdwa) => return self.sdwa(sdwa),
             Swizzle::Dpp(dpp) => {
@@ -353,7 +377,7 @@ impl Rules<'_> {
             require(generation >= Generation::Gfx11 && !is_excluded, "this encoding takes no DPP")?;
         }
         // The processors with scalar floats also let the second source be a scalar.
-        let vector_sources = if chip.has(Features::SCALAR_FLOAT) { 1 } else { 2 };
+        let vector_sources = if chip.has(Features::SCALAR_FLOAT) && op.format() == Format::Valu { 1 } else { 2 };
         require(inst.srcs.iter().take(vector_sources).all(is_vgpr), "a source of DPP must be a VGPR")
     }
 
@@ -362,7 +386,7 @@ impl Rules<'_> {
         let is_excluded = self.op.has(Flags::READS_DESTINATION) || self.op == Op::VCvtPkrtzF16F32;
         require(exists && !is_excluded, "this encoding takes no SDWA")?;
         let integers = self.sources(|kind| !kind.is_float() && kind != Kind::Mask);
-        let mut used = Sdwa { sext: sdwa.sext & integers, ..sdwa };
+        let mut used = Sdwa { sext: sdwa.sext & integers & self.operands(|src| src.reg().is_some()), ..sdwa };
         if self.op.has(Flags::SIGN_MODIFIERS) {
             used.sext = 0;
         }
@@ -418,6 +442,8 @@ impl Rules<'_> {
         self.address_and_data(data)?;
         require(*base == Operand::Off || is_general_scalar(base), "the base must be in SGPRs")?;
         let cache = self.cache(if self.op.class() == Class::VectorAtomic { fields.atomic_cache } else { fields.cache });
+        let returns = self.op.class() == Class::VectorAtomic && !self.inst.defs.is_empty();
+        require(!returns || !cache.contains(Cache::SLC | Cache::SCOPE_SYS), "these cache bits mean another policy")?;
         Ok(Modifiers { cache, ..self.offset(self.chip.global_offsets())? })
     }
 

@@ -45,7 +45,10 @@ pub(super) fn function(
         // Both a branch's distance and an address's literal are the last operand.
         let last = branch_target(line).map(|address| format!(".L{:x}", address - origin(object)));
         match (last.as_ref().or(relocations.get(&line.address)), text.rsplit_once(' ')) {
-            _ if target != object.target() || !encodes_to(&decoded, target, line.bytes) => {
+            _ if target != object.target()
+                || decoded.inst.needs_true16(target)
+                || !encodes_to(&decoded, target, line.bytes) =>
+            {
                 writeln!(out, "\t; {text}")?;
                 write_bytes(out, line.bytes, line.bytes.len() as u64)?;
             }

@@ -326,6 +326,11 @@ pub(crate) const DUAL_OPS: [(u16, Op); 14] = [
 pub(crate) const FIRST_DUAL_Y_ONLY: u16 = 16;
 
 impl Op {
+    /// Whether it can be half of a VOPD pair on `target`.
+    pub fn pairs_on(self, target: Target) -> bool {
+        target.chip().generation() >= Generation::Gfx11 && target.wave_size() == 32 && self.dual_opcode().is_some()
+    }
+
     pub(crate) fn dual_opcode(self) -> Option<u16> {
         DUAL_OPS.iter().find(|entry| entry.1 == self).map(|entry| entry.0)
     }
