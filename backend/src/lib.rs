@@ -2,6 +2,7 @@
 
 mod error;
 pub mod expand;
+pub mod gcn;
 pub mod ir;
 pub mod mir;
 pub mod opt;

@@ -426,7 +426,8 @@ impl Rules<'_> {
     }
 
     fn lds(&self) -> Result<Modifiers, &'static str> {
-        self.address_and_data(&self.inst.srcs[1..])?;
+        let [_, data @ ..] = &*self.inst.srcs else { return Ok(Modifiers::default()) };
+        self.address_and_data(data)?;
         if self.op.has(Flags::TWO_OFFSETS) {
             Ok(Modifiers { offset1: self.inst.modifiers.offset1, ..self.offset(0..=0xff)? })
         } else {

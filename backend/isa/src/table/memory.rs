@@ -209,6 +209,10 @@ Ds LdsAtomic {
     DsCmpstoreRtnB64 (B64 = B32 B64 B64) [_, _, 0x70, 0x70];
 }
 
+Ds Control {
+    DsNop (=) [0x14, 0x14, 0x14, 0x14];
+}
+
 Ds LdsShuffle {
     // The pattern is in `offset`.
     DsSwizzleB32  (B32 = B32)     [0x3d, 0x35, 0x35, 0x35];

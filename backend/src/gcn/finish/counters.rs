@@ -1,0 +1,191 @@
+//! Waits for memory instructions.
+//!
+//! Hardware counts a wave's unfinished memory instructions and nothing else. For each that may be pending, this pass
+//! tracks how many later ones its counter is sure to hold; a wait for that number is the weakest that covers it.
+//! Waits come as late as possible, except that a loop does not repeat one for a load that precedes it.
+
+use smallvec::SmallVec;
+use wavesmith_isa::{Chip, Class, Counter, Generation, Inst, Op, Reg, Waits};
+
+use super::flow::{self, Analysis, Fact};
+use super::program::{Issue, Program, Role, Step};
+use super::registers::{NO_REGISTER, RegSet};
+
+bitflags::bitflags! {
+    /// The kinds of operation that a counter counts.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Events: u8 {
+        /// Vector loads, and atomics that return a value.
+        const LOAD = 1 << 0;
+        const SAMPLE = 1 << 1;
+        /// Vector stores, and atomics that return nothing.
+        const STORE = 1 << 2;
+        /// The write-backs and invalidates that a later release has to wait for.
+        const CACHE = 1 << 3;
+        const LDS = 1 << 4;
+        const SCALAR = 1 << 5;
+        const EARLY_SCALAR = 1 << 6;
+    }
+}
+
+impl Events {
+    /// Scalar loads finish in any order.
+    const UNORDERED: Events = Events::SCALAR.union(Events::EARLY_SCALAR);
+
+    pub fn of(inst: &Inst) -> Events {
+        match inst.op.class() {
+            Class::VectorLoad if matches!(inst.op, Op::ImageSample | Op::ImageSampleLz) => Events::SAMPLE,
+            Class::VectorLoad | Class::VectorStore | Class::VectorAtomic if inst.defs.is_empty() => Events::STORE,
+            Class::VectorLoad | Class::VectorAtomic => Events::LOAD,
+            Class::Cache if matches!(inst.op, Op::BufferWbl2 | Op::GlobalInv) => Events::CACHE,
+            Class::LdsLoad | Class::LdsStore | Class::LdsAtomic | Class::LdsShuffle => Events::LDS,
+            Class::ScalarLoad => Events::SCALAR,
+            _ => Events::empty(),
+        }
+    }
+
+    /// The counter of a single kind.
+    fn counter(self, generation: Generation) -> Counter {
+        match self {
+            Events::STORE if generation > Generation::Gfx9 => Counter::Store,
+            Events::SAMPLE if generation == Generation::Gfx12 => Counter::Sample,
+            Events::SCALAR | Events::EARLY_SCALAR if generation == Generation::Gfx12 => Counter::Scalar,
+            Events::SCALAR | Events::EARLY_SCALAR | Events::LDS => Counter::Lds,
+            _ => Counter::Load,
+        }
+    }
+}
+
+pub fn insert_waits(program: &mut Program) {
+    let target = program.target;
+    let remedies = flow::solve(program, &Counters { chip: target.chip(), loop_inputs: loop_inputs(program) });
+    let mut waits = Waits::default();
+    program.rewrite(|index, step, output| {
+        for counter in Counter::ALL {
+            remedies[index].get(counter).into_iter().for_each(|count| waits.require(counter, count));
+        }
+        // A drain shares the wait of whatever follows it.
+        if !matches!(step, Step::Drain(_)) {
+            std::mem::take(&mut waits).instructions(target, |wait| output.emit(wait));
+            output.steps.push(step);
+        }
+    });
+}
+
+/// For each label that heads a loop, the registers that the loop uses and does not load.
+fn loop_inputs(program: &Program) -> Vec<Option<Box<RegSet>>> {
+    let mut extents = vec![None; program.labels];
+    // Cold blocks branch backwards too, but from beyond the end of the kernel.
+    let mut last_end = 0;
+    for (index, step) in program.steps.iter().enumerate() {
+        match step {
+            Step::Label(label) => extents[label.0 as usize] = Some((index, index)),
+            Step::Issue(issue) if issue.inst.op == Op::SEndpgm => last_end = index,
+            Step::Issue(Issue { role: Role::Branch(label), settles: false, .. }) => {
+                extents[label.0 as usize].iter_mut().filter(|it| it.0 >= last_end).for_each(|it| it.1 = index);
+            }
+            _ => {}
+        }
+    }
+    let inputs = |(start, end): (usize, usize)| {
+        let body = || program.steps[start..end].iter().filter_map(Step::issue);
+        let mut used: RegSet = body().flat_map(|issue| issue.access.all()).collect();
+        let loads = body().filter(|issue| !Events::of(&issue.inst).is_empty());
+        loads.flat_map(|issue| &issue.access.writes).for_each(|&reg| used.remove(reg));
+        Box::new(used)
+    };
+    extents.into_iter().map(|extent| extent.filter(|(start, end)| start < end).map(inputs)).collect()
+}
+
+/// A memory instruction that may not have finished.
+#[derive(Clone, Copy)]
+struct Pending {
+    event: Events,
+    counter: Counter,
+    result: Reg,
+    /// How many instructions on the same counter have followed it, at least.
+    younger: u8,
+}
+
+impl Fact for Pending {
+    fn covers(&self, other: &Pending) -> bool {
+        self.event == other.event && self.result == other.result && self.younger <= other.younger
+    }
+}
+
+type InFlight = SmallVec<[Pending; 16]>;
+
+struct Counters {
+    chip: Chip,
+    loop_inputs: Vec<Option<Box<RegSet>>>,
+}
+
+impl Analysis for Counters {
+    type State = InFlight;
+    type Remedy = Waits;
+
+    fn join(state: &mut InFlight, other: &InFlight) -> bool {
+        flow::learn_all(state, other)
+    }
+
+    fn step(&self, state: &mut InFlight, step: &Step) -> Waits {
+        match step {
+            Step::Label(label) => match &self.loop_inputs[label.0 as usize] {
+                Some(inputs) => complete(state, |pending| inputs.overlaps(pending.result)),
+                None => Waits::default(),
+            },
+            Step::Drain(events) => complete(state, |pending| events.contains(pending.event)),
+            Step::Issue(issue) => {
+                let event =
+                    if issue.role == Role::EarlyScalarLoad { Events::EARLY_SCALAR } else { Events::of(&issue.inst) };
+                let waits = complete(state, |pending| self.blocks(pending, issue, event));
+                if !event.is_empty() {
+                    self.start(state, event, issue.access.writes.first().copied().unwrap_or(NO_REGISTER));
+                }
+                waits
+            }
+        }
+    }
+}
+
+impl Counters {
+    /// Whether `pending` must finish before `issue`, which is an `event`, may start.
+    fn blocks(&self, pending: &Pending, issue: &Issue, event: Events) -> bool {
+        let writes_in_order =
+            || event == Events::LOAD && pending.event == Events::LOAD && self.chip.generation() < Generation::Gfx12;
+        let writes_memory = || matches!(issue.inst.op.class(), Class::VectorStore | Class::VectorAtomic);
+        issue.access.reads(pending.result)
+            || issue.access.writes(pending.result) && !writes_in_order()
+            || pending.event == Events::EARLY_SCALAR && writes_memory()
+            || issue.is_call_or_return()
+    }
+
+    fn start(&self, state: &mut InFlight, event: Events, result: Reg) {
+        let counter = event.counter(self.chip.generation());
+        // Nothing promises that cache instructions keep their place in the queue.
+        if !event.intersects(Events::UNORDERED | Events::CACHE) {
+            let most = counter.max(self.chip) - 1;
+            for pending in state.iter_mut().filter(|pending| pending.counter == counter) {
+                pending.younger = most.min(pending.younger + 1);
+            }
+        }
+        flow::learn(state, Pending { event, counter, result, younger: 0 });
+    }
+}
+
+/// The weakest waits that finish everything `needed`. What they finish leaves `state`.
+fn complete(state: &mut InFlight, needed: impl Fn(&Pending) -> bool) -> Waits {
+    let mut waits = Waits::default();
+    for pending in state.iter().filter(|pending| needed(pending)) {
+        waits.require(pending.counter, pending.younger);
+    }
+    if waits != Waits::default() {
+        for pending in state.iter().filter(|pending| Events::UNORDERED.contains(pending.event)) {
+            if waits.get(pending.counter).is_some() {
+                waits.require(pending.counter, 0);
+            }
+        }
+        state.retain(|pending| waits.get(pending.counter).is_none_or(|count| pending.younger < count));
+    }
+    waits
+}

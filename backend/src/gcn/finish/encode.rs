@@ -1,0 +1,154 @@
+//! Instructions to bytes. Branches start short; those that do not reach grow, until all do.
+
+use wavesmith_hsaco::Fixup;
+use wavesmith_isa::{Inst, Modifiers, Op, Reg, Target, decode};
+
+use super::lower::{add_literals, plain, read_pc};
+use super::program::{Issue, Program, Role, Step};
+use super::{Finished, Label, internal};
+use crate::Error;
+
+pub fn encode(program: &Program, spare: Reg) -> Result<Finished, Error> {
+    let mut is_long = vec![false; program.steps.len()];
+    loop {
+        let mut encoder = Encoder {
+            target: program.target,
+            spare,
+            finished: Finished { code: Vec::with_capacity(8 * program.steps.len()), ..Finished::default() },
+            labels: vec![0; program.labels],
+            jumps: Vec::new(),
+            pc: 0,
+        };
+        for (index, step) in program.steps.iter().enumerate() {
+            match step {
+                Step::Label(label) => encoder.labels[label.0 as usize] = encoder.position(),
+                Step::Drain(_) => return Err(internal("a drain was left over")),
+                Step::Issue(issue) => encoder.issue(issue, index, is_long[index])?,
+            }
+        }
+        if encoder.link(&mut is_long) {
+            return Ok(encoder.finished);
+        }
+    }
+}
+
+/// A distance that is filled in once the labels are placed.
+struct Jump {
+    to: Label,
+    /// The position that the distance counts from.
+    from: u32,
+    field: Field,
+}
+
+enum Field {
+    /// The immediate of this step, which ends at `from`.
+    Immediate {
+        step: usize,
+    },
+    Literals {
+        low: u32,
+        high: u32,
+    },
+}
+
+struct Encoder {
+    target: Target,
+    spare: Reg,
+    finished: Finished,
+    labels: Vec<u32>,
+    jumps: Vec<Jump>,
+    /// What the last `s_getpc_b64` gives.
+    pc: u32,
+}
+
+impl Encoder {
+    fn position(&self) -> u32 {
+        self.finished.code.len() as u32
+    }
+
+    /// Appends `inst`, and gives the position of its last dword.
+    fn emit(&mut self, inst: &Inst) -> Result<u32, Error> {
+        let start = self.finished.code.len();
+        inst.encode(self.target, &mut self.finished.code).map_err(internal)?;
+        if cfg!(debug_assertions) && !decode(&self.finished.code[start..], self.target).is_ok_and(|it| it.inst == *inst)
+        {
+            return Err(internal(format_args!("`{}` does not decode to itself", inst.display(self.target))));
+        }
+        if inst.op == Op::SGetpcB64 {
+            self.pc = self.position();
+        }
+        Ok(self.position() - 4)
+    }
+
+    fn issue(&mut self, issue: &Issue, step: usize, is_long: bool) -> Result<(), Error> {
+        if self.finished.locations.last().is_none_or(|last| last.1 != issue.location) {
+            self.finished.locations.push((self.position(), issue.location));
+        }
+        if let (Role::Branch(to) | Role::Call(to), true) = (issue.role, is_long) {
+            return self.long_jump(issue, to);
+        }
+        let last_dword = self.emit(&issue.inst)?;
+        match issue.role {
+            Role::Branch(to) | Role::Call(to) => {
+                self.jumps.push(Jump { to, from: self.position(), field: Field::Immediate { step } });
+            }
+            Role::Address(half, symbol, offset) => {
+                let addend = offset.try_into().map_err(internal)?;
+                self.finished.fixups.push(Fixup { offset: last_dword, base: self.pc, half, symbol, addend });
+            }
+            Role::Plain | Role::EarlyScalarLoad | Role::BarrierInvalidate => {}
+        }
+        Ok(())
+    }
+
+    /// No vector instruction reads the spare registers, so none of this is a hazard.
+    fn long_jump(&mut self, issue: &Issue, to: Label) -> Result<(), Error> {
+        self.finished.used_spare = true;
+        let skip = opposite(issue.inst.op).map(|op| self.emit(&Inst::control(op, 0))).transpose()?;
+        for inst in read_pc(self.spare, self.target) {
+            self.emit(&inst)?;
+        }
+        let [low, high] = add_literals(self.spare);
+        let field = Field::Literals { low: self.emit(&low)?, high: self.emit(&high)? };
+        self.jumps.push(Jump { to, from: self.pc, field });
+        let last_dword = self.emit(&match issue.access.writes.first() {
+            Some(&link) => plain(Op::SSwappcB64, link, &[self.spare.into()]),
+            None => Inst::new(Op::SSetpcB64, &[], &[self.spare.into()], Modifiers::default()),
+        })?;
+        if let Some(skip) = skip {
+            patch(&mut self.finished.code, skip, &(((last_dword - skip) / 4) as u16).to_le_bytes());
+        }
+        Ok(())
+    }
+
+    /// Fills in the distances and says whether all fit. Steps whose distances do not are marked in `is_long`.
+    fn link(&mut self, is_long: &mut [bool]) -> bool {
+        let (code, mut all_fit) = (&mut self.finished.code, true);
+        for Jump { to, from, field } in &self.jumps {
+            let distance = i64::from(self.labels[to.0 as usize]) - i64::from(*from);
+            match (field, i16::try_from(distance / 4)) {
+                (Field::Immediate { .. }, Ok(dwords)) => patch(code, from - 4, &dwords.to_le_bytes()),
+                (&Field::Immediate { step }, Err(_)) => (is_long[step], all_fit) = (true, false),
+                (&Field::Literals { low, high }, _) => {
+                    patch(code, low, &distance.to_le_bytes()[..4]);
+                    patch(code, high, &distance.to_le_bytes()[4..]);
+                }
+            }
+        }
+        all_fit
+    }
+}
+
+fn patch(code: &mut [u8], position: u32, bytes: &[u8]) {
+    code[position as usize..][..bytes.len()].copy_from_slice(bytes);
+}
+
+/// The branch that is taken when `op` is not.
+fn opposite(op: Op) -> Option<Op> {
+    const PAIRS: [[Op; 2]; 3] = [
+        [Op::SCbranchScc0, Op::SCbranchScc1],
+        [Op::SCbranchVccz, Op::SCbranchVccnz],
+        [Op::SCbranchExecz, Op::SCbranchExecnz],
+    ];
+    PAIRS.iter().find(|pair| pair.contains(&op))?.iter().copied().find(|&other| other != op)
+}

@@ -1,0 +1,104 @@
+//! The code as the finishing passes see it.
+
+use wavesmith_hsaco::Half;
+use wavesmith_isa::{Inst, Op, Target};
+
+use super::counters::Events;
+use super::registers::Access;
+use super::{Label, Symbol};
+use crate::ir::Location;
+
+pub struct Program {
+    pub target: Target,
+    pub steps: Vec<Step>,
+    /// One more than the highest label. Every label that is a step is the target of a branch or call.
+    pub labels: usize,
+}
+
+pub enum Step {
+    Label(Label),
+    /// These operations must have completed here. It becomes a wait if any can be pending.
+    Drain(Events),
+    Issue(Issue),
+}
+
+/// One machine instruction.
+pub struct Issue {
+    pub inst: Inst,
+    pub role: Role,
+    pub access: Access,
+    /// No hazard may be left open when control leaves by this instruction.
+    pub settles: bool,
+    pub location: Location,
+}
+
+/// What an instruction is for, where its bits do not tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    Branch(Label),
+    Call(Label),
+    EarlyScalarLoad,
+    BarrierInvalidate,
+    /// Adds half of the distance from the last `s_getpc_b64` to an offset in a symbol.
+    Address(Half, Symbol, u32),
+}
+
+impl Issue {
+    pub fn new(inst: Inst, role: Role, location: Location, target: Target) -> Issue {
+        let mut access = Access::default();
+        access.add(&inst, target);
+        Issue { inst, role, access, settles: false, location }
+    }
+
+    pub fn falls_through(&self) -> bool {
+        !matches!(self.inst.op, Op::SBranch | Op::SSetpcB64 | Op::SEndpgm)
+    }
+
+    pub fn is_call_or_return(&self) -> bool {
+        matches!(self.inst.op, Op::SCallB64 | Op::SSetpcB64)
+    }
+}
+
+impl Step {
+    pub fn issue(&self) -> Option<&Issue> {
+        if let Step::Issue(issue) = self { Some(issue) } else { None }
+    }
+}
+
+/// The new steps of a program that is being rewritten.
+pub struct Output {
+    pub steps: Vec<Step>,
+    /// Of the instruction at hand, which those that are inserted share.
+    pub location: Location,
+    pub target: Target,
+}
+
+impl Output {
+    pub fn emit(&mut self, inst: Inst) {
+        self.emit_as(inst, Role::Plain);
+    }
+
+    pub fn emit_as(&mut self, inst: Inst, role: Role) {
+        self.steps.push(Step::Issue(Issue::new(inst, role, self.location, self.target)));
+    }
+}
+
+impl Program {
+    pub fn issues(&self) -> impl Iterator<Item = &Issue> {
+        self.steps.iter().filter_map(Step::issue)
+    }
+
+    /// Replaces each step, given with its index, by what `replace` outputs.
+    pub fn rewrite(&mut self, mut replace: impl FnMut(usize, Step, &mut Output)) {
+        let steps = Vec::with_capacity(self.steps.len() + self.steps.len() / 2);
+        let mut output = Output { steps, location: Location::NONE, target: self.target };
+        for (index, step) in self.steps.drain(..).enumerate() {
+            if let Step::Issue(issue) = &step {
+                output.location = issue.location;
+            }
+            replace(index, step, &mut output);
+        }
+        self.steps = output.steps;
+    }
+}

@@ -1,0 +1,3 @@
+//! Code generation for AMD GPUs.
+
+pub mod finish;
