@@ -1,11 +1,13 @@
 //! The Wavesmith compiler, from mid-level IR to AMD GPU machine code.
 
+mod compile;
 mod error;
 pub mod expand;
-pub mod gcn;
+mod gcn;
 pub mod ir;
 pub mod mir;
 pub mod opt;
 pub mod promote;
 
+pub use compile::{Options, compile, prepare};
 pub use error::Error;

@@ -1,3 +1,89 @@
-//! Code generation for AMD GPUs.
+//! Code generation for every AMD generation: one function in, one kernel's machine code out.
 
-pub mod finish;
+mod allocate;
+mod dead;
+mod finish;
+mod hardware;
+mod liveness;
+mod lower;
+mod machine;
+mod pair;
+mod schedule;
+mod select;
+mod statics;
+
+use wavesmith_hsaco::{self as hsaco, EntryState};
+use wavesmith_isa::{Chip, Features, Target};
+
+use self::allocate::Budget;
+use self::hardware::Hardware;
+use self::liveness::Liveness;
+pub use self::statics::Statics;
+use crate::ir::{Function, Location};
+use crate::{Error, Options};
+
+/// Registers that scheduling leaves unused, because allocation cannot pack tuples perfectly.
+const FRAGMENTATION_ALLOWANCE: u16 = 2;
+
+/// Requires a function that has been through `expand`, and a target with the function's wave size.
+pub fn generate(
+    function: &Function,
+    target: Target,
+    options: &Options,
+    statics: &mut Statics,
+) -> Result<hsaco::Kernel, Error> {
+    let hardware = Hardware::new(target);
+    let budget = budget(function, &hardware, options);
+    let select::Selected { mut program, inputs, shared_bytes } = select::select(function, &hardware, statics)?;
+    dead::remove_dead_code(&mut program);
+    pair::pair_instructions(&mut program, &hardware);
+
+    let liveness = Liveness::compute(&program)?;
+    let ceiling = |demand: u16| {
+        let room = hardware.vectors_at_same_occupancy(demand.saturating_add(FRAGMENTATION_ALLOWANCE));
+        room.min(budget.vectors).saturating_sub(FRAGMENTATION_ALLOWANCE)
+    };
+    schedule::schedule(&mut program, &liveness, &hardware, ceiling);
+
+    let allocation = allocate::allocate(&mut program, liveness, function, &hardware, budget)?;
+    if options.verify {
+        allocate::check(&program, &allocation, &hardware).map_err(|problem| Error::internal("allocation", problem))?;
+    }
+
+    let entry = EntryState::new(target, inputs);
+    let lowered = lower::lower(&program, &allocation, &hardware, &entry, function.signature.group_size)?;
+    let finished = finish::finish(lowered.items, target, lowered.spare)?;
+    Ok(hsaco::Kernel {
+        name: function.signature.name.clone(),
+        code: finished.code,
+        fixups: finished.fixups,
+        files: function.files.values().cloned().collect(),
+        lines: finished.locations.into_iter().map(line_start).collect(),
+        arguments: function.signature.arguments.clone(),
+        inputs,
+        wave_size: target.wave_size(),
+        vgprs: lowered.usage.vgprs,
+        agprs: lowered.usage.agprs,
+        sgprs: lowered.usage.sgprs.max(if finished.used_spare { lowered.spare.end() } else { 0 }),
+        lds_bytes: shared_bytes,
+        group_size: function.signature.group_size,
+    })
+}
+
+fn line_start((offset, location): (u32, Location)) -> hsaco::LineStart {
+    hsaco::LineStart { offset, file: location.file.as_bits(), line: location.line, column: location.column }
+}
+
+/// The most registers with which one group still fits.
+fn budget(function: &Function, hardware: &Hardware, options: &Options) -> Budget {
+    let group_size = function.signature.group_size.map_or(1, |size| size.iter().product());
+    let total = hardware.vgpr_budget(hardware.waves_for_group(group_size));
+    let vectors = total.min(Chip::MAX_VGPRS).min(options.most_vector_registers.unwrap_or(u32::MAX));
+    let accumulators = match (hardware.has(Features::ACCUMULATORS), hardware.has(Features::CDNA2)) {
+        (false, _) => 0,
+        (true, false) => total,
+        (true, true) => (total - vectors.next_multiple_of(4)).min(Chip::MAX_VGPRS),
+    };
+    let scalars = hardware.max_sgprs().min(options.most_scalar_registers.unwrap_or(u32::MAX));
+    Budget { scalars: scalars as u16, vectors: vectors as u16, accumulators: accumulators as u16 }
+}

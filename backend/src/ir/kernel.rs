@@ -1,5 +1,7 @@
 //! What a kernel tells the world outside: its arguments, its launch limits and its panic messages.
 
+pub use wavesmith_hsaco::{Argument, ArgumentKind, Printed};
+
 use super::Location;
 
 /// A kernel's name and how it is launched.
@@ -17,22 +19,6 @@ pub struct Signature {
     pub contract: bool,
 }
 
-/// One explicit argument of the code object.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Argument {
-    pub name: String,
-    pub offset: u32,
-    pub size: u32,
-    pub align: u32,
-    pub kind: ArgumentKind,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ArgumentKind {
-    Value,
-    Pointer { read_only: bool },
-}
-
 /// What the host reports when a work-item panics here.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PanicSite {
@@ -41,14 +27,4 @@ pub struct PanicSite {
     /// How each recorded value prints; at most two.
     pub values: Vec<Printed>,
     pub location: Location,
-}
-
-/// How the 64 bits of a recorded value are read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Printed {
-    Unsigned,
-    Signed,
-    F32,
-    F64,
-    Bool,
 }

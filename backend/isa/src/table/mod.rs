@@ -216,6 +216,12 @@ impl Op {
         if self.has(Flags::COMMUTES) { Some(self) } else { self.row().twin }
     }
 
+    /// The comparison that does the same and also narrows EXEC to the lanes where it holds.
+    pub fn writing_exec(self) -> Option<Op> {
+        let condition = self.row().name.strip_prefix("VCmp")?;
+        Op::ALL.iter().copied().find(|op| op.row().name.strip_prefix("VCmpx") == Some(condition))
+    }
+
     pub fn is_salu(self) -> bool {
         matches!(self.format(), Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp)
     }

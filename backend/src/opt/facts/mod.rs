@@ -243,6 +243,11 @@ impl Ranges {
         self.ranges[value].map_or(u64::MAX, |range| range.max)
     }
 
+    /// How many low bits of `value` are always zero.
+    pub fn trailing_zeros(&self, value: Value) -> u32 {
+        self.ranges[value].map_or(0, Range::trailing_zeros)
+    }
+
     /// Whether `value` is always the extension of its low `bits`.
     pub fn fits(&self, value: Value, sign: Sign, bits: u32) -> bool {
         self.ranges[value].is_some_and(|range| range.fits(sign, bits))

@@ -1,0 +1,89 @@
+//! The pipeline from SSA to the bytes of a code object.
+
+use wavesmith_hsaco::Module;
+use wavesmith_isa::{Chip, Target};
+
+use crate::gcn::{self, Statics};
+use crate::ir::{self, Function, Op};
+use crate::{Error, expand, opt};
+
+/// Switches for testing the compiler. None changes what a kernel means.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub optimize: bool,
+    /// Whether to check each stage's output.
+    pub verify: bool,
+    /// Tighter limits than the hardware's, to make allocation park values.
+    pub most_scalar_registers: Option<u32>,
+    pub most_vector_registers: Option<u32>,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            optimize: true,
+            verify: cfg!(debug_assertions),
+            most_scalar_registers: None,
+            most_vector_registers: None,
+        }
+    }
+}
+
+/// Compiles kernels into one code object.
+pub fn compile(functions: Vec<Function>, target: Target, options: &Options) -> Result<Vec<u8>, Error> {
+    let mut statics = Statics::default();
+    let mut kernels = Vec::with_capacity(functions.len());
+    for mut function in functions {
+        let target = prepare(&mut function, target, options)?;
+        kernels.push(gcn::generate(&function, target, options, &mut statics)?);
+    }
+    let (data, panic_sites) = statics.finish();
+    Module { target, kernels, data, panic_sites }.write().map_err(|error| Error::new(error.to_string()))
+}
+
+/// Takes a function as far as code generation. Returns the target with the function's wave size.
+pub fn prepare(function: &mut Function, target: Target, options: &Options) -> Result<Target, Error> {
+    let verify = |function: &Function, stage: &str| match options.verify {
+        true => ir::verify(function).map_err(|problem| Error::internal(stage, problem)),
+        false => Ok(()),
+    };
+    verify(function, "promotion")?;
+    let target = suitable_target(function, target)?;
+    let settings = opt::Settings { wave_size: target.wave_size(), verify: options.verify };
+    if options.optimize {
+        opt::optimize(function, &settings)?;
+    }
+    // After optimising, so that constant divisors are known; before finishing, so that the pieces are hoisted.
+    expand::expand(function, target);
+    verify(function, "expansion")?;
+    if options.optimize {
+        opt::finish(function, &settings)?;
+    }
+    Ok(target)
+}
+
+fn suitable_target(function: &Function, target: Target) -> Result<Target, Error> {
+    let ir::Signature { ref name, group_size, wave_size, .. } = function.signature;
+    let refuse = |location: ir::Location, message: String| Error::at(&function.files, location, message);
+    let items = group_size.map_or(1, |size| size.into_iter().fold(1, u32::saturating_mul));
+    if !(1..=Chip::MAX_GROUP_SIZE).contains(&items) {
+        let limit = Chip::MAX_GROUP_SIZE;
+        return Err(refuse(
+            function.location,
+            format!("`{name}` has groups of {items}; choose a `group_size` of 1 to {limit} work-items"),
+        ));
+    }
+    let mut fetch = None;
+    if !wavesmith_isa::Op::ImageLoad.exists_on(target) {
+        function.for_each_inst(function.body, &mut |inst| {
+            fetch = fetch.or(matches!(function[inst].op, Op::Image(_)).then_some(function[inst].location));
+        });
+    }
+    if let Some(location) = fetch {
+        return Err(refuse(location, format!("{target} has no images; read the pixels from a slice or a `View`")));
+    }
+    let lanes = wave_size.unwrap_or(target.wave_size());
+    target.chip().with_wave_size(lanes).ok_or_else(|| {
+        refuse(function.location, format!("{target} has no waves of {lanes}; remove `wave = {lanes}` from `{name}`"))
+    })
+}

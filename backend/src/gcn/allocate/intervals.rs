@@ -1,0 +1,78 @@
+//! Where each word is live, as spans of the laid-out program.
+//!
+//! Instruction `n` reads at point `2n` and writes at point `2n + 1`, so a result may take the register of an operand
+//! that dies.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use crate::gcn::hardware::Hardware;
+use crate::gcn::liveness::Liveness;
+use crate::gcn::machine::{Inst, Kind, Program, Word};
+
+pub type Point = u32;
+
+/// From `start` up to, but not including, `end`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub start: Point,
+    pub end: Point,
+}
+
+/// Each word's spans, in order and apart.
+pub type Intervals = SecondaryMap<Word, SmallVec<[Span; 2]>>;
+
+pub fn intervals(program: &Program, liveness: &Liveness, hardware: &Hardware) -> Intervals {
+    let mut intervals = Intervals::with_capacity(program.words.len());
+    let mut add = |word: Word, start: Point, end: Point| match intervals[word].last_mut() {
+        Some(later) if later.start <= end => later.start = start.min(later.start),
+        _ => intervals[word].push(Span { start, end }),
+    };
+    // Going backwards: where the span that each live word is in ends, or 0.
+    let mut live_until: SecondaryMap<Word, Point> = SecondaryMap::with_capacity(program.words.len());
+    let mut live = Vec::new();
+    let mut point: Point = program.layout.iter().map(|&block| 2 * program[block].insts.len() as Point).sum();
+
+    for &block in program.layout.iter().rev() {
+        for &word in liveness.live_out(block) {
+            live_until[word] = point;
+            live.push(word);
+        }
+        let together = |a: &Inst, b: &Inst| hardware.may_replay() && replay_together(a, b);
+        for run in program[block].insts.chunk_by(together).rev() {
+            // A run of loads may be replayed as a whole, so none of them overwrites an address of the run.
+            let run_end = point;
+            for inst in run.iter().rev() {
+                point -= 2;
+                for word in inst.written() {
+                    add(word, point + 1, std::mem::take(&mut live_until[word]).max(point + 2));
+                }
+                let outlasts_results = run.len() > 1 || inst.op().is_some_and(|op| hardware.writes_early(op));
+                let read_until = if outlasts_results { run_end } else { point + 1 };
+                for word in inst.read() {
+                    if live_until[word] == 0 {
+                        live.push(word);
+                    }
+                    live_until[word] = live_until[word].max(read_until);
+                }
+            }
+        }
+        for word in live.drain(..) {
+            let end = std::mem::take(&mut live_until[word]);
+            if end > point {
+                add(word, point, end);
+            }
+        }
+    }
+    intervals.values_mut().for_each(|spans| spans.reverse());
+    intervals
+}
+
+fn replay_together(a: &Inst, b: &Inst) -> bool {
+    match (a.kind, b.kind) {
+        (Kind::Memory(first, ..), Kind::Memory(second, ..)) => {
+            a.is_plain_load() && b.is_plain_load() && first.class() == second.class()
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,191 @@
+//! 32-bit integer arithmetic. It runs on the scalar unit unless an operand is already in a vector register.
+
+use wavesmith_isa::Op as Isa;
+
+use super::Selector;
+use super::bits::{Bits, Part};
+use super::operands::Source;
+use crate::ir::{Op, Sign, Value};
+
+/// `outer(inner(a, b), c)` as one instruction of `a`, `b` and `c`.
+const FUSIONS: &[(Op, Op, Isa)] = &[
+    (Op::Add, Op::Shl, Isa::VLshlAddU32),
+    (Op::Add, Op::Add, Isa::VAdd3U32),
+    (Op::Add, Op::Xor, Isa::VXadU32),
+    (Op::Add, Op::Mul, Isa::VMadU32U24),
+    (Op::Shl, Op::Add, Isa::VAddLshlU32),
+    (Op::Or, Op::Shl, Isa::VLshlOrB32),
+    (Op::Or, Op::And, Isa::VAndOrB32),
+    (Op::Or, Op::Or, Isa::VOr3B32),
+    (Op::Xor, Op::Xor, Isa::VXor3B32),
+    (Op::Min(Sign::Signed), Op::Min(Sign::Signed), Isa::VMin3I32),
+    (Op::Max(Sign::Signed), Op::Max(Sign::Signed), Isa::VMax3I32),
+    (Op::Min(Sign::Unsigned), Op::Min(Sign::Unsigned), Isa::VMin3U32),
+    (Op::Max(Sign::Unsigned), Op::Max(Sign::Unsigned), Isa::VMax3U32),
+];
+
+impl<'a> Selector<'a> {
+    pub(super) fn integer(&mut self, op: Op, args: &[Value]) -> Part {
+        let a = self.bits(args[0]).low();
+        match (op, args) {
+            (Op::Not, _) => self.unary(Isa::SNotB32, Isa::VNotB32, a),
+            (Op::ReverseBits, _) => self.unary(Isa::SBrevB32, Isa::VBfrevB32, a),
+            (Op::CountOnes, _) if self.is_vector(&[a]) => self.vector(Isa::VBcntU32B32, 1, &[a.into(), 0.into()]).low(),
+            (Op::CountOnes, _) => self.scalar(Isa::SBcnt1I32B32, 1, &[a.into()]).low(),
+            (Op::LeadingZeros | Op::TrailingZeros, _) => {
+                // The hardware counts -1 zeros in a zero.
+                let count = match op {
+                    Op::LeadingZeros => self.unary(Isa::SFlbitI32B32, Isa::VFfbhU32, a),
+                    _ => self.unary(Isa::SFf1I32B32, Isa::VFfblB32, a),
+                };
+                self.binary(Op::Min(Sign::Unsigned), count, Part::Constant(32))
+            }
+            (Op::SignExtendLow(width), _) => self.bit_field(Sign::Signed, a, 0, width.into()),
+            (Op::RotateRight, &[_, count]) => self.funnel_shift(a, a, self.bits(count).low()),
+            (_, &[first, second]) => self.fused(op, first, second).unwrap_or_else(|| {
+                let b = self.bits(second).low();
+                match op {
+                    Op::Mul if self.is_vector(&[a, b]) && self.fit_24_bits(args) => {
+                        self.vector(Isa::VMulU32U24, 1, &[a.into(), b.into()]).low()
+                    }
+                    _ => self.binary(op, a, b),
+                }
+            }),
+            _ => unreachable!("{op:?} is not 32-bit integer arithmetic"),
+        }
+    }
+
+    pub(super) fn fit_24_bits(&self, values: &[Value]) -> bool {
+        values.iter().all(|&value| self.ranges.unsigned_max(value) < 1 << 24)
+    }
+
+    /// How `value` is computed, if doing that here instead would leave its own instruction unused.
+    pub(super) fn absorbable(&self, value: Value) -> Option<(Op, &'a [Value])> {
+        let is_local = self.survey.is_used_once(value) && self.survey.loop_depths[value] == self.loop_depth;
+        self.producer(value).filter(|_| is_local)
+    }
+
+    /// Whether `value` is 1 in the lanes where a condition holds and 0 in the others, so that a carry can add it.
+    pub(super) fn is_count(&self, value: Value) -> bool {
+        let constant = |value: Value| self.function.as_constant(value);
+        matches!(self.absorbable(value), Some((Op::Select, &[_, a, b])) if (constant(a), constant(b)) == (Some(1), Some(0)))
+            && !self.uniformity.is_uniform(value)
+    }
+
+    fn fused(&mut self, outer: Op, first: Value, second: Value) -> Option<Part> {
+        let commutes = !matches!(outer, Op::Sub | Op::Shl | Op::Shr(_));
+        for (inner, other) in [(first, second), (second, first)].into_iter().take(1 + usize::from(commutes)) {
+            let Some((op, args)) = self.absorbable(inner) else { continue };
+            let (a, c) = (self.bits(*args.first().unwrap_or(&other)), self.bits(other));
+            let b = self.bits(*args.last().unwrap_or(&other));
+            let is_vector = self.is_vector(&[a.low(), b.low(), c.low()]);
+            match (outer, op, b.as_constant(), c.as_constant()) {
+                (Op::And, Op::Shr(Sign::Unsigned), Some(shift), Some(mask))
+                    if (mask + 1).is_power_of_two() && shift + u64::from(mask.count_ones()) < 32 =>
+                {
+                    return Some(self.bit_field(Sign::Unsigned, a.low(), shift as u32, mask.count_ones()));
+                }
+                (Op::And, Op::Not, ..) if !is_vector => return Some(self.scalar(Isa::SAndn2B32, 1, &[c, a]).low()),
+                (Op::And, Op::Not, ..) if self.fits_directly(Isa::VBfiB32, &[a, c]) => {
+                    return Some(self.vector(Isa::VBfiB32, 1, &[a.into(), 0.into(), c.into()]).low());
+                }
+                (Op::Add, Op::Shl, Some(shift @ 1..=4), _) if !is_vector => {
+                    let ops = [Isa::SLshl1AddU32, Isa::SLshl2AddU32, Isa::SLshl3AddU32, Isa::SLshl4AddU32];
+                    return Some(self.scalar(ops[shift as usize - 1], 1, &[a, c]).low());
+                }
+                (Op::Add, Op::Select, Some(0), _) if self.is_count(inner) => {
+                    let (sum, unused, carry) = (self.fresh(self.vector_pool, 1), self.unused_mask(), Source::mask(a));
+                    self.vector_into(Isa::VAddcCoU32, &[sum.into(), unused], &[0.into(), c.into(), carry]);
+                    return Some(Part::Word(sum.first));
+                }
+                (Op::Or, Op::And, Some(mask), _) if is_vector => {
+                    if let Some((Op::And, &[rest, complement])) = self.absorbable(other)
+                        && self.function.as_constant(complement) == Some(!mask & u64::from(u32::MAX))
+                    {
+                        return Some(self.vector(Isa::VBfiB32, 1, &[b.into(), a.into(), self.bits(rest).into()]).low());
+                    }
+                }
+                (_, Op::Mul, ..) if !self.fit_24_bits(args) => continue,
+                _ => {}
+            }
+            if let Some(&(.., isa)) = FUSIONS.iter().find(|fusion| (fusion.0, fusion.1) == (outer, op))
+                && is_vector
+                && self.hardware.supports(isa)
+                && self.fits_directly(isa, &[a, b, c])
+            {
+                return Some(self.vector(isa, 1, &[a.into(), b.into(), c.into()]).low());
+            }
+        }
+        None
+    }
+
+    fn unary(&mut self, scalar: Isa, vector: Isa, a: Part) -> Part {
+        if self.is_vector(&[a]) { self.vector(vector, 1, &[a.into()]) } else { self.scalar(scalar, 1, &[a.into()]) }
+            .low()
+    }
+
+    /// One two-operand instruction, or none where a constant half of a wider value makes it needless.
+    pub(super) fn binary(&mut self, op: Op, a: Part, b: Part) -> Part {
+        const ONES: Part = Part::Constant(u32::MAX);
+        match (op, a, b) {
+            (Op::And | Op::Mul, Part::ZERO, _) | (Op::And | Op::Mul, _, Part::ZERO) => return Part::ZERO,
+            (Op::Shl | Op::Shr(_), Part::ZERO, _) => return Part::ZERO,
+            (Op::Add | Op::Or | Op::Xor, Part::ZERO, kept) | (Op::And, ONES, kept) | (Op::And, kept, ONES) => {
+                return kept;
+            }
+            (Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::Shr(_), kept, Part::ZERO) => return kept,
+            (Op::Mul, Part::Constant(1), kept) | (Op::Mul, kept, Part::Constant(1)) => return kept,
+            _ => {}
+        }
+        let (scalar, vector) = match op {
+            Op::Add => (Isa::SAddI32, Isa::VAddU32),
+            Op::Sub => (Isa::SSubI32, Isa::VSubU32),
+            Op::Mul => (Isa::SMulI32, Isa::VMulLoU32),
+            Op::MulHigh(Sign::Unsigned) => (Isa::SMulHiU32, Isa::VMulHiU32),
+            Op::MulHigh(Sign::Signed) => (Isa::SMulHiI32, Isa::VMulHiI32),
+            Op::Min(Sign::Unsigned) => (Isa::SMinU32, Isa::VMinU32),
+            Op::Min(Sign::Signed) => (Isa::SMinI32, Isa::VMinI32),
+            Op::Max(Sign::Unsigned) => (Isa::SMaxU32, Isa::VMaxU32),
+            Op::Max(Sign::Signed) => (Isa::SMaxI32, Isa::VMaxI32),
+            Op::And => (Isa::SAndB32, Isa::VAndB32),
+            Op::Or => (Isa::SOrB32, Isa::VOrB32),
+            Op::Xor => (Isa::SXorB32, Isa::VXorB32),
+            Op::Shl => (Isa::SLshlB32, Isa::VLshlrevB32),
+            Op::Shr(Sign::Unsigned) => (Isa::SLshrB32, Isa::VLshrrevB32),
+            Op::Shr(Sign::Signed) => (Isa::SAshrI32, Isa::VAshrrevI32),
+            _ => unreachable!("{op:?} should have been expanded"),
+        };
+        if !self.is_vector(&[a, b]) {
+            return self.scalar(scalar, 1, &[a.into(), b.into()]).low();
+        }
+        let (a, b) = if matches!(op, Op::Shl | Op::Shr(_)) { (b, a) } else { (a, b) };
+        self.vector(vector, 1, &[a.into(), b.into()]).low()
+    }
+
+    /// `width` bits of `a` from bit `offset` on, extended.
+    pub(super) fn bit_field(&mut self, sign: Sign, a: Part, offset: u32, width: u32) -> Part {
+        if width >= 32 {
+            return a;
+        }
+        let (scalar, vector) =
+            if sign == Sign::Signed { (Isa::SBfeI32, Isa::VBfeI32) } else { (Isa::SBfeU32, Isa::VBfeU32) };
+        let result = if self.is_vector(&[a]) {
+            self.vector(vector, 1, &[a.into(), offset.into(), width.into()])
+        } else {
+            self.scalar(scalar, 1, &[a.into(), (width << 16 | offset).into()])
+        };
+        result.low()
+    }
+
+    /// The low word of `high` and `low` shifted right together by `count` modulo 32.
+    pub(super) fn funnel_shift(&mut self, high: Part, low: Part, count: Part) -> Part {
+        if self.is_vector(&[high, low, count]) {
+            return self.vector(Isa::VAlignbitB32, 1, &[high.into(), low.into(), count.into()]).low();
+        }
+        let count = match count {
+            Part::Constant(count) => Part::Constant(count % 32),
+            _ => self.binary(Op::And, count, Part::Constant(31)),
+        };
+        self.scalar(Isa::SLshrB64, 2, &[Bits::pair(low, high), count.into()]).low()
+    }
+}

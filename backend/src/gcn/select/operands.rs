@@ -1,0 +1,244 @@
+//! Emits arithmetic with operands that the encoding allows, copying the others to where they can be read.
+//!
+//! Such a copy is a *replica*. It is shared by later uses in its scope, and made before a loop if it can be.
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+use wavesmith_isa::{Flags, Modifiers, Op as Isa};
+
+use super::Selector;
+use super::bits::{Bits, Part};
+use crate::gcn::machine::{Block, Constraint, Inst, Kind, Operand, Pool, Tuple};
+use crate::ir::Op;
+
+/// An operand of a vector instruction.
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub bits: Bits,
+    pub negate: bool,
+    pub absolute: bool,
+    /// A lane mask, which has to be in scalar registers.
+    pub is_mask: bool,
+}
+
+impl Source {
+    pub fn mask(bits: impl Into<Bits>) -> Source {
+        Source { is_mask: true, ..bits.into().into() }
+    }
+
+    pub fn negated(self) -> Source {
+        Source { negate: !self.negate, ..self }
+    }
+}
+
+impl<T: Into<Bits>> From<T> for Source {
+    fn from(bits: T) -> Source {
+        Source { bits: bits.into(), negate: false, absolute: false, is_mask: false }
+    }
+}
+
+/// What was copied and where to, or what was displaced and how far.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Key {
+    Replica(SmallVec<[Part; 4]>, Pool),
+    Displaced(Bits, u64),
+}
+
+#[derive(Default)]
+pub struct Replicas {
+    tuples: HashMap<Key, Tuple>,
+    displaced: HashMap<Key, Bits>,
+    /// What to forget at the end of each open region.
+    scopes: Vec<Vec<Key>>,
+    /// The open loops that a replica may be made in front of.
+    loops: Vec<OpenLoop>,
+}
+
+struct OpenLoop {
+    preheader: Block,
+    depth: u16,
+    scope: usize,
+    /// How many scalar and vector words have been made in its preheader.
+    hoisted: [u8; 2],
+}
+
+/// How many scalar and vector registers may be tied up in replicas across loops.
+const HOISTING_BUDGET: [usize; 2] = [32, 12];
+
+impl Replicas {
+    pub fn open_scope(&mut self) {
+        self.scopes.push(Vec::new());
+    }
+
+    pub fn close_scope(&mut self) {
+        for key in self.scopes.pop().unwrap_or_default() {
+            self.tuples.remove(&key);
+            self.displaced.remove(&key);
+        }
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn enter_loop(&mut self, preheader: Block) {
+        let scope = self.replicas.scopes.len() - 1;
+        self.replicas.loops.push(OpenLoop { preheader, depth: self.loop_depth, scope, hoisted: [0; 2] });
+        self.loop_depth += 1;
+    }
+
+    pub(super) fn leave_loop(&mut self) {
+        self.replicas.loops.pop();
+        self.loop_depth -= 1;
+    }
+
+    pub(super) fn is_vector(&self, parts: &[Part]) -> bool {
+        parts.iter().filter_map(|part| part.word()).any(|word| self.program[word].pool.is_per_lane())
+    }
+
+    pub(super) fn in_scalars(&mut self, parts: &[Part]) -> Operand {
+        self.registers(parts, Pool::Scalar).into()
+    }
+
+    pub(super) fn in_vectors(&mut self, parts: &[Part]) -> Operand {
+        self.registers(parts, self.vector_pool).into()
+    }
+
+    /// `parts` in adjacent, aligned registers of the kind that `pool` holds.
+    pub(super) fn registers(&mut self, parts: &[Part], pool: Pool) -> Tuple {
+        if let Some(tuple) = self.as_tuple(parts, pool) {
+            return tuple;
+        }
+        let key = Key::Replica(SmallVec::from_slice(parts), pool);
+        if let Some(&tuple) = self.replicas.tuples.get(&key) {
+            return tuple;
+        }
+
+        let tuple = self.fresh_with(pool, parts.len() as u8, Constraint::Replica);
+        let copy = Inst::copy(tuple.words().zip(parts.iter().map(|&part| part.into())), self.location);
+        let varies_at = parts.iter().filter_map(|part| part.word()).map(|word| self.word_depths[word]).max();
+        let (kind, loops) = (usize::from(pool.is_per_lane()), &mut self.replicas.loops);
+        let spent: usize = loops.iter().map(|open| usize::from(open.hoisted[kind])).sum();
+        let mut scope = self.replicas.scopes.len() - 1;
+        match loops.iter_mut().find(|open| open.depth >= varies_at.unwrap_or(0)) {
+            Some(open) if spent + parts.len() <= HOISTING_BUDGET[kind] => {
+                open.hoisted[kind] += tuple.len;
+                scope = open.scope;
+                tuple.words().for_each(|word| self.word_depths[word] = open.depth);
+                self.program[open.preheader].insts.push(copy);
+            }
+            _ => self.push(copy),
+        }
+        self.replicas.scopes[scope].push(key.clone());
+        self.replicas.tuples.insert(key, tuple);
+        tuple
+    }
+
+    /// `base` plus a constant, computed once in a scope.
+    pub(super) fn displaced(&mut self, base: Bits, by: i64) -> Bits {
+        let key = Key::Displaced(base, by as u64);
+        if let Some(known) = if by == 0 { Some(base) } else { self.replicas.displaced.get(&key).copied() } {
+            return known;
+        }
+        let sum = match base.words() {
+            1 => self.binary(Op::Add, base.low(), Part::Constant(by as u32)).into(),
+            _ => self.add_wide(base, Bits::constant(by as u64, 2)),
+        };
+        self.replicas.scopes.last_mut().expect("a region is open").push(key.clone());
+        self.replicas.displaced.insert(key, sum);
+        sum
+    }
+
+    fn as_tuple(&self, parts: &[Part], pool: Pool) -> Option<Tuple> {
+        let tuple = Tuple { first: parts[0].word()?, len: parts.len() as u8 };
+        let first = self.program[tuple.first];
+        let in_order = parts.iter().zip(0..).all(|(&part, index)| {
+            part == Part::Word(tuple.word(index)) && self.program[tuple.word(index)].position == first.position + index
+        });
+        let aligned = first.position.is_multiple_of(self.hardware.alignment(first.pool, tuple.len));
+        (in_order && aligned && first.pool.is_per_lane() == pool.is_per_lane()).then_some(tuple)
+    }
+
+    pub(super) fn as_inline(&self, bits: Bits) -> Option<Operand> {
+        bits.as_constant().filter(|&constant| self.hardware.is_inline(constant, bits.words())).map(Operand::Constant)
+    }
+
+    /// A scalar instruction with a result of `words` words, or none.
+    pub(super) fn scalar(&mut self, op: Isa, words: u8, sources: &[Bits]) -> Bits {
+        // Replicas go in front of the instruction whose SCC this one reads.
+        let block = self.block();
+        let producer = if op.has(Flags::READS_SCC) { self.program[block].insts.pop() } else { None };
+        let mut literal = None;
+        let mut srcs: SmallVec<[Operand; 3]> = SmallVec::new();
+        for &bits in sources {
+            let as_literal = bits.as_constant().filter(|&it| bits.words() == 1 && *literal.get_or_insert(it) == it);
+            let constant = self.as_inline(bits).or_else(|| as_literal.map(Operand::Constant));
+            literal = literal.filter(|&it| !self.hardware.is_inline(it, 1));
+            srcs.push(constant.unwrap_or_else(|| self.in_scalars(&bits)));
+        }
+        self.program[block].insts.extend(producer);
+        let result = (words > 0).then(|| self.fresh(Pool::Scalar, words));
+        self.emit(op, result.map(Operand::from).as_slice(), &srcs);
+        result.map_or(Bits::default(), Bits::from)
+    }
+
+    /// A vector instruction with a result of `words` words.
+    pub(super) fn vector(&mut self, op: Isa, words: u8, sources: &[Source]) -> Bits {
+        let result = self.fresh(self.vector_pool, words);
+        self.vector_into(op, &[result.into()], sources);
+        result.into()
+    }
+
+    pub(super) fn vector_into(&mut self, op: Isa, defs: &[Operand], sources: &[Source]) {
+        let mut inst = Inst::new(Kind::Plain(op), defs, &[], self.location);
+        inst.modifiers = sign_modifiers(sources);
+        inst.srcs.resize(sources.len(), Operand::Null);
+        let is_short = defs.len() == 1
+            && defs[0].words().all(|word| self.program[word].pool.is_per_lane())
+            && sources.iter().all(|source| !(source.negate || source.absolute || source.is_mask));
+
+        // The constant bus goes first to masks, and then to what would cost most to replicate.
+        let mut order: SmallVec<[usize; 3]> = (0..sources.len()).collect();
+        order.sort_by_key(|&index| {
+            let Source { bits, is_mask, .. } = sources[index];
+            let is_replicated =
+                || self.replicas.tuples.contains_key(&Key::Replica(SmallVec::from_slice(&bits), self.vector_pool));
+            (!is_mask, !self.is_vector(&bits) && is_replicated(), 2 - bits.words())
+        });
+        let mut bus: SmallVec<[(Bits, Operand); 2]> = SmallVec::new();
+        for index in order {
+            let Source { bits, is_mask, .. } = sources[index];
+            inst.srcs[index] = if let Some(inline) = self.as_inline(bits).filter(|_| !is_mask) {
+                inline
+            } else if let Some(&(_, operand)) = bus.iter().find(|(other, _)| *other == bits && !is_mask) {
+                operand
+            } else if !is_mask && (self.is_vector(&bits) || bus.len() >= self.hardware.constant_bus(op)) {
+                self.in_vectors(&bits)
+            } else {
+                let others_are_vectors =
+                    (0..sources.len()).all(|other| other == index || self.is_vector(&sources[other].bits));
+                let is_first_literal = bus.iter().all(|(_, operand)| !matches!(operand, Operand::Constant(_)));
+                let literal = bits.as_constant().filter(|&constant| {
+                    !is_mask
+                        && is_first_literal
+                        && self.hardware.takes_literal(op, index, constant, is_short && others_are_vectors)
+                });
+                let operand = literal.map_or_else(|| self.in_scalars(&bits), Operand::Constant);
+                bus.push((bits, operand));
+                operand
+            };
+        }
+        self.push(inst);
+    }
+
+    /// Whether a three-operand instruction could read these with no replica.
+    pub(super) fn fits_directly(&self, op: Isa, sources: &[Bits]) -> bool {
+        let on_bus = || sources.iter().filter(|&&bits| !self.is_vector(&bits) && self.as_inline(bits).is_none());
+        let literals = on_bus().filter(|bits| bits.as_constant().is_some()).count();
+        on_bus().count() <= self.hardware.constant_bus(op) && literals <= usize::from(self.hardware.has_vop3_literal())
+    }
+}
+
+fn sign_modifiers(sources: &[Source]) -> Modifiers {
+    let bits =
+        |is_set: fn(&Source) -> bool| sources.iter().rfold(0, |bits, source| bits << 1 | u8::from(is_set(source)));
+    Modifiers { neg: bits(|source| source.negate), abs: bits(|source| source.absolute), ..Modifiers::default() }
+}

@@ -1,0 +1,178 @@
+//! Operations across the lanes of a wave.
+
+use cranelift_entity::EntitySet;
+use smallvec::SmallVec;
+use wavesmith_isa::Op as Isa;
+
+use super::Selector;
+use super::bits::{Bits, Part};
+use super::masks::MaskOp;
+use super::operands::{Replicas, Source};
+use super::permutation::Permutation;
+use crate::gcn::machine::{Inst, Operand, Pool, Tuple};
+use crate::ir::{self, Definition, Op, Region, Type, Value};
+
+/// What to put back when the code that runs with every lane on ends.
+pub struct Outside {
+    pub lanes: Tuple,
+    pool: Pool,
+    replicas: Replicas,
+}
+
+impl Selector<'_> {
+    pub(super) fn lane_id(&mut self) -> Bits {
+        let low = self.vector(Isa::VMbcntLoU32B32, 1, &[u32::MAX.into(), 0.into()]);
+        if self.mask_words == 1 { low } else { self.vector(Isa::VMbcntHiU32B32, 1, &[u32::MAX.into(), low.into()]) }
+    }
+
+    pub(super) fn ballot(&mut self, value: Value) -> Bits {
+        let lanes = self.lanes(value, true);
+        let mask = self.exactly(lanes).mask;
+        let bits = self.mask_bits(mask);
+        Bits::pair(bits.low(), bits.high())
+    }
+
+    pub(super) fn first_lane(&mut self, bits: Bits) -> Bits {
+        bits.map(|_, part| {
+            if !self.is_vector(&[part]) {
+                return part;
+            }
+            let result = self.fresh(Pool::Scalar, 1);
+            self.emit(Isa::VReadfirstlaneB32, &[result.into()], &[part.into()]);
+            Part::Word(result.first)
+        })
+    }
+
+    pub(super) fn shuffle(&mut self, value: Value, lane: Value) -> Bits {
+        let (data, index) = (self.bits(value), self.bits(lane));
+        if self.uniformity.is_uniform(value) || !self.is_vector(&data) {
+            return data;
+        }
+        let size = 32 * u32::from(self.mask_words);
+        if self.uniformity.is_uniform(lane) {
+            let index = match index.as_constant() {
+                Some(index) => Operand::Constant(index % u64::from(size)),
+                None => self.in_scalars(&index),
+            };
+            let result = self.fresh(Pool::Scalar, 1);
+            self.emit(Isa::VReadlaneB32, &[result.into()], &[data.low().into(), index]);
+            return result.into();
+        }
+        if let Some(result) = Permutation::of(self.function, lane, size).and_then(|it| self.permute(&it, data.low())) {
+            return result.into();
+        }
+
+        let address = self.binary(Op::Shl, index.low(), Part::Constant(2));
+        if size == 32 || !self.hardware.supports(Isa::VPermlane64B32) {
+            return self.gather(address, data.low()).into();
+        }
+        // Each half of the wave gathers only from itself, so gather from the data and from its halves exchanged.
+        let outside = self.turn_every_lane_on();
+        let address = self.select_word(outside.lanes.into(), address.into(), 0.into());
+        let exchanged = self.vector(Isa::VPermlane64B32, 1, &[data.into()]);
+        let (near, far) = (self.gather(address, data.low()), self.gather(address, exchanged.low()));
+        self.restore_lanes(outside, false);
+        let own = self.lane_id();
+        let distance = self.binary(Op::Xor, own.low(), index.low());
+        let (crosses, half) = (self.new_mask(), self.binary(Op::And, distance, Part::Constant(32)));
+        self.vector_into(Isa::VCmpNeU32, &[crosses.into()], &[0.into(), half.into()]);
+        self.select_word(crosses.into(), far.into(), near.into()).into()
+    }
+
+    fn gather(&mut self, byte_address: Part, data: Part) -> Part {
+        let (result, address) = (self.fresh(self.vector_pool, 1), self.in_vectors(&[byte_address]));
+        self.emit(Isa::DsBpermuteB32, &[result.into()], &[address, data.into()]);
+        Part::Word(result.first)
+    }
+
+    /// What is computed meanwhile gets registers that no waiting lane has a value in.
+    fn turn_every_lane_on(&mut self) -> Outside {
+        let lanes = self.fresh(Pool::Scalar, self.mask_words);
+        self.mask_op(MaskOp::SaveOr, lanes.into(), &[self.every_lane()]);
+        let pool = self.vector_pool;
+        if self.has_waiting_lanes() {
+            self.vector_pool =
+                Pool::WholeWave(if let Pool::WholeWave(depth) = pool { depth.saturating_add(1) } else { 0 });
+        }
+        let replicas = std::mem::take(&mut self.replicas);
+        self.replicas.open_scope();
+        Outside { lanes, pool, replicas }
+    }
+
+    fn restore_lanes(&mut self, outside: Outside, some_were_lost: bool) {
+        match some_were_lost {
+            true => self.mask_op(MaskOp::And, Operand::Exec, &[Operand::Exec, outside.lanes.into()]),
+            false => self.mask_op(MaskOp::Move, Operand::Exec, &[outside.lanes.into()]),
+        }
+        (self.vector_pool, self.replicas) = (outside.pool, outside.replicas);
+    }
+
+    pub(super) fn whole_wave(&mut self, construct: ir::Inst, body: Region) {
+        let data = &self.function[construct];
+        // A uniform value is only in the lanes that were on when it was computed. Hand it to all of them.
+        let mut hidden = Vec::new();
+        for value in self.captured(construct, body) {
+            let shared = match self.function.type_of(value) {
+                Type::Bool => self.uniform_mask(value),
+                _ => self.first_lane(self.bits(value)),
+            };
+            hidden.push((value, std::mem::replace(&mut self.values[value], shared)));
+        }
+
+        let outside = self.turn_every_lane_on();
+        self.next_block();
+        let position = self.position();
+        let opaque_before = std::mem::replace(&mut self.opaque_before, position);
+        self.real_lanes.push(outside.lanes);
+        for (pair, &param) in data.args.chunks_exact(2).zip(&self.function[body].params) {
+            let (active, inactive, on) = (self.bits(pair[0]), self.bits(pair[1]), outside.lanes);
+            let bits = match self.function.type_of(param) {
+                Type::Bool => self.blend_masks(on.into(), active, inactive),
+                _ => active.map(|index, part| self.select_word(on.into(), Source::from(part), inactive[index].into())),
+            };
+            self.define(param, bits);
+        }
+        let loses_lanes = self.uniformity.loses_lanes(construct);
+        self.sealed_block(construct, body, loses_lanes);
+        self.real_lanes.pop();
+        self.opaque_before = opaque_before;
+        hidden.into_iter().for_each(|(value, bits)| self.values[value] = bits);
+
+        let inner_pool = self.vector_pool;
+        self.restore_lanes(outside, loses_lanes);
+        if loses_lanes {
+            self.go_on_if_any_lanes()
+        } else {
+            self.next_block()
+        }
+        for &result in &data.results {
+            let bits = self.bits(result).map(|_, part| match part.word() {
+                Some(word) if inner_pool != self.vector_pool && self.program[word].pool == inner_pool => {
+                    let copy = self.fresh(self.vector_pool, 1);
+                    self.push(Inst::copy([(copy.first, word.into())], self.location));
+                    Part::Word(copy.first)
+                }
+                _ => part,
+            });
+            self.define(result, bits);
+        }
+    }
+
+    /// The uniform values from outside that a construct or its body uses.
+    fn captured(&self, construct: ir::Inst, body: Region) -> SmallVec<[Value; 8]> {
+        let function = self.function;
+        let (mut used, mut inside) = (function[construct].args.to_vec(), EntitySet::new());
+        function.for_each_region(body, &mut |region| {
+            inside.extend(function[region].params.iter().copied());
+            used.extend(function[region].exit.args());
+            for &inst in &function[region].insts {
+                inside.extend(function[inst].results.iter().copied());
+                used.extend(&function[inst].args);
+            }
+        });
+        let is_constant = |value: Value| matches!(function.definition(value), Definition::Constant(_));
+        used.into_iter()
+            .filter(|&value| self.uniformity.is_uniform(value) && !is_constant(value) && inside.insert(value))
+            .collect()
+    }
+}

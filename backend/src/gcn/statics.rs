@@ -1,0 +1,93 @@
+//! What a kernel has besides code: its shared memory, and the tables and panic sites of its file.
+
+use cranelift_entity::SecondaryMap;
+use hashbrown::HashMap;
+use wavesmith_hsaco as hsaco;
+
+use super::hardware::Hardware;
+use crate::Error;
+use crate::ir::{Function, Object, ObjectData, Site};
+
+/// Shared objects are at least this aligned, which the widest accesses need.
+const SHARED_ALIGNMENT: u32 = 16;
+
+pub struct SharedLayout {
+    pub offsets: SecondaryMap<Object, u32>,
+    pub bytes: u32,
+}
+
+impl SharedLayout {
+    pub fn of(
+        function: &Function,
+        used: impl Iterator<Item = Object>,
+        hardware: &Hardware,
+    ) -> Result<SharedLayout, Error> {
+        let shared = |object: Object| match function.objects[object] {
+            ObjectData::Shared { size, align } => Some((object, size, align)),
+            _ => None,
+        };
+        let mut objects: Vec<_> = used.filter_map(shared).collect();
+        // Aligned objects go first, so that there is next to no padding.
+        objects.sort_by_key(|&(_, size, align)| std::cmp::Reverse((align, size % SHARED_ALIGNMENT == 0)));
+        let (mut offsets, mut end) = (SecondaryMap::new(), 0u64);
+        for (object, size, align) in objects {
+            end = end.next_multiple_of(align.into());
+            offsets[object] = end as u32;
+            end += u64::from(size);
+        }
+        let (name, target, limit) = (&function.signature.name, hardware.target(), hardware.max_lds_bytes());
+        if end > limit.into() {
+            let message = format!(
+                "`{name}` needs {end} bytes of shared memory, but a group on {target} has {limit}; make its `shared` arrays smaller"
+            );
+            return Err(Error::at(&function.files, function.location, message));
+        }
+        Ok(SharedLayout { offsets, bytes: end as u32 })
+    }
+}
+
+/// What the kernels of one file share.
+#[derive(Default)]
+pub struct Statics {
+    tables: Vec<u8>,
+    table_alignment: u32,
+    table_offsets: HashMap<(Vec<u8>, u32), u32>,
+    sites: Vec<hsaco::PanicSite>,
+    site_numbers: HashMap<(String, Site), u32>,
+}
+
+impl Statics {
+    /// The offset in the read-only data of a table with these contents.
+    pub fn table(&mut self, bytes: &[u8], align: u32) -> u32 {
+        self.table_alignment = self.table_alignment.max(align);
+        *self.table_offsets.entry((bytes.to_vec(), align)).or_insert_with(|| {
+            let offset = self.tables.len().next_multiple_of(align as usize);
+            self.tables.resize(offset, 0);
+            self.tables.extend_from_slice(bytes);
+            offset as u32
+        })
+    }
+
+    /// What the panic record holds for this site.
+    pub fn site_number(&mut self, function: &Function, site: Site) -> u32 {
+        let (kernel, data) = (&function.signature.name, &function.sites[site]);
+        *self.site_numbers.entry((kernel.clone(), site)).or_insert_with(|| {
+            self.sites.push(hsaco::PanicSite {
+                kernel: kernel.clone(),
+                file: function.files.get(data.location.file).cloned().unwrap_or_default(),
+                line: data.location.line,
+                column: data.location.column,
+                message: data.message.clone(),
+                values: data.values.clone(),
+            });
+            self.sites.len() as u32
+        })
+    }
+
+    /// The tables, as the file's only data, and the sites.
+    pub fn finish(self) -> (Vec<hsaco::Data>, Vec<hsaco::PanicSite>) {
+        let contents = hsaco::Contents::ReadOnly(self.tables);
+        let tables = hsaco::Data { name: "__wavesmith_tables".into(), align: self.table_alignment, contents };
+        (if self.table_offsets.is_empty() { Vec::new() } else { vec![tables] }, self.sites)
+    }
+}
