@@ -183,7 +183,7 @@ impl Emitter<'_> {
             }
             Kind::TableAddress(offset) => {
                 let pair = inst.defs[0].tuple().expect("an address goes in registers");
-                Action::Address(self.registers.of(pair), Symbol::ReadOnlyData, offset)
+                Action::Address(self.registers.of(pair), Symbol::Data(0), offset)
             }
             Kind::TestMask { .. } => {
                 let (words, exec) = (self.hardware.mask_dwords(), Reg::exec(self.hardware.target()));
