@@ -8,7 +8,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 const VERSION: u32 = 22;
-const TOOLS: [&str; 6] = ["clang", "ld.lld", "llc", "llvm-mc", "llvm-objdump", "llvm-readelf"];
+const TOOLS: [&str; 7] = ["clang", "ld.lld", "llc", "llvm-mc", "llvm-mca", "llvm-objdump", "llvm-readelf"];
 
 /// Proof that LLVM's tools are installed.
 #[derive(Clone, Copy, Debug)]

@@ -19,6 +19,10 @@ pub(crate) struct Chip {
     pub has_transcendental_use_hazard: bool,
     pub has_wide_mad_overlap_hazard: bool,
     pub needs_16_initial_scalars: bool,
+    /// How many times slower double precision is than single.
+    pub double_passes: u64,
+    /// The line of the vector cache.
+    pub line_bytes: u64,
 }
 
 impl Chip {
@@ -39,6 +43,13 @@ impl Chip {
             has_transcendental_use_hazard: is_rdna3,
             has_wide_mad_overlap_hazard: is_rdna3,
             needs_16_initial_scalars: matches!(name, "gfx1100" | "gfx1102"),
+            double_passes: match name {
+                "gfx90a" | "gfx942" => 1,
+                "gfx906" | "gfx908" | "gfx950" => 2,
+                _ if generation >= Generation::Gfx11 => 32,
+                _ => 16,
+            },
+            line_bytes: if generation == Generation::Gfx9 && cdna < 3 { 64 } else { 128 },
         }
     }
 }

@@ -162,20 +162,21 @@ impl Descriptor {
             }
         }
 
-        let (mut ids, mut id) = ([[0; MAX_LANES]; 3], work_item(wave * chip.lanes, group_size));
-        let axes = (self.rsrc2(11, 2) + 1).min(3);
-        for lane in 0..lanes {
-            for axis in 0..axes {
-                let (row, shift) = if chip.packs_ids { (0, 10 * axis) } else { (axis, 0) };
-                ids[row][lane] |= id[axis] << shift;
-            }
+        let mut id = work_item(wave * chip.lanes, group_size);
+        let ids: [[u32; 3]; MAX_LANES] = std::array::from_fn(|lane| {
+            let this = id;
             id[0] += 1;
             if id[0] == group_size[0] {
                 id = work_item(wave * chip.lanes + lane + 1, group_size);
             }
-        }
-        for (row, ids) in ids.iter().enumerate().take(if chip.packs_ids { 1 } else { axes }) {
-            registers.set_vector(Register::V0.plus(row), exec, ids, 0);
+            this
+        });
+        let axes = (self.rsrc2(11, 2) + 1).min(3);
+        if chip.packs_ids {
+            let enabled = (1 << (10 * axes)) - 1;
+            registers.set_vector(Register::V0, exec, &ids.map(|[x, y, z]| (x | y << 10 | z << 20) & enabled), 0);
+        } else {
+            (0..axes).for_each(|axis| registers.set_vector(Register::V0.plus(axis), exec, &ids.map(|id| id[axis]), 0));
         }
     }
 }

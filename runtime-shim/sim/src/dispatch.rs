@@ -7,6 +7,7 @@ use crate::descriptor::work_item;
 use crate::fault::Fault;
 use crate::group::Worker;
 use crate::launch::Launch;
+use crate::timing::Totals;
 
 /// What to run.
 #[derive(Clone, Copy, Debug)]
@@ -62,6 +63,10 @@ pub struct Profile {
     pub instructions: u64,
     /// Waves launched.
     pub waves: u64,
+    /// The waves that a SIMD can hold at once.
+    pub occupancy: u32,
+    /// An estimate of the cycles that one compute unit, or on RDNA one work-group processor, needs for the whole grid.
+    pub cycles: u64,
 }
 
 /// Hands out groups in order, so that one may wait for an earlier one, and the first fault is the same in every run.
@@ -82,7 +87,7 @@ pub(crate) fn run(launch: &Launch) -> Result<Profile, Fault> {
                 fault = Some((index, found));
             }
         }
-        outcomes.lock().expect("no worker panics").push((worker.instructions, fault));
+        outcomes.lock().expect("no worker panics").push(((worker.instructions, worker.time), fault));
     };
     if launch.options.parallel && groups > 1 {
         let helpers = groups.min(rayon::current_num_threads() as u64) - 1;
@@ -94,8 +99,12 @@ pub(crate) fn run(launch: &Launch) -> Result<Profile, Fault> {
         work();
     }
     let (counts, faults): (Vec<_>, Vec<_>) = outcomes.into_inner().expect("no worker panics").into_iter().unzip();
-    match faults.into_iter().flatten().min_by_key(|&(index, _)| index) {
-        Some((_, fault)) => Err(fault),
-        None => Ok(Profile { instructions: counts.iter().sum(), waves: groups * launch.waves_per_group() as u64 }),
+    if let Some((_, fault)) = faults.into_iter().flatten().min_by_key(|&(index, _)| index) {
+        return Err(fault);
     }
+    let (mut time, waves, occupancy) =
+        (Totals::default(), groups * launch.waves_per_group() as u64, launch.occupancy());
+    counts.iter().for_each(|&(_, share)| time += share);
+    let instructions = counts.iter().map(|(instructions, _)| instructions).sum();
+    Ok(Profile { instructions, waves, occupancy, cycles: time.estimate(&launch.program.chip, waves, occupancy) })
 }

@@ -3,6 +3,7 @@
 use crate::descriptor::work_item;
 use crate::fault::{Fault, Outcome, Problem};
 use crate::launch::Launch;
+use crate::timing::Totals;
 use crate::wave::{State, Wave, Workspace};
 
 /// The instructions that a wave executes before the next has its turn, so that one may spin on another's flag.
@@ -14,12 +15,13 @@ pub(crate) struct Worker<'a> {
     workspace: Workspace<'a>,
     /// The wave instructions of all its groups.
     pub instructions: u64,
+    pub time: Totals,
 }
 
 impl<'a> Worker<'a> {
     pub fn new(launch: &'a Launch<'a>) -> Worker<'a> {
         let waves = (0..launch.waves_per_group()).map(|_| Wave::new(launch)).collect();
-        Worker { launch, waves, workspace: Workspace::new(launch), instructions: 0 }
+        Worker { launch, waves, workspace: Workspace::new(launch), instructions: 0, time: Totals::default() }
     }
 
     /// Runs a group to its end, or until `is_abandoned`.
@@ -35,6 +37,7 @@ impl<'a> Worker<'a> {
             self.release_barrier(group)?;
         }
         self.instructions += self.launch.options.step_limit - budget;
+        self.waves.iter_mut().for_each(|wave| self.time += wave.clock.finish());
         Ok(())
     }
 
@@ -63,8 +66,10 @@ impl<'a> Worker<'a> {
         if barriers.len() > 1 || self.waves.iter().any(|wave| wave.barriers.0 < first.barriers.0) {
             self.check_skipped(&barriers, arrivals, group)?;
         }
+        let last_arrival = self.waves.iter().filter(|wave| may_leave(wave)).map(|wave| wave.clock.elapsed()).max();
         for wave in &mut self.waves {
             if may_leave(wave) {
+                wave.clock.stall_until(last_arrival.unwrap_or(0));
                 wave.leave_barrier();
             } else if wave.state == State::Ended {
                 wave.last_access = None;

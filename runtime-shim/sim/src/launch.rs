@@ -68,6 +68,10 @@ impl<'a> Launch<'a> {
         })
     }
 
+    pub fn occupancy(&self) -> u32 {
+        self.program.resident_waves(self.group_size.iter().product(), self.unwritten_shared.len() as u32)
+    }
+
     pub fn waves_per_group(&self) -> usize {
         (self.group_size.iter().product::<u32>() as usize).div_ceil(self.program.chip.lanes)
     }

@@ -43,6 +43,7 @@ mod prepare;
 mod program;
 mod registers;
 mod step;
+mod timing;
 mod wave;
 
 pub use dispatch::{Approximation, Dispatch, Options, Profile};

@@ -8,6 +8,7 @@ use crate::execute::lanes::LaneOp;
 use crate::execute::scalar::ScalarOp;
 use crate::execute::vector::VectorOp;
 use crate::registers::{Operand, Register};
+use crate::timing::rates::Cost;
 
 pub(crate) struct Step {
     /// Its address in the code object.
@@ -24,6 +25,7 @@ pub(crate) struct Step {
     pub traits: Traits,
     pub spacing: Spacing,
     pub scalars: ScalarUse,
+    pub cost: Cost,
 }
 
 /// The part of the hardware that executes an instruction.

@@ -13,6 +13,8 @@ use crate::fault::Outcome;
 use crate::launch::Launch;
 use crate::registers::{Bits, Lanes, Operand, Register, Registers};
 use crate::step::{Action, Condition, ScalarLoad, Step, Target};
+use crate::timing::rates::TAKEN_BRANCH;
+use crate::timing::{Clock, conflicts};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum State {
@@ -62,6 +64,9 @@ pub(crate) struct Wave<'a> {
     wait_states: WaitStates,
     clause: Clause<'a>,
     forwarding: Forwarding,
+    pub clock: Clock,
+    /// How long the addresses of the current instruction take.
+    address_cycles: u64,
 }
 
 impl<'a> Wave<'a> {
@@ -83,6 +88,8 @@ impl<'a> Wave<'a> {
             wait_states: WaitStates::new(end),
             clause: Clause::default(),
             forwarding: Forwarding::new(end),
+            clock: Clock::new(end),
+            address_cycles: 0,
         }
     }
 
@@ -116,6 +123,10 @@ impl<'a> Wave<'a> {
             let next = self.execute(step, &step.action, workspace)?;
             if step.traits.writes_exec {
                 self.registers.scalar(Register::EXEC, self.registers.mask_words()).deciding("the exec mask")?;
+            }
+            self.clock.advance(step, std::mem::take(&mut self.address_cycles));
+            if next != step.next {
+                self.clock.now += TAKEN_BRANCH;
             }
             self.address = next;
             executed += 1;
@@ -154,7 +165,10 @@ impl<'a> Wave<'a> {
                 }
                 return Ok(next);
             }
-            Action::Wait(limits) => self.waits.wait(limits),
+            Action::Wait(limits) => {
+                self.waits.wait(limits);
+                self.clock.wait(limits);
+            }
             &Action::Barrier { signals, waits } => self.meet_barrier(step, signals, waits)?,
             &Action::SetSubnormals(subnormals) => self.mode.subnormals = subnormals,
             &Action::SetIndexing { index, operands } => {
@@ -258,6 +272,7 @@ impl<'a> Wave<'a> {
     fn access(&mut self, step: &Step, access: &Access, workspace: &mut Workspace) -> Outcome {
         let addresses = access.addresses(&self.registers)?;
         let exec = self.registers.exec();
+        self.address_cycles = conflicts::cycles(access, &addresses, exec, self.launch.program.chip.line_bytes);
         let is_exempt = |lane: usize| {
             access.space != Space::Shared
                 && self.launch.panic_record.contains(&addresses[lane].wrapping_add_signed(access.parts[0].0))

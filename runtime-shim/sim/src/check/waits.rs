@@ -102,7 +102,7 @@ impl Waits {
 
     pub fn wait(&mut self, limits: &Limits) {
         for (queue, limit) in limits.iter().enumerate() {
-            if let Some(limit) = limit.filter(|&limit| limit == 0 || queue != Queue::Scalar as usize) {
+            if let Some(limit) = *limit {
                 self.completed[queue] = self.completed[queue].max(self.issued[queue].saturating_sub(limit.into()));
             }
         }

@@ -17,6 +17,7 @@ use crate::descriptor::Descriptor;
 use crate::fault::{Outcome, Problem};
 use crate::registers::{Operand, Register};
 use crate::step::{Action, Step, Traits, Unit};
+use crate::timing::rates::Cost;
 
 pub(crate) fn prepare(decoded: &Decoded, address: u64, chip: &Chip, descriptor: &Descriptor) -> Outcome<Step> {
     let inst = &decoded.inst;
@@ -48,8 +49,9 @@ pub(crate) fn prepare(decoded: &Decoded, address: u64, chip: &Chip, descriptor: 
         },
     };
     let (next, queue) = (address + decoded.size as u64, memory::queue(inst, chip));
-    let (spacing, scalars) = Default::default();
-    let mut step = Step { address, next, action, unit, reads, writes, queue, traits, spacing, scalars };
+    let (spacing, scalars, cost) = Default::default();
+    let mut step = Step { address, next, action, unit, reads, writes, queue, traits, spacing, scalars, cost };
+    step.cost = Cost::of(&step, name, chip);
     match chip.generation {
         Generation::Gfx9 => step.spacing = Spacing::of(&step, chip),
         _ => step.scalars = ScalarUse::of(&step),

@@ -73,7 +73,10 @@ fn limits(op: Op, immediate: u16, generation: Generation) -> Option<Limits> {
         _ => return None,
     };
     let mut limits = [None; QUEUES];
-    counts.into_iter().for_each(|(queue, count)| limits[queue as usize] = Some(count));
+    for (queue, count) in counts {
+        // Scalar loads complete in any order, so only a count of zero says anything of them.
+        limits[queue as usize] = (count == 0 || queue != Queue::Scalar).then_some(count);
+    }
     Some(limits)
 }
 

@@ -1,5 +1,6 @@
 //! The simulator against outside judges: clang's code, plain Rust, and programs that are broken on purpose.
 
 mod checks;
+mod cycles;
 mod harness;
 mod peers;

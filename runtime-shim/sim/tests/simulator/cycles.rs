@@ -1,0 +1,101 @@
+//! The cycle model: each of its terms, and its agreement with `llvm-mca` on straight-line code.
+
+use wavesmith_sim::Profile;
+use wavesmith_testkit::Llvm;
+
+use crate::arguments;
+use crate::checks::prologue;
+use crate::harness::Machine;
+
+const REPEATS: u64 = 100;
+
+/// The cycles that one more repetition of each body adds to each wave of a SIMD.
+fn cycles_each<const N: usize>(llvm: Llvm, target: &str, groups: u32, setup: &str, bodies: [&str; N]) -> [f64; N] {
+    let program = |body: &str, count: u64| format!("{}; {setup}; .rept {count}; {body}; .endr", prologue(target));
+    let programs: Vec<String> =
+        bodies.iter().flat_map(|body| [program(body, REPEATS), program(body, 2 * REPEATS)]).collect();
+    let mut machine = Machine::assemble(llvm, target, &programs.iter().map(String::as_str).collect::<Vec<_>>());
+    machine.options.sanitize = false;
+    let (buffer, lanes) = (machine.zeros::<u8>(1 << 14), machine.module.target().wave_size());
+    let run = |kernel: usize| machine.run(&format!("k{kernel}"), [groups, 1], [lanes, 1], &arguments![buffer.address]);
+    std::array::from_fn(|index| {
+        let [short, long]: [Profile; 2] = [run(2 * index), run(2 * index + 1)];
+        assert_eq!(
+            long.instructions - short.instructions,
+            REPEATS * long.waves * bodies[index].split(';').count() as u64
+        );
+        (long.cycles - short.cycles) as f64 / REPEATS as f64 / long.waves.div_ceil(4) as f64
+    })
+}
+
+/// `llvm-mca` counts GFX9's time in units of four cycles.
+fn mca_cycles(llvm: Llvm, target: &str, body: &str) -> f64 {
+    let arguments = ["-mtriple=amdgcn-amd-amdhsa", &format!("-mcpu={target}"), "-iterations=100"];
+    let report =
+        String::from_utf8(llvm.run("llvm-mca", &arguments, body.replace(';', "\n").as_bytes()).unwrap()).unwrap();
+    let total =
+        report.lines().find_map(|line| line.strip_prefix("Total Cycles:")).unwrap().trim().parse::<f64>().unwrap();
+    total / if target.starts_with("gfx9") { 25.0 } else { 100.0 }
+}
+
+#[test]
+fn chains_take_what_llvm_mca_says() {
+    let Some(llvm) = Llvm::find("the cycle model") else { return };
+    let chains = [
+        "v_add_f32 v2, v2, v2",
+        "v_add_f32 v2, v2, v2; v_mul_f32 v3, v3, v3; v_add_f32 v4, v4, v4",
+        "v_sqrt_f32 v2, v2",
+        "v_mul_lo_u32 v2, v2, v2",
+        "v_lshlrev_b64 v[2:3], 1, v[2:3]",
+        "v_fma_f64 v[2:3], v[2:3], v[2:3], v[2:3]",
+        "v_rcp_f64 v[2:3], v[2:3]",
+        "s_mul_i32 s4, s4, s4",
+    ];
+    for target in ["gfx900", "gfx906", "gfx942", "gfx1030", "gfx1151", "gfx1201"] {
+        for (chain, ours) in chains.iter().zip(cycles_each(llvm, target, 1, "", chains)) {
+            let theirs = mca_cycles(llvm, target, chain);
+            // LLVM has one double-precision rate for these two, whose published rates are 1/16 and 1/2.
+            let is_excused = matches!(target, "gfx900" | "gfx906") && chain.contains("f64");
+            assert!(is_excused || (ours - theirs).abs() < 0.1, "{target}: {chain}: {ours} against {theirs}");
+        }
+    }
+}
+
+#[test]
+fn resident_waves_hide_latency() {
+    let Some(llvm) = Llvm::find("the cycle model") else { return };
+    let body = ["global_load_dword v2, v1, s[2:3]; s_waitcnt vmcnt(0)"];
+    let [alone] = cycles_each(llvm, "gfx900", 1, "", body);
+    let [crowded] = cycles_each(llvm, "gfx900", 40, "", body);
+    let [starved] = cycles_each(llvm, "gfx900", 40, ".amdhsa_next_free_vgpr 128", body);
+    assert!(
+        alone > 320.0 && crowded < alone / 8.0 && (starved / alone - 0.5).abs() < 0.02,
+        "{alone} {crowded} {starved}"
+    );
+}
+
+#[test]
+fn conflicts_and_scattered_lines_cost_time() {
+    let Some(llvm) = Llvm::find("the cycle model") else { return };
+    // Lanes alternate between two words of one bank in v4, and lie a line apart in v5.
+    let setup = "v_and_b32 v4, 1, v0; v_lshlrev_b32 v4, 7, v4; v_lshlrev_b32 v5, 6, v0";
+    let bodies = [
+        "ds_read_b32 v2, v1",
+        "ds_read_b32 v2, v4",
+        "ds_add_u32 v4, v0",
+        "global_load_dword v2, v1, s[2:3]",
+        "global_load_dword v2, v5, s[2:3]",
+    ];
+    // Four SIMDs share the memories, so these are four times the cycles of one access.
+    for (found, expected) in cycles_each(llvm, "gfx900", 40, setup, bodies).into_iter().zip([2.0, 4.0, 64.0, 4.0, 64.0])
+    {
+        assert!((found / 4.0 / expected - 1.0).abs() < 0.05, "{found} for {expected}");
+    }
+}
+
+#[test]
+fn a_dual_instruction_issues_once() {
+    let Some(llvm) = Llvm::find("the cycle model") else { return };
+    let bodies = ["v_mov_b32 v2, v0; v_mov_b32 v3, v1", "v_dual_mov_b32 v2, v0 :: v_dual_mov_b32 v3, v1"];
+    assert_eq!(cycles_each(llvm, "gfx1100", 1, "", bodies), [2.0, 1.0]);
+}
