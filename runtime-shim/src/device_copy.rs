@@ -88,7 +88,8 @@ pub(crate) fn require_layout<T: DeviceCopy>() -> Result<(), Error> {
 }
 
 /// The bytes of `values`, with zeros for padding.
-pub(crate) fn to_bytes<T: DeviceCopy>(values: &[T]) -> Result<Cow<'_, [u8]>, Error> {
+#[doc(hidden)]
+pub fn to_bytes<T: DeviceCopy>(values: &[T]) -> Result<Cow<'_, [u8]>, Error> {
     let layout = Field::of::<T>(0);
     if layout.is_plain() {
         // SAFETY: a plain type has no uninitialised byte.

@@ -52,6 +52,19 @@ impl Error {
     }
 }
 
+impl From<wavesmith_isa::ParseTargetError> for Error {
+    fn from(error: wavesmith_isa::ParseTargetError) -> Error {
+        Error::new(ErrorKind::Target, error.to_string())
+    }
+}
+
+#[doc(hidden)]
+impl From<wavesmith_hsaco::ReadError> for Error {
+    fn from(error: wavesmith_hsaco::ReadError) -> Error {
+        Error::new(ErrorKind::CodeObject, error.to_string())
+    }
+}
+
 // `main` and `unwrap` print this form, and escaped quotes and newlines would spoil the message.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

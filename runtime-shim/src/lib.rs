@@ -1,9 +1,36 @@
 //! Devices, buffers and launches for Wavesmith.
+//!
+//! One internal trait stands for a device, with HIP and the simulator behind it. Everything above it is the same for
+//! both: checking arguments, ordering a buffer's uses across streams, and turning panics into errors.
 
+#[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
+compile_error!("values are copied to the GPU as they are, so the host must be 64-bit and little-endian as it is");
+
+mod allocation;
+mod arguments;
+mod buffer;
+mod context;
+mod device;
 mod device_copy;
+mod driver;
 mod error;
+mod grid;
 #[doc(hidden)]
 pub mod layout;
+mod module;
+mod ordering;
+mod pinned;
+mod stream;
+mod view;
 
-pub use device_copy::DeviceCopy;
+pub use arguments::Arguments;
+pub use buffer::{Buffer, BufferSlice};
+pub use device::{Device, Profile};
+pub use device_copy::{DeviceCopy, to_bytes};
+pub use driver::simulator::SimulatorOptions;
 pub use error::{Error, ErrorKind};
+pub use grid::{Extent, Grid, three_dimensions};
+pub use module::{Function, Module};
+pub use pinned::PinnedBuffer;
+pub use stream::{Event, Stream};
+pub use view::{BufferView, BufferViewMut, check_shape};

@@ -84,16 +84,18 @@ impl fmt::Display for Panic {
 }
 
 impl PanicSite {
-    fn fill(&self, values: [u64; 2]) -> String {
-        let value = |index: usize| self.values.get(index).map(|printed| printed.text(values[index]));
-        let escapes = [("{{", Some("{".into())), ("}}", Some("}".into())), ("{0}", value(0)), ("{1}", value(1))];
+    /// The message, with `value(index, how it prints)` in place of each recorded value, called from left to right.
+    pub fn fill(&self, mut value: impl FnMut(usize, Printed) -> String) -> String {
         let (mut message, mut rest) = (String::new(), self.message.as_str());
         while let Some(first) = rest.chars().next() {
-            let escape = escapes.iter().find_map(|(from, to)| rest.strip_prefix(from).zip(to.as_deref()));
-            let (plain, after) = rest.split_at(first.len_utf8());
-            let (after, text) = escape.unwrap_or((after, plain));
-            message.push_str(text);
-            rest = after;
+            let mut holes = ["{0}", "{1}"].into_iter().zip(&self.values).enumerate();
+            if let Some((index, (hole, &printed))) = holes.find(|(_, (hole, _))| rest.starts_with(hole)) {
+                message += &value(index, printed);
+                rest = &rest[hole.len()..];
+            } else {
+                message.push(first);
+                rest = rest.strip_prefix("{{").or(rest.strip_prefix("}}")).unwrap_or(&rest[first.len_utf8()..]);
+            }
         }
         message
     }
@@ -117,14 +119,14 @@ impl CodeObject {
         let dword = |offset: usize| u32::from_le_bytes(record.as_chunks().0[offset / 4]);
         let Some(index) = dword(PanicRecord::SITE).checked_sub(1) else { return Ok(None) };
         let site = self.panic_sites().get(index as usize).ok_or(ReadError::PanicSite(index))?;
-        let values =
+        let values: [u64; 2] =
             std::array::from_fn(|index| u64::from_le_bytes(record[PanicRecord::VALUES..].as_chunks().0[index]));
         Ok(Some(Panic {
             kernel: site.kernel.clone(),
             file: site.file.clone(),
             line: site.line,
             column: site.column,
-            message: site.fill(values),
+            message: site.fill(|index, printed| printed.text(values[index])),
             global_id: std::array::from_fn(|axis| dword(PanicRecord::GLOBAL_ID + 4 * axis)),
         }))
     }

@@ -1,0 +1,215 @@
+//! Typed device memory and its sub-ranges.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Bound, Deref, DerefMut, RangeBounds};
+use std::sync::Arc;
+
+use crate::allocation::{self, Allocation, Key};
+use crate::device_copy::{from_bytes, to_bytes, vec_from_bytes};
+use crate::driver::Transfer;
+use crate::ordering::Access;
+use crate::{Device, DeviceCopy, Error, ErrorKind};
+
+/// How much of a `fill` comes from the host; copies within the device double it from there.
+const FILL_SEED_BYTES: usize = 1 << 16;
+
+/// Stands for a `T` that is elsewhere: of no size, invariant, and always `Send` and `Sync`.
+type Element<T> = PhantomData<fn(T) -> T>;
+
+/// An array in device memory, freed on drop. It derefs to [`BufferSlice`] as `Vec` does to a slice.
+///
+/// A buffer orders its own use: a launch or copy waits for earlier ones, on any stream, that it conflicts with.
+pub struct Buffer<T> {
+    key: Key,
+    len: usize,
+    elements: Element<T>,
+}
+
+/// A range of a [`Buffer`], always behind a reference.
+// The reference's address is a `Key` and its length the number of elements. Being a true reference, it reborrows and
+// coerces as users expect.
+#[repr(transparent)]
+pub struct BufferSlice<T> {
+    elements: [Element<T>],
+}
+
+impl<T: DeviceCopy> Buffer<T> {
+    pub(crate) fn new(allocation: Allocation, len: usize) -> Result<Buffer<T>, Error> {
+        Ok(Buffer { key: allocation::register(allocation)?, len, elements: PhantomData })
+    }
+
+    /// A buffer over memory that another library owns. Dropping it waits for the device and frees nothing.
+    ///
+    /// # Safety
+    /// `pointer` is the aligned address of `len` elements on `device`. While the buffer lives they stay allocated, and
+    /// other code uses them only when no work on the buffer is queued.
+    pub unsafe fn from_raw(device: &Device, pointer: *mut T, len: usize) -> Result<Buffer<T>, Error> {
+        allocation::size_of_elements::<T>(len)?;
+        Buffer::new(Allocation::borrowed(device.context(), pointer as u64), len)
+    }
+}
+
+impl<T> Drop for Buffer<T> {
+    fn drop(&mut self) {
+        allocation::unregister(self.key);
+    }
+}
+
+impl<T> Deref for Buffer<T> {
+    type Target = BufferSlice<T>;
+
+    fn deref(&self) -> &BufferSlice<T> {
+        // SAFETY: the key stays registered while `self` is borrowed.
+        unsafe { &*BufferSlice::at(self.key, self.len) }
+    }
+}
+
+impl<T> DerefMut for Buffer<T> {
+    fn deref_mut(&mut self) -> &mut BufferSlice<T> {
+        // SAFETY: the key stays registered while `self` is borrowed.
+        unsafe { &mut *BufferSlice::at(self.key, self.len) }
+    }
+}
+
+impl<T> BufferSlice<T> {
+    /// A pointer that is always valid, since it is not null and the elements have no size.
+    fn at(key: Key, len: usize) -> *mut BufferSlice<T> {
+        let first = std::ptr::without_provenance_mut::<Element<T>>(key.bits());
+        std::ptr::slice_from_raw_parts_mut(first, len) as *mut BufferSlice<T>
+    }
+
+    fn key(&self) -> Key {
+        Key::from_bits(self.elements.as_ptr().addr())
+    }
+
+    /// The allocation, and the device address of the first element.
+    pub(crate) fn locate(&self) -> (Arc<Allocation>, u64) {
+        allocation::locate(self.key())
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.elements.len()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.elements.is_empty()
+    }
+
+    /// The elements in `range`, or an error if it reaches past the end.
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<&BufferSlice<T>, Error> {
+        // SAFETY: it is part of what `self` borrows.
+        Ok(unsafe { &*self.part(range)? })
+    }
+
+    /// The elements in `range`, to write to, or an error if it reaches past the end.
+    pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<&mut BufferSlice<T>, Error> {
+        // SAFETY: it is part of what `self` borrows.
+        Ok(unsafe { &mut *self.part(range)? })
+    }
+
+    /// The elements before `at` and those from it on, or an error if it is past the end.
+    pub fn split_at_mut(&mut self, at: usize) -> Result<(&mut BufferSlice<T>, &mut BufferSlice<T>), Error> {
+        // SAFETY: they are disjoint parts of what `self` borrows.
+        Ok(unsafe { (&mut *self.part(..at)?, &mut *self.part(at..)?) })
+    }
+
+    fn part(&self, range: impl RangeBounds<usize>) -> Result<*mut BufferSlice<T>, Error> {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start as u128,
+            Bound::Excluded(&start) => start as u128 + 1,
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&end) => end as u128 + 1,
+            Bound::Excluded(&end) => end as u128,
+            Bound::Unbounded => self.len() as u128,
+        };
+        if start > end || end > self.len() as u128 {
+            let message = format!("the range {start}..{end} is not within a buffer of length {}", self.len());
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        Ok(BufferSlice::at(self.key().advanced(start as usize * size_of::<T>()), (end - start) as usize))
+    }
+
+    /// The device address of the first element, for a kernel or another library. The host cannot dereference it.
+    ///
+    /// Uses through the pointer are not ordered across streams, but from now on copies to and from the host wait for
+    /// the whole device.
+    pub fn as_ptr(&self) -> *const T {
+        let (allocation, address) = self.locate();
+        allocation.usage.expose();
+        address as *const T
+    }
+
+    /// As [`as_ptr`](Self::as_ptr), to write through.
+    pub fn as_mut_ptr(&mut self) -> *mut T {
+        self.as_ptr().cast_mut()
+    }
+}
+
+impl<T: DeviceCopy> BufferSlice<T> {
+    /// Waits for work on the buffer and downloads it. Fails if a kernel on the device has panicked, or if an element
+    /// is no valid `T`.
+    pub fn to_vec(&self) -> Result<Vec<T>, Error> {
+        vec_from_bytes(self.len(), |bytes| self.download(bytes))
+    }
+
+    /// As [`to_vec`](Self::to_vec), into a slice of the same length.
+    pub fn copy_to(&self, out: &mut [T]) -> Result<(), Error> {
+        require_same_length(self.len(), out.len())?;
+        from_bytes(out, |bytes| self.download(bytes))
+    }
+
+    /// Waits for work on the buffer and overwrites it with a slice of the same length.
+    pub fn copy_from(&mut self, values: &[T]) -> Result<(), Error> {
+        require_same_length(values.len(), self.len())?;
+        let (allocation, address) = self.locate();
+        allocation.wait(Access::Write)?;
+        allocation.context.driver.write(address, &to_bytes(values)?)
+    }
+
+    /// Waits for work on the buffer and sets every element to `value`.
+    pub fn fill(&mut self, value: T) -> Result<(), Error> {
+        let seed = self.len().min(FILL_SEED_BYTES.div_ceil(size_of::<T>().max(1)));
+        self.slice_mut(..seed)?.copy_from(&vec![value; seed])?;
+        let (allocation, from) = self.locate();
+        let (mut done, total) = (seed * size_of::<T>(), self.len() * size_of::<T>());
+        while done < total {
+            let (transfer, size) = (Transfer::Within { from, to: from + done as u64 }, done.min(total - done));
+            // SAFETY: both ranges are within this slice, and disjoint.
+            unsafe { allocation.context.driver.transfer_now(transfer, size) }?;
+            done += size;
+        }
+        Ok(())
+    }
+
+    fn download(&self, bytes: &mut [u8]) -> Result<(), Error> {
+        let (allocation, address) = self.locate();
+        allocation.wait(Access::Read)?;
+        allocation.context.report()?;
+        allocation.context.driver.read(address, bytes)
+    }
+}
+
+pub(crate) fn require_same_length(source: usize, destination: usize) -> Result<(), Error> {
+    if source == destination {
+        return Ok(());
+    }
+    let message = format!("cannot copy {source} elements to {destination}: the lengths must be equal");
+    Err(Error::new(ErrorKind::InvalidArgument, message))
+}
+
+impl<T> fmt::Debug for BufferSlice<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}; {}] at {:#x}", std::any::type_name::<T>(), self.len(), self.locate().1)
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        BufferSlice::fmt(self, f)
+    }
+}

@@ -1,0 +1,175 @@
+//! Opening a device, and what is made on one.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::{Arc, Once};
+
+use wavesmith_isa::Target;
+
+use crate::allocation::{Allocation, size_of_elements};
+use crate::context::Context;
+use crate::driver::simulator::{Simulator, SimulatorOptions};
+use crate::driver::{Idle, hip};
+use crate::{Buffer, DeviceCopy, Error, ErrorKind, Module, PinnedBuffer, Stream};
+
+/// The environment variable that overrides [`Device::open`].
+const CHOICE: &str = "WAVESMITH_DEVICE";
+/// What is simulated when nobody says.
+const DEFAULT_TARGET: &str = "gfx90a";
+
+/// An AMD GPU, or a simulated one. It derefs to its default [`Stream`], and a clone is the same device.
+#[derive(Clone)]
+pub struct Device {
+    stream: Stream,
+}
+
+/// What the simulator counted in one launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Profile {
+    /// The wave instructions executed.
+    pub instructions: u64,
+    /// An estimate of the cycles that a GPU would take.
+    pub cycles: u64,
+}
+
+impl Device {
+    /// The first AMD GPU if there is one, and otherwise the simulator, which is said once on standard error. A GPU
+    /// that is there but cannot be used is an error.
+    ///
+    /// `WAVESMITH_DEVICE=gpu:1` or `WAVESMITH_DEVICE=sim:gfx1100` overrides the choice.
+    pub fn open() -> Result<Device, Error> {
+        Device::open_or_simulate(DEFAULT_TARGET.parse()?)
+    }
+
+    /// As [`open`](Self::open), with the target that is simulated when nobody says.
+    #[doc(hidden)]
+    pub fn open_or_simulate(target: Target) -> Result<Device, Error> {
+        if let Some(choice) = std::env::var_os(CHOICE).filter(|choice| !choice.is_empty()) {
+            let choice = choice.to_string_lossy();
+            return Device::chosen(&choice, target)
+                .map_err(|error| Error::new(error.kind(), format!("{CHOICE}={choice}: {error}")));
+        }
+        match Device::gpu(0) {
+            Err(error) if error.kind() == ErrorKind::NoDevice => {
+                static NOTICE: Once = Once::new();
+                NOTICE.call_once(|| eprintln!("wavesmith: no AMD GPU found; running on the simulator ({target})"));
+                Ok(Device::simulator(target))
+            }
+            opened => opened,
+        }
+    }
+
+    fn chosen(choice: &str, default: Target) -> Result<Device, Error> {
+        let malformed =
+            || Error::new(ErrorKind::NoDevice, "expected `gpu:INDEX` or `sim:TARGET`, such as `sim:gfx1100`");
+        match (choice, choice.split_once(':')) {
+            ("gpu", _) => Device::gpu(0),
+            ("sim", _) => Ok(Device::simulator(default)),
+            (_, Some(("gpu", index))) => Device::gpu(index.parse().map_err(|_| malformed())?),
+            (_, Some(("sim", target))) => Ok(Device::simulator(target.parse()?)),
+            _ => Err(malformed()),
+        }
+    }
+
+    /// The GPU that HIP numbers `index`.
+    pub fn gpu(index: usize) -> Result<Device, Error> {
+        let (driver, target, product) = hip::open(index)?;
+        let context = Context::new(Arc::new(driver), target, format!("GPU {index}, {product} ({target})"));
+        Ok(Device { stream: Stream::new(context)? })
+    }
+
+    /// How many GPUs there are.
+    pub fn gpu_count() -> Result<usize, Error> {
+        hip::count().or_else(|error| if error.kind() == ErrorKind::NoDevice { Ok(0) } else { Err(error) })
+    }
+
+    /// A new simulated GPU, which runs machine code on the CPU and checks it strictly.
+    pub fn simulator(target: Target) -> Device {
+        Device::simulator_with(target, &SimulatorOptions::default())
+    }
+
+    /// As [`simulator`](Self::simulator), with other checks or limits.
+    pub fn simulator_with(target: Target, options: &SimulatorOptions) -> Device {
+        let context = Context::new(Arc::new(Simulator::new(options)), target, format!("the simulator ({target})"));
+        Device { stream: Stream::new(context).expect("the simulator's queues cost nothing") }
+    }
+
+    /// What kernels are compiled for on this device.
+    pub fn target(&self) -> Target {
+        self.context().target
+    }
+
+    /// Whether this is the simulator rather than a GPU.
+    pub fn is_simulator(&self) -> bool {
+        !self.context().driver.is_asynchronous()
+    }
+
+    /// A new buffer with a copy of `values`.
+    pub fn upload<T: DeviceCopy>(&self, values: &[T]) -> Result<Buffer<T>, Error> {
+        let mut buffer = self.allocate(values.len(), false)?;
+        buffer.copy_from(values)?;
+        Ok(buffer)
+    }
+
+    /// A new buffer of `len` elements whose bytes are all zero.
+    pub fn zeros<T: DeviceCopy>(&self, len: usize) -> Result<Buffer<T>, Error> {
+        self.allocate(len, true)
+    }
+
+    fn allocate<T: DeviceCopy>(&self, len: usize, zeroed: bool) -> Result<Buffer<T>, Error> {
+        Buffer::new(Allocation::new(self.context(), size_of_elements::<T>(len)?, zeroed)?, len)
+    }
+
+    /// Zeroed host memory for queued copies. `T` must have no padding and no invalid values.
+    pub fn pinned<T: DeviceCopy>(&self, len: usize) -> Result<PinnedBuffer<T>, Error> {
+        PinnedBuffer::new(self.context(), len)
+    }
+
+    /// A new stream.
+    pub fn stream(&self) -> Result<Stream, Error> {
+        Stream::new(self.context().clone())
+    }
+
+    /// Waits for the work of every stream. Fails if a kernel has panicked, after which the device is as usable as
+    /// before.
+    pub fn synchronize(&self) -> Result<(), Error> {
+        self.context().driver.wait(Idle::Device)?;
+        self.context().report()
+    }
+
+    /// Loads a code object from any compiler.
+    pub fn load(&self, code_object: &[u8]) -> Result<Module, Error> {
+        Module::load(self.context(), code_object)
+    }
+
+    /// What the simulator counted in its last launch, unless that ended in a fault. A GPU counts nothing.
+    pub fn last_profile(&self) -> Option<Profile> {
+        self.context().last_profile()
+    }
+
+    pub(crate) fn context(&self) -> &Arc<Context> {
+        &self.stream.context
+    }
+}
+
+impl Deref for Device {
+    type Target = Stream;
+
+    fn deref(&self) -> &Stream {
+        &self.stream
+    }
+}
+
+/// Says whether it is a GPU or the simulator, and which.
+impl fmt::Display for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.context().name)
+    }
+}
+
+impl fmt::Debug for Device {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,183 @@
+//! The part of HIP's C interface that we call, found at run time.
+
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+
+use libloading::Library;
+
+use crate::{Error, ErrorKind};
+
+/// Newest first. The name without a version comes with development packages only.
+const LIBRARIES: &[&str] = if cfg!(windows) {
+    &["amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"]
+} else {
+    &["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so", "/opt/rocm/lib/libamdhip64.so"]
+};
+
+pub type Status = c_int;
+/// A stream, event, module, function or memory address.
+pub type Pointer = *mut c_void;
+
+macro_rules! constants {
+    ($($name:ident: $type:ty = $value:literal as $c:literal;)*) => {
+        $(pub const $name: $type = $value;)*
+
+        /// C++ expressions, each with the value that we take it to have.
+        #[cfg(test)]
+        pub const CONSTANTS: &[(&str, u64)] = &[$(($c, $value)),*];
+    };
+}
+
+constants! {
+    SUCCESS: Status = 0 as "hipSuccess";
+    OUT_OF_MEMORY: Status = 2 as "hipErrorOutOfMemory";
+    NOT_READY: Status = 600 as "hipErrorNotReady";
+    HOST_TO_DEVICE: c_int = 1 as "hipMemcpyHostToDevice";
+    DEVICE_TO_HOST: c_int = 2 as "hipMemcpyDeviceToHost";
+    DEVICE_TO_DEVICE: c_int = 3 as "hipMemcpyDeviceToDevice";
+    STREAM_NON_BLOCKING: c_uint = 1 as "hipStreamNonBlocking";
+    HOST_MALLOC_DEFAULT: c_uint = 0 as "hipHostMallocDefault";
+    PROPERTIES_5_PROCESSOR: usize = 396 as "offsetof(hipDeviceProp_t, gcnArchName)";
+}
+/// Where `gcnArchName` is in the properties of ROCm 6 and later.
+const PROPERTIES_6_PROCESSOR: usize = 1160;
+
+/// Room for any release's `hipDeviceProp_t`, which has at most 1472 bytes.
+#[repr(C, align(8))]
+pub struct Properties([u8; 4096]);
+
+type GetProperties = unsafe extern "C" fn(*mut Properties, c_int) -> Status;
+
+macro_rules! functions {
+    ($(fn $name:ident($($parameter:ty),*) -> $result:ty;)*) => {
+        #[allow(non_snake_case)]
+        pub struct Api {
+            $(pub $name: unsafe extern "C" fn($($parameter),*) -> $result,)*
+            /// `hipGetDeviceProperties` in its newest form, and where that puts the processor's name.
+            properties: (GetProperties, usize),
+        }
+
+        impl Api {
+            fn bind(library: &Library) -> Result<Api, libloading::Error> {
+                // SAFETY: a test checks these types against HIP's header. The library is never unloaded.
+                unsafe {
+                    let properties = match library.get(b"hipGetDevicePropertiesR0600") {
+                        Ok(function) => (*function, PROPERTIES_6_PROCESSOR),
+                        Err(_) => (*library.get(b"hipGetDeviceProperties")?, PROPERTIES_5_PROCESSOR),
+                    };
+                    Ok(Api { $($name: *library.get(stringify!($name).as_bytes())?,)* properties })
+                }
+            }
+        }
+
+        /// Each function's name, and the sizes of its result and parameters.
+        #[cfg(test)]
+        pub const SIGNATURES: &[(&str, &[usize])] =
+            &[$((stringify!($name), &[size_of::<$result>(), $(size_of::<$parameter>()),*])),*];
+    };
+}
+
+functions! {
+    fn hipGetErrorName(Status) -> *const c_char;
+    fn hipGetErrorString(Status) -> *const c_char;
+    fn hipInit(c_uint) -> Status;
+    fn hipGetDeviceCount(*mut c_int) -> Status;
+    fn hipSetDevice(c_int) -> Status;
+    fn hipDeviceSynchronize() -> Status;
+    fn hipMalloc(*mut Pointer, usize) -> Status;
+    fn hipFree(Pointer) -> Status;
+    fn hipHostMalloc(*mut Pointer, usize, c_uint) -> Status;
+    fn hipHostFree(Pointer) -> Status;
+    fn hipMemsetAsync(Pointer, c_int, usize, Pointer) -> Status;
+    fn hipMemcpyAsync(Pointer, *const c_void, usize, c_int, Pointer) -> Status;
+    fn hipStreamCreateWithFlags(*mut Pointer, c_uint) -> Status;
+    fn hipStreamDestroy(Pointer) -> Status;
+    fn hipStreamQuery(Pointer) -> Status;
+    fn hipStreamSynchronize(Pointer) -> Status;
+    fn hipStreamWaitEvent(Pointer, Pointer, c_uint) -> Status;
+    fn hipEventCreate(*mut Pointer) -> Status;
+    fn hipEventDestroy(Pointer) -> Status;
+    fn hipEventRecord(Pointer, Pointer) -> Status;
+    fn hipEventSynchronize(Pointer) -> Status;
+    fn hipEventElapsedTime(*mut f32, Pointer, Pointer) -> Status;
+    fn hipModuleLoadData(*mut Pointer, *const c_void) -> Status;
+    fn hipModuleUnload(Pointer) -> Status;
+    fn hipModuleGetFunction(*mut Pointer, Pointer, *const c_char) -> Status;
+    fn hipModuleGetGlobal(*mut Pointer, *mut usize, Pointer, *const c_char) -> Status;
+    fn hipModuleLaunchKernel(
+        Pointer, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Pointer, *mut Pointer, *mut Pointer
+    ) -> Status;
+}
+
+impl Api {
+    /// Loads the newest HIP library, or says why each one failed.
+    pub fn load() -> Result<Api, String> {
+        let mut failures = Vec::new();
+        for name in LIBRARIES {
+            // SAFETY: HIP's initialisers ask nothing of the program that loads it.
+            match unsafe { Library::new(name) }.and_then(|library| Api::bind(Box::leak(Box::new(library)))) {
+                Ok(api) => return Ok(api),
+                Err(error) => failures.push(error.to_string()),
+            }
+        }
+        Err(failures.join("; "))
+    }
+
+    /// Turns the status of `call` into an error with HIP's name and text for it.
+    pub fn check(&self, call: &str, status: Status) -> Result<(), Error> {
+        if status == SUCCESS {
+            return Ok(());
+        }
+        let [name, text] = [self.hipGetErrorName, self.hipGetErrorString]
+            // SAFETY: both take any status and return a static string.
+            .map(|describe| unsafe { CStr::from_ptr(describe(status)) }.to_string_lossy());
+        let kind = if status == OUT_OF_MEMORY { ErrorKind::OutOfMemory } else { ErrorKind::Driver };
+        Err(Error::new(kind, format!("{call} failed with {name} ({status}): {text}")))
+    }
+
+    /// A device's product name, and its processor with features, such as `gfx906:sramecc-:xnack-`.
+    pub fn names(&self, device: c_int) -> Result<[String; 2], Error> {
+        let (get, processor) = self.properties;
+        let mut properties = Properties([0; _]);
+        // SAFETY: the buffer is larger than the struct.
+        self.check("hipGetDeviceProperties", unsafe { get(&mut properties, device) })?;
+        Ok([0, processor]
+            .map(|at| CStr::from_bytes_until_nul(&properties.0[at..]).unwrap_or_default().to_string_lossy().into()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fmt::Write;
+
+    use wavesmith_testkit::{Llvm, skip};
+
+    use super::{CONSTANTS, SIGNATURES};
+
+    /// Overloads for templates make a function's name ambiguous, so each is picked out by its arity and sizes.
+    const PRELUDE: &str = "#define __HIP_PLATFORM_AMD__
+        #define __HIP_DISABLE_CPP_FUNCTIONS__
+        #include <cstddef>
+        #include <type_traits>
+        #include <hip/hip_runtime_api.h>
+        template <size_t... Sizes> struct List {};
+        template <class R, class... A> List<sizeof(R), sizeof(A)...> sizes(R (*)(A...));\n";
+
+    #[test]
+    fn declarations_match_the_header() {
+        let Some(llvm) = Llvm::find("declarations_match_the_header") else { return };
+        if !std::path::Path::new("/usr/include/hip/hip_runtime_api.h").exists() {
+            return skip("declarations_match_the_header", "libamdhip64-dev is not installed");
+        }
+        let mut source = String::from(PRELUDE);
+        for (expression, value) in CONSTANTS {
+            writeln!(source, "static_assert({expression} == {value});").unwrap();
+        }
+        for (name, sizes) in SIGNATURES {
+            let sizes = sizes.iter().map(usize::to_string).collect::<Vec<_>>().join(", ");
+            writeln!(source, "static_assert(std::is_same_v<decltype(sizes({name})), List<{sizes}>>);").unwrap();
+        }
+        if let Err(complaints) = llvm.run("clang", &["-x", "c++", "-std=c++17", "-fsyntax-only"], source.as_bytes()) {
+            panic!("{complaints}");
+        }
+    }
+}

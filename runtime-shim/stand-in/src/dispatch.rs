@@ -1,0 +1,127 @@
+//! Running one dispatch packet.
+
+use std::error::Error;
+use std::ffi::c_void;
+use std::{ptr, slice};
+
+use wavesmith_hsaco::CodeObject;
+use wavesmith_sim::{Dispatch, Module, Options};
+
+use crate::memory::Mapped;
+
+/// `hsa_kernel_dispatch_packet_t`, without its tail.
+#[repr(C)]
+pub struct Packet {
+    header: [u16; 2],
+    group_size: [u16; 3],
+    grid_size: [u32; 3],
+    private_bytes: u32,
+    shared_bytes: u32,
+    descriptor: u64,
+    arguments: *const u8,
+}
+
+/// `hsa_ven_amd_loader_segment_descriptor_t`.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+struct Segment {
+    agent_and_executable: [u64; 2],
+    storage_kind: u32,
+    file: usize,
+    file_size: usize,
+    offset_in_file: u64,
+    address: u64,
+    size: u64,
+}
+
+/// Ends the process if the kernel faults, as ROCr does.
+///
+/// # Safety
+/// ROCr or HIP has published the packet.
+pub unsafe fn run(packet: &Packet) {
+    // SAFETY: the descriptor and the arguments are alive during the dispatch.
+    let outcome = unsafe {
+        // ROCr's own copy and fill kernels are in no code object. Each has a page of its own, with its code right
+        // behind a descriptor of the old kind, which leaves the size of the arguments 0.
+        let [_, argument_bytes, entry] = *(packet.descriptor as *const [u64; 3]);
+        if packet.descriptor.is_multiple_of(4096) && argument_bytes == 0 && entry == 256 {
+            return copy_or_fill(packet);
+        }
+        simulate(packet)
+    };
+    if let Err(error) = outcome {
+        eprintln!("the stand-in GPU stopped: {error}");
+        std::process::abort();
+    }
+}
+
+/// Does the work of ROCr's built-in kernels. Their arguments are the bounds of each phase of the work, and then the
+/// number of work-items.
+unsafe fn copy_or_fill(packet: &Packet) {
+    // SAFETY: the layouts are ROCr's, and it has checked the ranges.
+    unsafe {
+        let word = |index: usize| packet.arguments.cast::<u64>().add(index).read();
+        if word(3) >> 32 == packet.grid_size[0].into() {
+            slice::from_raw_parts_mut(word(0) as *mut u32, (word(2) - word(0)) as usize / 4).fill(word(3) as u32);
+        } else {
+            let (from, to) = (word(0), word(1));
+            let end = word(if from % 4 == to % 4 { 8 } else { 4 });
+            ptr::copy(from as *const u8, to as *mut u8, (end - from) as usize);
+        }
+    }
+}
+
+unsafe fn simulate(packet: &Packet) -> Result<(), Box<dyn Error>> {
+    let segments = loaded_segments()?;
+    let holder = segments.iter().find(|segment| packet.descriptor.wrapping_sub(segment.address) < segment.size);
+    let holder = holder.ok_or("the kernel is in no loaded code object")?;
+    let first = segments.iter().find(|segment| segment.agent_and_executable == holder.agent_and_executable);
+    let base = first.unwrap_or(holder).address;
+    // SAFETY: HIP keeps a module's file in memory while the module is loaded.
+    let file = unsafe { slice::from_raw_parts(holder.file as *const u8, holder.file_size) };
+
+    let code_object = CodeObject::read(file)?;
+    let kernel = code_object.kernels().iter().find(|kernel| base + kernel.descriptor_address == packet.descriptor);
+    let kernel = &kernel.ok_or("the packet points to no kernel's descriptor")?.metadata;
+    let group_size = packet.group_size.map(u32::from);
+    if (0..3).any(|axis| !packet.grid_size[axis].is_multiple_of(group_size[axis])) {
+        return Err(format!("`{}` has a partly filled group, which the simulator lacks", kernel.name).into());
+    }
+    let dispatch = Dispatch {
+        kernel: &kernel.name,
+        groups: std::array::from_fn(|axis| packet.grid_size[axis] / group_size[axis]),
+        group_size,
+        // SAFETY: HIP filled a segment of the size that the metadata gives.
+        arguments: unsafe { slice::from_raw_parts(packet.arguments, kernel.kernarg_segment_size as usize) },
+        dynamic_shared_bytes: packet.shared_bytes - kernel.group_segment_fixed_size,
+    };
+    Module::at(file, base)?.dispatch(&Mapped, &dispatch, &Options::default())?;
+    Ok(())
+}
+
+/// Asks ROCr's loader, which lists each code object's segments in order.
+fn loaded_segments() -> Result<Vec<Segment>, &'static str> {
+    type Query = unsafe extern "C" fn(*mut Segment, &mut usize) -> u32;
+    type GetTable = unsafe extern "C" fn(u16, u16, usize, &mut [Option<Query>; 3]) -> u32;
+    const LOADER_EXTENSION: u16 = 0x201;
+
+    let mut table = [None; 3];
+    // SAFETY: ROCr is loaded, since it made the queue, and these are the types in `hsa_ven_amd_loader.h`.
+    unsafe {
+        let rocr = libc::dlopen(c"libhsa-runtime64.so.1".as_ptr(), libc::RTLD_NOW | libc::RTLD_NOLOAD);
+        let get_table = libc::dlsym(rocr, c"hsa_system_get_major_extension_table".as_ptr());
+        let get_table = std::mem::transmute::<*mut c_void, Option<GetTable>>(get_table).ok_or("ROCr is not loaded")?;
+        get_table(LOADER_EXTENSION, 1, size_of_val(&table), &mut table);
+        let query = table[1].ok_or("ROCr has no loader extension")?;
+        // The second call fails if another thread loads or unloads a module in between.
+        for _ in 0..100 {
+            let mut count = 0;
+            query(ptr::null_mut(), &mut count);
+            let mut segments = vec![Segment::default(); count];
+            if query(segments.as_mut_ptr(), &mut count) == 0 {
+                return Ok(segments);
+            }
+        }
+    }
+    Err("ROCr does not list its segments")
+}

@@ -1,0 +1,125 @@
+//! The command processor: a thread for each ring of AQL packets, as the HSA specification lays them out.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU16, AtomicU64};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use crate::{Status, dispatch, events};
+
+const COMPUTE_AQL: u32 = 21;
+const INVALID: u16 = 1;
+const KERNEL_DISPATCH: u16 = 2;
+const BARRIER_AND: u16 = 3;
+/// A doorbell is a plain store, so the ring is polled.
+const POLL: Duration = Duration::from_micros(300);
+
+/// `HsaQueueResource`.
+#[repr(C, packed(4))]
+struct Resource {
+    id: *mut Queue,
+    doorbell: *const AtomicU64,
+    written: *const AtomicU64,
+    read: *const AtomicU64,
+}
+
+struct Queue {
+    doorbell: AtomicU64,
+    stop: Arc<AtomicBool>,
+    thread: JoinHandle<()>,
+}
+
+#[repr(C)]
+struct Packet {
+    /// The type is in the low byte.
+    header: AtomicU16,
+    /// For a barrier, the first five are the signals that it waits for.
+    body: [u64; 6],
+    completion: Option<&'static Signal>,
+}
+
+/// `amd_signal_t`.
+#[repr(C)]
+struct Signal {
+    kind: i64,
+    value: AtomicI64,
+    event: [u64; 2],
+    start_time: AtomicU64,
+    end_time: AtomicU64,
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn hsaKmtCreateQueue(
+    _node: u32,
+    kind: u32,
+    _percentage: u32,
+    _priority: i32,
+    ring: usize,
+    ring_bytes: usize,
+    _event: usize,
+    resource: &mut Resource,
+) -> Status {
+    if kind != COMPUTE_AQL {
+        return Status::NotSupported;
+    }
+    // SAFETY: ROCr keeps the indices until it has destroyed the queue, which ends the thread.
+    let (written, read) = unsafe { (&*resource.written, &*resource.read) };
+    let stop = Arc::new(AtomicBool::new(false));
+    let stopped = stop.clone();
+    let thread = std::thread::spawn(move || {
+        while !stopped.load(Acquire) {
+            let index = read.load(Acquire);
+            let packet = (ring + index as usize * size_of::<Packet>() % ring_bytes) as *const Packet;
+            // SAFETY: the ring lives as long as the indices, and a packet with a valid header is ours to read.
+            unsafe {
+                if index < written.load(Acquire) && (*packet).header.load(Acquire) & 0xff != INVALID {
+                    process(packet, || read.store(index + 1, Release));
+                } else {
+                    std::thread::sleep(POLL);
+                }
+            }
+        }
+    });
+    let queue = Box::leak(Box::new(Queue { doorbell: AtomicU64::new(0), stop, thread }));
+    (resource.doorbell, resource.id) = (&raw const queue.doorbell, queue);
+    Status::Success
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsaKmtDestroyQueue(queue: Box<Queue>) -> Status {
+    queue.stop.store(true, Release);
+    if queue.thread.join().is_ok() { Status::Success } else { Status::Error }
+}
+
+/// Does what a packet says, hands its slot back through `release`, and signals its completion.
+///
+/// # Safety
+/// ROCr or HIP has published the packet.
+unsafe fn process(packet: *const Packet, release: impl FnOnce()) {
+    let start = events::nanoseconds();
+    // SAFETY: nobody changes the packet before its release, and its signals outlive it.
+    let completion = unsafe {
+        match (*packet).header.load(Acquire) & 0xff {
+            KERNEL_DISPATCH => dispatch::run(&*packet.cast()),
+            BARRIER_AND => {
+                for signal in (&(*packet).body)[..5].iter().filter_map(|&signal| (signal as *const Signal).as_ref()) {
+                    while signal.value.load(Acquire) != 0 {
+                        events::wait();
+                    }
+                }
+            }
+            // The rest flush caches, of which there are none.
+            _ => {}
+        }
+        (*packet).header.store(INVALID, Release);
+        (*packet).completion
+    };
+    release();
+    if let Some(signal) = completion {
+        signal.start_time.store(start, Release);
+        signal.end_time.store(events::nanoseconds(), Release);
+        signal.value.fetch_sub(1, SeqCst);
+        events::ring();
+    }
+}
