@@ -2,4 +2,5 @@
 
 mod expand;
 mod ir;
+mod promote;
 mod values;

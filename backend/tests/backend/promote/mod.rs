@@ -1,0 +1,7 @@
+//! Promotion, judged by running its output in the interpreter.
+
+mod builder;
+mod operators;
+mod random;
+mod reference;
+mod shape;
