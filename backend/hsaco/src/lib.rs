@@ -5,6 +5,7 @@
 
 mod descriptor;
 mod entry;
+mod lines;
 mod listing;
 mod metadata;
 mod module;
@@ -14,6 +15,7 @@ mod write;
 
 pub use descriptor::{Descriptor, Field};
 pub use entry::{Bits, EntryState, Inputs};
+pub use lines::SourceLine;
 pub use metadata::{ArgumentMetadata, KernelMetadata};
 pub use module::{Argument, ArgumentKind, Contents, Data, Fixup, Half, Kernel, LineStart, Module, Symbol};
 pub use panic::{Panic, PanicRecord, PanicSite, Printed};

@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, SectionTable, Sym};
 use object::{LittleEndian, SymbolIndex, elf};
 use wavesmith_isa::{Chip, Generation, Target};
 
+use crate::lines::{DebugRanges, LineTable};
 use crate::metadata::{Metadata, NOTE_OWNER, NOTE_TYPE, from_message_pack};
 use crate::panic::{SITES_SYMBOL, read_site_table};
 use crate::write::ENTRY_ALIGN;
@@ -75,6 +77,8 @@ pub struct CodeObject {
     symbols: Vec<DefinedSymbol>,
     kernels: Vec<LoadedKernel>,
     panic_sites: Vec<PanicSite>,
+pub(crate) debug: DebugRanges,
+pub(crate) lines: OnceLock<LineTable>,
 }
 
 /// A part of the load image.
@@ -114,9 +118,10 @@ impl CodeObject {
         let (header, version, target) = read_header(bytes)?;
         let sections = header.sections(ENDIAN, bytes)?;
         let segments = read_segments(header, bytes)?;
-        let (relocations, symbols, kernels, panic_sites) = Default::default();
+        let debug = find_debug_sections(&sections, bytes);
+let (relocations, symbols, kernels, panic_sites, lines) = Default::default();
         let mut object =
-            CodeObject { bytes: bytes.into(), target, version, segments, relocations, symbols, kernels, panic_sites };
+            CodeObject { bytes: bytes.into(), target, version, segments, relocations, symbols, kernels, panic_sites, debug, lines };
         object.symbols = object.read_symbols(&sections, bytes)?;
         object.relocations = object.read_relocations(&sections, bytes)?;
         let by_name: HashMap<&str, &DefinedSymbol> =
@@ -143,7 +148,12 @@ impl CodeObject {
         self.target
     }
 
-    /// 4, 5 or 6.
+    /// The same file, taken to have the wave size of `kernel`, so that its listing shows that kernel as instructions.
+pub fn with_wave_size_of(&self, kernel: &LoadedKernel) -> CodeObject {
+CodeObject { target: kernel.target, ..self.clone() }
+}
+
+/// 4, 5 or 6.
     pub fn version(&self) -> u32 {
         self.version
     }
@@ -327,6 +337,16 @@ fn read_segments(header: &Header, bytes: &[u8]) -> Result<Vec<Segment>, ReadErro
         segments.push(Segment { addresses: start..start + size, writable, executable, file: offset..offset + length });
     }
     Ok(segments)
+}
+
+fn find_debug_sections(sections: &SectionTable<Header>, bytes: &[u8]) -> DebugRanges {
+let find = |name: &str| {
+let (_, section) = sections.section_by_name(ENDIAN, name.as_bytes())?;
+let (offset, length) = (section.sh_offset(ENDIAN) as usize, section.data(ENDIAN, bytes).ok()?.len());
+(length > 0).then(|| offset..offset + length)
+};
+let [lines, line_strings, strings] = [".debug_line", ".debug_line_str", ".debug_str"].map(|name| find(name).unwrap_or_default());
+DebugRanges { lines, line_strings, strings }
 }
 
 /// A file linked from several objects has a note from each.

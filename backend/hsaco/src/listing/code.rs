@@ -33,11 +33,15 @@ pub(super) fn function(
     let labels: BTreeSet<u64> = lines.iter().filter_map(branch_target).collect();
     let relocations = relocations(object, &lines);
 
-    for line in &lines {
-        if labels.contains(&line.address) {
+    let mut place = None;
+for line in &lines { if labels.contains(&line.address) {
             writeln!(out, ".L{:x}:", line.address - origin(object))?;
         }
-        let Some(decoded) = line.decoded else {
+        if let Some(source) = object.source_line(line.address).filter(|source| Some((source.file, source.line)) != place) {
+place = Some((source.file, source.line));
+writeln!(out, "\t; {}:{}", source.file.escape_debug(), source.line)?;
+}
+let Some(decoded) = line.decoded else {
             write_bytes(out, line.bytes, line.bytes.len() as u64)?;
             continue;
         };

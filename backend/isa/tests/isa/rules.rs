@@ -20,6 +20,9 @@ fn s2(index: u8) -> Operand {
     Reg::sgpr(index, 2).into()
 }
 
+/// A target, an operation, its results and sources, and what is expected.
+type Case<'a> = (&'a str, Op, &'a [Operand], &'a [Operand], &'a str);
+
 /// The chosen instruction's text, or the reason for refusing.
 fn shortest(name: &str, op: Op, defs: &[Operand], srcs: &[Operand]) -> String {
     match Inst::shortest(op, defs, srcs, Modifiers::default(), target(name)) {
@@ -57,7 +60,7 @@ fn constants_read_back_as_given() {
 #[test]
 fn the_shortest_form_is_chosen() {
     let (vcc, k) = (Reg::vcc(target("gfx900")).into(), Operand::b32);
-    let cases: [(&str, Op, &[Operand], &[Operand], &str); 16] = [
+    let cases: [Case; _] = [
         ("gfx900", Op::VAddF32, &[v(0)], &[v(1), s(2)], "v_add_f32_e32 v0, s2, v1"),
         ("gfx900", Op::VSubF32, &[v(0)], &[v(1), k(999)], "v_subrev_f32_e32 v0, 0x3e7, v1"),
         ("gfx900", Op::VLshlrevB32, &[v(0)], &[v(1), s(2)], "v_lshlrev_b32_e64 v0, v1, s2"),
@@ -83,7 +86,7 @@ fn the_shortest_form_is_chosen() {
 #[test]
 fn illegal_instructions_are_explained() {
     let k = Operand::b32;
-    let cases: [(&str, Op, &[Operand], &[Operand], &str); 11] = [
+    let cases: [Case; _] = [
         ("gfx900", Op::VAddU32, &[v(0)], &[s(1), s(2)], "too many scalar"),
         ("gfx1030", Op::VLshlrevB64, &[v2(0)], &[s(1), s2(2)], "too many scalar"),
         ("gfx900", Op::VMulLoU32, &[v(0)], &[v(1), k(999)], "takes no literal"),
