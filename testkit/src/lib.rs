@@ -3,6 +3,8 @@
 //! A test starts with `let Some(llvm) = Llvm::find("name") else { return };`. Without the tools it says that it was
 //! skipped; with `WAVESMITH_REQUIRE_LLVM` set, as in CI, a missing tool is a failure.
 
+mod code_object;
+
 use std::io::Write;
 use std::process::Command;
 use std::sync::LazyLock;

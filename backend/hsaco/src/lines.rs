@@ -138,9 +138,12 @@ impl LineTable {
         while let Some((_, row)) = rows.next_row().ok()? {
             let ended = open.take().map(|open| Row { addresses: open.addresses.start..row.address(), ..open });
             self.rows.extend(ended.filter(|row| !row.addresses.is_empty()));
-            let file = row.file_index().checked_sub(first_index).and_then(|index| first_file.checked_add(index as usize));
+            let file =
+                row.file_index().checked_sub(first_index).and_then(|index| first_file.checked_add(index as usize));
             let column = if let gimli::ColumnType::Column(column) = row.column() { column.get() as u32 } else { 0 };
-            if let (Some(file), Some(line), false) = (file.filter(|&file| file < self.files.len()), row.line(), row.end_sequence()) {
+            if let (Some(file), Some(line), false) =
+                (file.filter(|&file| file < self.files.len()), row.line(), row.end_sequence())
+            {
                 open = Some(Row { addresses: row.address()..row.address(), file, line: line.get() as u32, column });
             }
         }

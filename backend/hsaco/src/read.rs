@@ -77,8 +77,8 @@ pub struct CodeObject {
     symbols: Vec<DefinedSymbol>,
     kernels: Vec<LoadedKernel>,
     panic_sites: Vec<PanicSite>,
-pub(crate) debug: DebugRanges,
-pub(crate) lines: OnceLock<LineTable>,
+    pub(crate) debug: DebugRanges,
+    pub(crate) lines: OnceLock<LineTable>,
 }
 
 /// A part of the load image.
@@ -119,9 +119,19 @@ impl CodeObject {
         let sections = header.sections(ENDIAN, bytes)?;
         let segments = read_segments(header, bytes)?;
         let debug = find_debug_sections(&sections, bytes);
-let (relocations, symbols, kernels, panic_sites, lines) = Default::default();
-        let mut object =
-            CodeObject { bytes: bytes.into(), target, version, segments, relocations, symbols, kernels, panic_sites, debug, lines };
+        let (relocations, symbols, kernels, panic_sites, lines) = Default::default();
+        let mut object = CodeObject {
+            bytes: bytes.into(),
+            target,
+            version,
+            segments,
+            relocations,
+            symbols,
+            kernels,
+            panic_sites,
+            debug,
+            lines,
+        };
         object.symbols = object.read_symbols(&sections, bytes)?;
         object.relocations = object.read_relocations(&sections, bytes)?;
         let by_name: HashMap<&str, &DefinedSymbol> =
@@ -149,11 +159,11 @@ let (relocations, symbols, kernels, panic_sites, lines) = Default::default();
     }
 
     /// The same file, taken to have the wave size of `kernel`, so that its listing shows that kernel as instructions.
-pub fn with_wave_size_of(&self, kernel: &LoadedKernel) -> CodeObject {
-CodeObject { target: kernel.target, ..self.clone() }
-}
+    pub fn with_wave_size_of(&self, kernel: &LoadedKernel) -> CodeObject {
+        CodeObject { target: kernel.target, ..self.clone() }
+    }
 
-/// 4, 5 or 6.
+    /// 4, 5 or 6.
     pub fn version(&self) -> u32 {
         self.version
     }
@@ -340,13 +350,14 @@ fn read_segments(header: &Header, bytes: &[u8]) -> Result<Vec<Segment>, ReadErro
 }
 
 fn find_debug_sections(sections: &SectionTable<Header>, bytes: &[u8]) -> DebugRanges {
-let find = |name: &str| {
-let (_, section) = sections.section_by_name(ENDIAN, name.as_bytes())?;
-let (offset, length) = (section.sh_offset(ENDIAN) as usize, section.data(ENDIAN, bytes).ok()?.len());
-(length > 0).then(|| offset..offset + length)
-};
-let [lines, line_strings, strings] = [".debug_line", ".debug_line_str", ".debug_str"].map(|name| find(name).unwrap_or_default());
-DebugRanges { lines, line_strings, strings }
+    let find = |name: &str| {
+        let (_, section) = sections.section_by_name(ENDIAN, name.as_bytes())?;
+        let (offset, length) = (section.sh_offset(ENDIAN) as usize, section.data(ENDIAN, bytes).ok()?.len());
+        (length > 0).then(|| offset..offset + length)
+    };
+    let [lines, line_strings, strings] =
+        [".debug_line", ".debug_line_str", ".debug_str"].map(|name| find(name).unwrap_or_default());
+    DebugRanges { lines, line_strings, strings }
 }
 
 /// A file linked from several objects has a note from each.

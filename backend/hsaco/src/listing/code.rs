@@ -34,14 +34,17 @@ pub(super) fn function(
     let relocations = relocations(object, &lines);
 
     let mut place = None;
-for line in &lines { if labels.contains(&line.address) {
+    for line in &lines {
+        if labels.contains(&line.address) {
             writeln!(out, ".L{:x}:", line.address - origin(object))?;
         }
-        if let Some(source) = object.source_line(line.address).filter(|source| Some((source.file, source.line)) != place) {
-place = Some((source.file, source.line));
-writeln!(out, "\t; {}:{}", source.file.escape_debug(), source.line)?;
-}
-let Some(decoded) = line.decoded else {
+        if let Some(source) =
+            object.source_line(line.address).filter(|source| Some((source.file, source.line)) != place)
+        {
+            place = Some((source.file, source.line));
+            writeln!(out, "\t; {}:{}", source.file.escape_debug(), source.line)?;
+        }
+        let Some(decoded) = line.decoded else {
             write_bytes(out, line.bytes, line.bytes.len() as u64)?;
             continue;
         };

@@ -64,19 +64,20 @@ pub(super) fn write<'a>(
     let dynamic_offset = writer.reserve_dynamic(DYNAMIC_ENTRIES);
     let dynamic_size = writer.reserved_len() - dynamic_offset;
     let zeroed_offset = writer.reserved_len().next_multiple_of(layout.data_align);
-    
 
     let (text_address, dynamic_address, zeroed_address) =
         (text_offset + PAGE, dynamic_offset + 2 * PAGE, zeroed_offset + 2 * PAGE);
     let address =
         |placed: Placed| [read_only_offset, text_address, zeroed_address][placed.section as usize] + placed.offset;
     let mut unloaded = Vec::new();
-for (name, contents) in link(&mut layout, &|placed| address(placed) as i64) {
-unloaded.push((reserve_section(&mut writer, name).0, writer.reserve(contents.len(), 1), contents));
-}
-writer.reserve_symtab(); writer.reserve_strtab(); writer.reserve_shstrtab();
-// HIP takes the end of the section headers for the end of the file.
-writer.reserve_section_headers();
+    for (name, contents) in link(&mut layout, &|placed| address(placed) as i64) {
+        unloaded.push((reserve_section(&mut writer, name).0, writer.reserve(contents.len(), 1), contents));
+    }
+    writer.reserve_symtab();
+    writer.reserve_strtab();
+    writer.reserve_shstrtab();
+    // HIP takes the end of the section headers for the end of the file.
+    writer.reserve_section_headers();
 
     let header = FileHeader {
         os_abi: OS_ABI,
@@ -146,8 +147,10 @@ writer.reserve_section_headers();
     for (tag, value) in dynamic {
         writer.write_dynamic(tag, value as u64);
     }
-    for (_, offset, contents) in &unloaded { write_at(&mut writer, *offset, contents); }
-writer.write_null_symbol();
+    for (_, offset, contents) in &unloaded {
+        write_at(&mut writer, *offset, contents);
+    }
+    writer.write_null_symbol();
     for (placed, names) in layout.symbols.iter().zip(&names) {
         writer.write_symbol(&symbol(placed, names.0));
     }
@@ -173,7 +176,13 @@ writer.write_null_symbol();
         writer.write_section_header(&header);
     };
     writer.write_null_section_header();
-    write_section(&mut writer, note_section.0, elf::SHT_NOTE, elf::SHF_ALLOC, [note_offset, note_offset, note.len(), 4]);
+    write_section(
+        &mut writer,
+        note_section.0,
+        elf::SHT_NOTE,
+        elf::SHF_ALLOC,
+        [note_offset, note_offset, note.len(), 4],
+    );
     writer.write_dynsym_section_header(dynsym_offset as u64, 1);
     writer.write_hash_section_header(hash_offset as u64);
     writer.write_dynstr_section_header(dynstr_offset as u64);
@@ -187,6 +196,8 @@ writer.write_null_symbol();
     writer.write_symtab_section_header(1);
     writer.write_strtab_section_header();
     writer.write_shstrtab_section_header();
-for (name, offset, contents) in &unloaded { write_section(&mut writer, *name, elf::SHT_PROGBITS, 0, [*offset, 0, contents.len(), 1]); }
+    for (name, offset, contents) in &unloaded {
+        write_section(&mut writer, *name, elf::SHT_PROGBITS, 0, [*offset, 0, contents.len(), 1]);
+    }
     bytes
 }

@@ -163,9 +163,11 @@ impl Module {
                     };
                     let distance = address(symbol) + i64::from(fixup.addend) - address(code) - i64::from(fixup.base);
                     let half = if fixup.half == Half::Low { distance } else { distance >> 32 } as u32;
-                    layout.text[code.offset + fixup.offset as usize..][..4].copy_from_slice(&half.to_le_bytes()); } }
-let addresses = kernels.iter().map(|&(code, _)| address(code) as u64);
-debug_sections(&self.kernels.iter().zip(addresses).collect::<Vec<_>>())
+                    layout.text[code.offset + fixup.offset as usize..][..4].copy_from_slice(&half.to_le_bytes());
+                }
+            }
+            let addresses = kernels.iter().map(|&(code, _)| address(code) as u64);
+            debug_sections(&self.kernels.iter().zip(addresses).collect::<Vec<_>>())
         };
         Ok(elf::write(self.target, layout, &note(&metadata), link))
     }
@@ -194,10 +196,19 @@ debug_sections(&self.kernels.iter().zip(addresses).collect::<Vec<_>>())
         let argument_ends =
             kernel.arguments.iter().map(|argument| u64::from(argument.offset) + u64::from(argument.size));
         require(argument_ends.max() < Some(1 << 31), "its arguments are too large")?;
-        let is_named = |file: u32| kernel.files.get(file as usize).is_some_and(|name| !name.is_empty() && !name.contains('\0'));
-let is_sound = |start: &LineStart| start.offset.is_multiple_of(4) && start.offset as usize <= kernel.code.len() && (start.line == 0 || is_named(start.file));
-require(kernel.lines.is_sorted_by_key(|start| start.offset) && kernel.lines.iter().all(is_sound), "its line table is out of order or names no file")?;
-for fixup in &kernel.fixups { let exists = match fixup.symbol {
+        let is_named =
+            |file: u32| kernel.files.get(file as usize).is_some_and(|name| !name.is_empty() && !name.contains('\0'));
+        let is_sound = |start: &LineStart| {
+            start.offset.is_multiple_of(4)
+                && start.offset as usize <= kernel.code.len()
+                && (start.line == 0 || is_named(start.file))
+        };
+        require(
+            kernel.lines.is_sorted_by_key(|start| start.offset) && kernel.lines.iter().all(is_sound),
+            "its line table is out of order or names no file",
+        )?;
+        for fixup in &kernel.fixups {
+            let exists = match fixup.symbol {
                 Symbol::PanicRecord => !self.panic_sites.is_empty(),
                 Symbol::Data(index) => (index as usize) < self.data.len(),
             };
@@ -217,4 +228,3 @@ fn note(metadata: &Metadata) -> Vec<u8> {
     }
     note
 }
-

@@ -1,0 +1,56 @@
+//! clang's files.
+
+use wavesmith_hsaco::{CodeObject, ReadError};
+use wavesmith_testkit::Llvm;
+
+use crate::target;
+
+pub const SOURCE: &str = r#"
+__attribute__((device)) int table[3] = {4, 5, 6};
+__attribute__((device)) int *pointer = &table[1];
+extern "C" __attribute__((global)) void scale(float *y, double a) {
+    unsigned i = __builtin_amdgcn_workitem_id_x() + __builtin_amdgcn_workgroup_size_x();
+    for (int k = 0; k < *pointer; k++) y[i + k] = y[i] / a;
+}
+"#;
+
+#[test]
+fn each_version_is_read_and_listed() {
+    let Some(llvm) = Llvm::find("each_version_is_read_and_listed") else { return };
+    for (name, version) in [("gfx900", 4), ("gfx942", 5), ("gfx1100", 6), ("gfx1201", 5)] {
+        let flag = format!("-mcode-object-version={version}");
+        let bytes = llvm.compile_hip(name, &[&flag, "-gline-tables-only"], SOURCE).unwrap();
+        let object = CodeObject::read(&bytes).unwrap();
+        assert_eq!((object.target(), object.version()), (target(name), version));
+        let kernel = object.kernel("scale").unwrap();
+        let explicit = kernel.metadata.args.iter().filter(|argument| !argument.is_hidden());
+        assert_eq!(explicit.map(|argument| &*argument.value_kind).collect::<Vec<_>>(), ["global_buffer", "by_value"]);
+
+        let (base, address) = (1 << 40, |name| object.symbol(name).unwrap().address);
+        let pointer = u64::from_le_bytes(*object.image(base)[address("pointer") as usize..].first_chunk().unwrap());
+        assert_eq!(pointer, base + address("table") + 4);
+        let size = object.symbol("scale").unwrap().size;
+        assert_eq!(object.source_line(kernel.entry + size - 4).unwrap().line, 7);
+
+        let arguments = object.assembler_arguments();
+        let again = llvm.assemble(&arguments.iter().map(String::as_str).collect::<Vec<_>>(), &object.listing());
+        let again = CodeObject::read(&again.unwrap()).unwrap();
+        assert_eq!(again.kernels()[0].metadata, kernel.metadata);
+        assert_eq!(again.kernels()[0].descriptor.0[24..], kernel.descriptor.0[24..], "{name}");
+    }
+}
+
+#[test]
+fn other_files_are_named_for_what_they_are() {
+    let Some(llvm) = Llvm::find("other_files_are_named_for_what_they_are") else { return };
+    let assemble = |triple| llvm.run("llvm-mc", &[triple, "-filetype=obj"], b"").unwrap();
+    for (bytes, expected) in [
+        (assemble("-triple=x86_64-linux"), ReadError::Foreign),
+        (assemble("-triple=i686-linux"), ReadError::Foreign),
+        (assemble("-triple=amdgcn-amd-amdhsa"), ReadError::NotLinked),
+        (llvm.compile_hip("gfx900", &["--gpu-bundle-output"], SOURCE).unwrap(), ReadError::Bundle),
+        (llvm.compile_hip("gfx1010", &[], SOURCE).unwrap(), ReadError::Processor(0x33)),
+    ] {
+        assert_eq!(CodeObject::read(&bytes).unwrap_err(), expected);
+    }
+}
