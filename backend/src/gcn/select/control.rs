@@ -246,6 +246,11 @@ impl Selector<'_> {
             return self.go_on_if_any_lanes();
         };
         let variables = self.stops[target].variables.clone();
+        // A move from a scalar is made for all lanes; those that stay will overwrite it when they leave.
+        let (late, early): (Edge, Edge) =
+            self.edge(&variables, exit.args()).into_iter().partition(|(_, bits)| self.is_vector(bits));
+        self.copy_into(early);
+
         let lanes = if matches!(self.stops[target].rejoin, Rejoin::Add(..))
             || variables.iter().any(|variable| matches!(variable, Variable::Blended(_)))
         {
@@ -257,10 +262,6 @@ impl Selector<'_> {
         self.blend(target, exit.args(), lanes.mask);
         self.park(target, lanes.mask);
 
-        // A move from a scalar is made for all lanes; those that stay will overwrite it when they leave.
-        let (late, early): (Edge, Edge) =
-            self.edge(&variables, exit.args()).into_iter().partition(|(_, bits)| self.is_vector(bits));
-        self.copy_into(early);
         // The other moves need EXEC narrowed to the leaving lanes, but seldom outlive allocation.
         let (edge, after) = (self.new_block(), self.new_block());
         self.with(Presence::IfEmpty(edge), |this| this.among_active(Operand::Exec, lanes.complement()));
