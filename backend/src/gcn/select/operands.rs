@@ -188,8 +188,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn vector_into(&mut self, op: Isa, defs: &[Operand], sources: &[Source]) {
+        let sources: SmallVec<[Source; 4]> = sources.iter().map(|&source| self.with_sign_folded(source)).collect();
         let mut inst = Inst::new(Kind::Plain(op), defs, &[], self.location);
-        inst.modifiers = sign_modifiers(sources);
+        inst.modifiers = sign_modifiers(&sources);
         inst.srcs.resize(sources.len(), Operand::Null);
         let is_short = defs.len() == 1
             && defs[0].words().all(|word| self.program[word].pool.is_per_lane())
@@ -227,6 +228,17 @@ impl Selector<'_> {
             };
         }
         self.push(inst);
+    }
+
+    /// A literal takes no modifiers, so they go into its bits.
+    fn with_sign_folded(&self, source: Source) -> Source {
+        match source.bits.top() {
+            Part::Constant(top) if source.bits.as_constant().is_some() && self.as_inline(source.bits).is_none() => {
+                let top = top & !(u32::from(source.absolute) << 31) ^ u32::from(source.negate) << 31;
+                Source { bits: source.bits.with_top(Part::Constant(top)), negate: false, absolute: false, ..source }
+            }
+            _ => source,
+        }
     }
 
     /// Whether a three-operand instruction could read these with no replica.
