@@ -1,6 +1,7 @@
 //! The backend's integration tests, in one binary.
 
 mod expand;
+mod fuzz;
 mod ir;
 mod promote;
 mod values;

@@ -1,0 +1,184 @@
+//! Holds the optimiser and the code generator to what the interpreter makes of the kernel as generated.
+
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use wavesmith_backend::ir::{self, Buffer, Function, interpret};
+use wavesmith_backend::{Options, compile, prepare};
+use wavesmith_hsaco::PanicRecord;
+use wavesmith_isa::Target;
+use wavesmith_sim::{Approximation, Dispatch, Heap, Module};
+
+use super::case::{BUFFERS, Case};
+
+/// One way to compile and run a kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Setup {
+    pub target: Target,
+    pub optimize: bool,
+    /// The most scalar and vector registers.
+    pub budgets: [Option<u32>; 2],
+    /// Which way the approximate instructions err.
+    pub skew: i32,
+    /// Whether to go on to machine code.
+    pub simulate: bool,
+}
+
+pub enum Verdict {
+    Agrees,
+    /// The compiler said that the kernel needs more registers than it may have.
+    Refused,
+}
+
+#[derive(Debug)]
+pub struct Mismatch {
+    pub stage: &'static str,
+    pub problem: String,
+}
+
+impl Mismatch {
+    /// What stays the same while a kernel shrinks.
+    pub fn kind(&self) -> String {
+        let words = self.problem.split_whitespace().filter(|word| word.chars().all(char::is_alphabetic));
+        format!("{}: {}", self.stage, words.take(3).collect::<Vec<_>>().join(" "))
+    }
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.stage, self.problem)
+    }
+}
+
+type Attempt<T> = Result<T, Box<dyn std::error::Error>>;
+
+/// Blames a stage for its errors and its panics.
+fn stage<T>(stage: &'static str, run: impl FnOnce() -> Attempt<T>) -> Result<T, Mismatch> {
+    let problem = match catch_unwind(AssertUnwindSafe(run)) {
+        Ok(Ok(made)) => return Ok(made),
+        Ok(Err(error)) => error.to_string(),
+        Err(panic) => {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            format!("panicked: {}", message.unwrap_or_default())
+        }
+    };
+    Err(Mismatch { stage, problem })
+}
+
+pub fn compare(case: &Case, setup: Setup) -> Result<Verdict, Mismatch> {
+    let [most_scalar_registers, most_vector_registers] = setup.budgets;
+    let options = Options { optimize: setup.optimize, verify: true, most_scalar_registers, most_vector_registers };
+    let expected = stage("generator", || {
+        ir::verify(&case.function)?;
+        run_interpreter(case, &case.function, Setup { skew: 0, ..setup })
+    })?;
+    stage("optimiser", || {
+        let mut function = case.function.clone();
+        prepare(&mut function, setup.target, &options)?;
+        let found = run_interpreter(case, &function, setup)?;
+        expected.check(&found, found.panics == expected.panics)
+    })?;
+    if !setup.simulate {
+        return Ok(Verdict::Agrees);
+    }
+    let code = stage("compiler", || match compile(vec![case.function.clone()], setup.target, &options) {
+        Err(error) if is_about_registers(&error.to_string()) => Ok(None),
+        outcome => Ok(Some(outcome?)),
+    })?;
+    let Some(code) = code else { return Ok(Verdict::Refused) };
+    stage("simulator", || {
+        let found = run_simulator(case, &code, setup)?;
+        let recorded = found.panics.first();
+        expected.check(&found, recorded.map_or(expected.panics.is_empty(), |panic| expected.panics.contains(panic)))
+    })?;
+    Ok(Verdict::Agrees)
+}
+
+fn is_about_registers(error: &str) -> bool {
+    error.contains("registers") && !error.contains("internal error")
+}
+
+struct Outcome {
+    buffers: Vec<Vec<u8>>,
+    /// The work-item, the line and the message. Machine code records only one.
+    panics: Vec<([u32; 3], u32, String)>,
+}
+
+impl Outcome {
+    fn check(&self, found: &Outcome, panics_agree: bool) -> Attempt<()> {
+        if !panics_agree {
+            let [found, expected] = [found, self].map(|outcome| &outcome.panics[..outcome.panics.len().min(4)]);
+            return Err(format!("the panics are {found:?}.. instead of {expected:?}..").into());
+        }
+        for ((name, expected), found) in BUFFERS.iter().zip(&self.buffers).zip(&found.buffers) {
+            let [expected, found] = [expected, found].map(|bytes| bytes.as_chunks::<4>().0);
+            if let Some(at) = expected.iter().zip(found).position(|(expected, found)| expected != found) {
+                let [expected, found] = [expected[at], found[at]].map(u32::from_le_bytes);
+                return Err(format!("memory is wrong: word {at} of {name} is {found:#x}, not {expected:#x}").into());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn arguments(addresses: impl Iterator<Item = u64>, scalars: Vec<u8>) -> Vec<u8> {
+    addresses.flat_map(u64::to_le_bytes).chain(scalars).collect()
+}
+
+fn run_interpreter(case: &Case, function: &Function, setup: Setup) -> Attempt<Outcome> {
+    let (contents, scalars) = case.launch.data();
+    // Each buffer straddles a multiple of 2^32, so that a lost carry shows.
+    let place = |(index, bytes): (u64, _)| Buffer { address: (index << 36) - 64, bytes };
+    let mut buffers: Vec<Buffer> = (1..).zip(contents).map(place).collect();
+    let dispatch = ir::Dispatch {
+        groups: case.launch.groups,
+        group_size: case.launch.group_size,
+        wave_size: setup.target.wave_size(),
+        arguments: arguments(buffers.iter().map(|buffer| buffer.address), scalars),
+        step_limit: STEP_LIMIT,
+        skew: setup.skew,
+    };
+    let describe = |panic: ir::Panic| {
+        let site = &function.sites[panic.site];
+        let fill =
+            |text: String, (index, value): (usize, &u64)| text.replace(&format!("{{{index}}}"), &value.to_string());
+        (panic.global_id, site.location.line, panic.values.iter().enumerate().fold(site.message.clone(), fill))
+    };
+    let panics = interpret(function, &dispatch, &mut buffers)?.into_iter().map(describe).collect();
+    Ok(Outcome { buffers: buffers.into_iter().map(|buffer| buffer.bytes).collect(), panics })
+}
+
+const STEP_LIMIT: u64 = 4_000_000;
+
+fn run_simulator(case: &Case, code: &[u8], setup: Setup) -> Attempt<Outcome> {
+    let ((mut buffers, scalars), heap) = (case.launch.data(), Heap::new());
+    let module = Module::load(code, &heap)?;
+    let mut addresses = Vec::new();
+    for bytes in &buffers {
+        let address = heap.allocate(bytes.len() as u64)?;
+        heap.write(address, bytes)?;
+        addresses.push(address);
+    }
+    let dispatch = Dispatch {
+        kernel: &case.function.signature.name,
+        groups: case.launch.groups,
+        group_size: case.launch.group_size,
+        arguments: &arguments(addresses.iter().copied(), scalars),
+        dynamic_shared_bytes: 0,
+    };
+    let mut options = wavesmith_sim::Options::default();
+    (options.step_limit, options.parallel) = (STEP_LIMIT, false);
+    options.approximation =
+        [Approximation::Smaller, Approximation::Nearest, Approximation::Larger][(setup.skew + 1) as usize];
+    module.dispatch(&heap, &dispatch, &options)?;
+
+    for (bytes, address) in buffers.iter_mut().zip(addresses) {
+        heap.read(address, bytes)?;
+    }
+    let mut record = [0; PanicRecord::SIZE];
+    if let Some(place) = module.global(PanicRecord::SYMBOL) {
+        heap.read(place.start, &mut record)?;
+    }
+    let panic = module.object().decode_panic(&record)?.map(|panic| (panic.global_id, panic.line, panic.message));
+    Ok(Outcome { buffers: buffers.into(), panics: panic.into_iter().collect() })
+}

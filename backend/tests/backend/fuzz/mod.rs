@@ -1,0 +1,143 @@
+//! Random kernels, and the files of those that once failed. `docs/fuzzing.md` says how to run them at length.
+
+mod case;
+mod compare;
+mod generate;
+mod plan;
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+use std::str::FromStr;
+
+use fastrand::Rng;
+use wavesmith_isa::Target;
+
+use crate::values::pick;
+use case::Case;
+use compare::{Mismatch, Setup, Verdict, compare};
+use generate::generate;
+use plan::{Features, Plan};
+
+const KERNELS_IN_CI: u64 = 600;
+/// One processor for each set of encodings and hazards, in each of its wave sizes.
+const TARGETS: [&str; 13] = [
+    "gfx900",
+    "gfx906",
+    "gfx908",
+    "gfx90a",
+    "gfx942",
+    "gfx950",
+    "gfx1030",
+    "gfx1030:wave64",
+    "gfx1100",
+    "gfx1100:wave64",
+    "gfx1151",
+    "gfx1201",
+    "gfx1201:wave64",
+];
+
+fn setting<T: FromStr>(name: &str) -> Option<T> {
+    let text = std::env::var(format!("WAVESMITH_FUZZ_{name}")).ok()?;
+    Some(text.parse().unwrap_or_else(|_| panic!("WAVESMITH_FUZZ_{name} cannot be `{text}`")))
+}
+
+fn targets() -> Vec<Target> {
+    setting("TARGETS").unwrap_or(TARGETS.join(",")).split(',').map(|name| name.parse().unwrap()).collect()
+}
+
+fn simulates() -> bool {
+    setting("SIMULATE").unwrap_or(true)
+}
+
+fn setup_for(seed: u64, targets: &[Target]) -> Setup {
+    let random = &mut Rng::with_seed(!seed);
+    let simulate = simulates();
+    Setup {
+        target: targets[seed as usize % targets.len()],
+        optimize: random.u8(..3) != 0 || !simulate,
+        budgets: [random.u32(24..48), random.u32(24..64)].map(|budget| (random.u8(..4) == 0).then_some(budget)),
+        skew: pick(random, &[-1, 0, 1]),
+        simulate,
+    }
+}
+
+/// Shrinks a failing kernel into a file, and says where that is.
+fn report(seed: u64, plan: Plan, setup: Setup, mismatch: &Mismatch) -> String {
+    let failure = |case: &Case| compare(case, setup).err().filter(|other| other.kind() == mismatch.kind());
+    let small = generate(&plan.shrink(|plan| failure(&generate(plan)).is_some()));
+    let failing = [small.without_dead_code(), small].into_iter().find_map(|case| Some((failure(&case)?, case)));
+    let (mismatch, case) = failing.expect("a failure repeats");
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("seed-{seed}.ir"));
+    let summary = format!("{mismatch}\n{setup:?}");
+    std::fs::write(&path, format!("// {}\n{case}", summary.replace('\n', "\n// "))).unwrap();
+    format!("{}\n{summary}", path.display())
+}
+
+#[test]
+fn random_kernels_keep_their_meaning() {
+    let (first, count) = (setting("SEED").unwrap_or(0), setting("COUNT").unwrap_or(KERNELS_IN_CI));
+    let without: String = setting("WITHOUT").unwrap_or_default();
+    let named = |name: &str| Features::from_name(&name.to_uppercase()).unwrap_or_else(|| panic!("no feature `{name}`"));
+    let (allowed, targets) = (!without.split_terminator(',').map(named).collect::<Features>(), targets());
+    let (mut failures, mut refused) = (BTreeMap::<String, Vec<u64>>::new(), 0);
+    for seed in first..first + count {
+        let (plan, setup) = (Plan::new(seed, allowed), setup_for(seed, &targets));
+        match compare(&generate(&plan), setup) {
+            Ok(Verdict::Agrees) => {}
+            Ok(Verdict::Refused) => refused += 1,
+            Err(mismatch) => {
+                let (kinds, seeds) = (failures.len(), failures.entry(mismatch.kind()).or_default());
+                seeds.push(seed);
+                if kinds < 6 && seeds.len() <= setting("SHRINK").unwrap_or(1) {
+                    // Not `eprintln!`, which the harness holds back until the end.
+                    writeln!(std::io::stderr(), "\n{}", report(seed, plan, setup, &mismatch)).unwrap();
+                }
+            }
+        }
+    }
+    println!("{count} kernels, of which {refused} needed more registers than they were given");
+    let describe = |(kind, seeds): (&String, &Vec<u64>)| {
+        format!("\n{} like `{kind}`, from seeds {:?}", seeds.len(), &seeds[..seeds.len().min(8)])
+    };
+    assert!(failures.is_empty(), "{}", failures.iter().map(describe).collect::<String>());
+    assert!(refused <= 2 + count / 8, "{refused} of {count} kernels were refused");
+}
+
+#[test]
+fn kept_cases_keep_their_meaning() {
+    let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    let every_file = || std::fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut failures = String::new();
+    for path in setting("FILE").map_or_else(every_file, |path: std::path::PathBuf| vec![path]) {
+        let case: Case = std::fs::read_to_string(&path).unwrap().parse().unwrap();
+        for (target, turn) in targets().into_iter().flat_map(|target| (0..3).map(move |turn| (target, turn))) {
+            let budgets = [(turn == 2).then_some(24); 2];
+            let setup = Setup { target, optimize: turn != 0, budgets, skew: turn - 1, simulate: simulates() };
+            match compare(&case, setup) {
+                Ok(Verdict::Refused) if turn != 2 => {
+                    failures += &format!("\n{} was refused\n{setup:?}", path.display())
+                }
+                Ok(_) => {}
+                Err(mismatch) => failures += &format!("\n{}: {mismatch}\n{setup:?}", path.display()),
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{failures}");
+}
+
+#[test]
+fn random_kernels_round_trip_as_text() {
+    for seed in 0..100 {
+        let text = generate(&Plan::new(seed, Features::all())).to_string();
+        assert_eq!(text.parse::<Case>().unwrap().to_string(), text);
+    }
+}
+
+#[test]
+fn shrinking_leaves_little_but_the_cause() {
+    let swaps = |plan: &Plan| generate(plan).to_string().contains("compare_swap");
+    let plan = (0..).map(|seed| Plan::new(seed, Features::all())).find(|plan| plan.body.len() > 8 && swaps(plan));
+    let small = plan.unwrap().shrink(swaps);
+    assert!(swaps(&small) && small.body.len() == 1, "{small:?}");
+}
