@@ -5,8 +5,8 @@ use crate::layout::{self, Field, Header, Word, dual, get_each, long, scalar, sho
 use crate::operand::{LITERAL_CODE, VGPR_CODE};
 use crate::table::{DUAL_OPS, ShortForm};
 use crate::{
-    Chip, Class, Dpp, DppControl, Encoding, File, Flags, Format, Generation, Inst, Kind, Modifiers, Op, Operand,
-    OutputScale, Part, Reg, Sdwa, Swizzle, Target, Unused,
+    Chip, Class, Dpp, DppControl, Encoding, Features, File, Flags, Format, Generation, Inst, Kind, Modifiers, Op,
+    Operand, OutputScale, Part, Reg, Sdwa, Swizzle, Target, Unused,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +83,10 @@ impl Decoder {
             self.global()
         } else if is(layout::CACHE) {
             let mut inst = self.start(layout::CACHE, Format::Cache)?;
-            inst.modifiers.cache = layout::CACHE_CONTROL.get(word);
+            // LLVM sets these bits on gfx90a too, where they mean nothing.
+            if self.chip.has(Features::CDNA3) {
+                inst.modifiers.cache = layout::CACHE_CONTROL.get(word);
+            }
             Some(inst)
         } else {
             let header =

@@ -131,6 +131,8 @@ impl Printer<'_, '_> {
             Operand::Reg(reg) if reg.is_vector() && names_half => {
                 write!(out, "{reg}.{}", if is_high { 'h' } else { 'l' })
             }
+            // The assembler sign-extends a negative number into the literal.
+            Operand::Literal(bits) if kind == Kind::B16 && bits > 0xffff => write!(out, "{}", bits as i32),
             _ if operand.is_needless_literal(kind) => {
                 write!(out, "lit({operand})")
             }

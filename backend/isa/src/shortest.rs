@@ -18,6 +18,7 @@ impl Inst {
         if !given.is_complete() || !op.exists_on(target) {
             return given.validate(target).map(|()| given);
         }
+        given.check_wide_mad(target.chip(), 2).map_err(|reason| given.illegal(target, reason))?;
         let orders = || std::iter::once(given).chain(given.swapped());
         let short = |inst: Inst| inst.op.has_e32(target).then_some(Inst { encoding: Encoding::E32, ..inst });
         let compact = orders().filter_map(|inst| inst.compact()).map(|inst| short(inst).unwrap_or(inst));

@@ -54,3 +54,16 @@ fn other_files_are_named_for_what_they_are() {
         assert_eq!(CodeObject::read(&bytes).unwrap_err(), expected);
     }
 }
+
+/// The listing falls back on bytes for whatever does not decode, validate and encode to the same bytes again.
+#[test]
+fn clangs_general_code_is_all_instructions() {
+    let Some(llvm) = Llvm::find("clangs_general_code_is_all_instructions") else { return };
+    for name in ["gfx900", "gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1201"] {
+        let bytes = llvm.compile_hip(name, &[], include_str!("general.hip")).unwrap();
+        let listing = CodeObject::read(&bytes).unwrap().listing();
+        let code: Vec<&str> = listing.lines().take_while(|line| !line.contains(".rodata")).collect();
+        let undecoded: Vec<_> = code.windows(2).filter(|pair| pair[1].starts_with("\t.byte")).collect();
+        assert!(code.len() > 3000 && undecoded.is_empty(), "{name}: {undecoded:#?}");
+    }
+}

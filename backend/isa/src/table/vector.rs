@@ -229,10 +229,15 @@ Valu Transcendental {
     VCosF16      (F16 = F16) [0x18a, 0x1e1, 0x1e1, 0x1e1];
     VRcpIflagF32 (F32 = F32) [0x163, 0x1ab, 0x1ab, 0x1ab];
     VSExpF32     (F32 = F32) [_, _, _, 0x280] SCALAR_RESULT SCALAR_SOURCE;
+    VSExpF16     (F16 = F16) [_, _, _, 0x281] SCALAR_RESULT SCALAR_SOURCE;
     VSLogF32     (F32 = F32) [_, _, _, 0x282] SCALAR_RESULT SCALAR_SOURCE;
+    VSLogF16     (F16 = F16) [_, _, _, 0x283] SCALAR_RESULT SCALAR_SOURCE;
     VSRcpF32     (F32 = F32) [_, _, _, 0x284] SCALAR_RESULT SCALAR_SOURCE;
+    VSRcpF16     (F16 = F16) [_, _, _, 0x285] SCALAR_RESULT SCALAR_SOURCE;
     VSRsqF32     (F32 = F32) [_, _, _, 0x286] SCALAR_RESULT SCALAR_SOURCE;
+    VSRsqF16     (F16 = F16) [_, _, _, 0x287] SCALAR_RESULT SCALAR_SOURCE;
     VSSqrtF32    (F32 = F32) [_, _, _, 0x288] SCALAR_RESULT SCALAR_SOURCE;
+    VSSqrtF16    (F16 = F16) [_, _, _, 0x289] SCALAR_RESULT SCALAR_SOURCE;
 }
 
 Valu Multiply {

@@ -26,7 +26,7 @@ impl Generator {
             10 => self.pick(&[(File::Exec, 2), (File::M0, 1), (File::Null, 1), (File::Ttmp, 16)]),
             11 => return Operand::Inline(self.rng.u8(128..=208)),
             12 => return Operand::Inline(self.rng.u8(240..=248)),
-            13 => return Operand::Literal(self.rng.u32(..) >> self.pick(&[0, 0, 16, 16, 25])),
+            13 => return Operand::Literal((self.rng.i32(..) >> self.pick(&[0, 0, 15, 16, 25])) as u32),
             14 => return Operand::Off,
             _ => return Operand::Scc,
         };

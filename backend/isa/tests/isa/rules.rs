@@ -97,7 +97,7 @@ fn illegal_instructions_are_explained() {
         ("gfx90a", Op::VAddF64, &[v2(1)], &[v2(2), v2(4)], "misaligned"),
         ("gfx900", Op::VMovB64, &[v2(0)], &[v2(2)], "no such operation"),
         ("gfx900", Op::VAddF32, &[v(0)], &[v(1)], "number of operands"),
-        ("gfx1100", Op::VMadU64U32, &[v2(0), s(0)], &[v(1), v(2), v2(4)], "overlaps a source"),
+        ("gfx1100", Op::VMadU64U32, &[v2(5), s(0)], &[v(1), v(2), v2(4)], "overlaps a source"),
     ];
     for (name, op, defs, srcs, expected) in cases {
         let reason = shortest(name, op, defs, srcs);
