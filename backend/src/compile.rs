@@ -1,7 +1,7 @@
 //! The pipeline from SSA to the bytes of a code object.
 
 use wavesmith_hsaco::Module;
-use wavesmith_isa::{Chip, Target};
+use wavesmith_isa::{Chip, Generation, Target};
 
 use crate::gcn::{self, Statics};
 use crate::ir::{self, Function, Op};
@@ -83,7 +83,18 @@ fn suitable_target(function: &Function, target: Target) -> Result<Target, Error>
         return Err(refuse(location, format!("{target} has no images; read the pixels from a slice or a `View`")));
     }
     let lanes = wave_size.unwrap_or(target.wave_size());
-    target.chip().with_wave_size(lanes).ok_or_else(|| {
-        refuse(function.location, format!("{target} has no waves of {lanes}; remove `wave = {lanes}` from `{name}`"))
+    // RDNA 2 can run waves of 64, but has no instruction that crosses their halves.
+    let supported =
+        target.chip().with_wave_size(lanes).filter(|_| (target.chip().generation(), lanes) != (Generation::Gfx10, 64));
+    supported.ok_or_else(|| {
+        let way_out = if wave_size.is_some() {
+            format!("`wave = {lanes}` from `{name}`")
+        } else {
+            "`:wave64` from the target".into()
+        };
+        refuse(
+            function.location,
+            format!("waves of {lanes} are not supported on {}; remove {way_out}", target.processor()),
+        )
     })
 }

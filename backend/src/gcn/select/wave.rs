@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntitySet;
 use smallvec::SmallVec;
-use wavesmith_isa::Op as Isa;
+use wavesmith_isa::{Generation, Op as Isa};
 
 use super::Selector;
 use super::bits::{Bits, Part};
@@ -63,7 +63,7 @@ impl Selector<'_> {
         }
 
         let address = self.binary(Op::Shl, index.low(), Part::Constant(2));
-        if size == 32 || !self.hardware.supports(Isa::VPermlane64B32) {
+        if size == 32 || self.hardware.generation() != Generation::Gfx11 {
             return self.gather(address, data.low()).into();
         }
         // Each half of the wave gathers only from itself, so gather from the data and from its halves exchanged.

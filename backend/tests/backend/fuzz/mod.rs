@@ -21,7 +21,7 @@ use plan::{Features, Plan};
 
 const KERNELS_IN_CI: u64 = 600;
 /// One processor for each set of encodings and hazards, in each of its wave sizes.
-const TARGETS: [&str; 13] = [
+const TARGETS: [&str; 12] = [
     "gfx900",
     "gfx906",
     "gfx908",
@@ -29,7 +29,6 @@ const TARGETS: [&str; 13] = [
     "gfx942",
     "gfx950",
     "gfx1030",
-    "gfx1030:wave64",
     "gfx1100",
     "gfx1100:wave64",
     "gfx1151",
