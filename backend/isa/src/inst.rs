@@ -55,7 +55,7 @@ impl Inst {
     pub fn dwords(&self, kind: Kind, target: Target) -> u8 {
         match kind {
             Kind::Address if self.srcs.last() != Some(&Operand::Off) => 1,
-            Kind::Texel => self.modifiers.dmask.count_ones() as u8,
+            Kind::Texel => self.modifiers.dmask.max(1).count_ones() as u8,
             _ => kind.dwords(target),
         }
     }

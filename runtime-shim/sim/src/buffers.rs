@@ -4,44 +4,61 @@
 //! sees memory as it was when the dispatch began. For that, each page is copied before its first store.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use crate::check::shadow::Shadow;
 use crate::fault::{Outcome, Problem};
 use crate::memory::{self, Memory, Neighbour, Region};
 
-const PAGE_BYTES: usize = 4096;
+pub(crate) const PAGE_BYTES: usize = 4096;
 const PAGES_PER_TABLE: usize = 512;
 /// How many buffers a worker finds without taking the lock.
 const RECENT: usize = 16;
+/// How many pages the sanitizer watches in one dispatch. Each costs it up to 36 KiB, or 132 KiB if used by the byte.
+const WATCHED_PAGES: usize = 8192;
 
-type Table = Box<[OnceLock<Box<[AtomicU64]>>]>;
+/// What the dispatch keeps about one page of a buffer.
+#[derive(Default)]
+struct Page {
+    /// Its contents before the first store.
+    original: OnceLock<Box<[AtomicU64]>>,
+    shadow: OnceLock<Option<Box<Mutex<Shadow>>>>,
+}
 
-/// A region, and the first contents of the pages that this dispatch has stored to.
+/// A region during one dispatch.
 pub(crate) struct Buffer {
     pub region: Region,
     is_writable: bool,
-    originals: Box<[OnceLock<Table>]>,
+    tables: Box<[OnceLock<Box<[Page]>>]>,
 }
 
 impl Buffer {
     fn new(region: Region, is_writable: bool) -> Arc<Buffer> {
         let tables = (8 * region.cells().len()).div_ceil(PAGE_BYTES * PAGES_PER_TABLE);
-        Arc::new(Buffer { region, is_writable, originals: (0..tables).map(|_| OnceLock::new()).collect() })
+        Arc::new(Buffer { region, is_writable, tables: (0..tables).map(|_| OnceLock::new()).collect() })
     }
 
-    /// To be called before a store to the bytes from `first` to `last`.
-    pub fn preserve(&self, first: usize, last: usize) {
-        for page in first / PAGE_BYTES..=last / PAGE_BYTES {
-            let table = self.originals[page / PAGES_PER_TABLE].get_or_init(|| {
-                let pages = (8 * self.region.cells().len()).div_ceil(PAGE_BYTES).min(PAGES_PER_TABLE);
-                (0..pages).map(|_| OnceLock::new()).collect()
-            });
-            table[page % PAGES_PER_TABLE].get_or_init(|| {
-                let cells = self.region.cells()[page * PAGE_BYTES / 8..].iter().take(PAGE_BYTES / 8);
-                cells.map(|cell| AtomicU64::new(cell.load(Ordering::Acquire))).collect()
-            });
-        }
+    /// The page that holds the byte at `offset`, and its cells.
+    fn page(&self, offset: usize) -> (&Page, &[AtomicU64]) {
+        let (page, cells) = (offset / PAGE_BYTES, self.region.cells());
+        let pages = (8 * cells.len()).div_ceil(PAGE_BYTES).min(PAGES_PER_TABLE);
+        let table = self.tables[page / PAGES_PER_TABLE].get_or_init(|| (0..pages).map(|_| Page::default()).collect());
+        let rest = &cells[page * PAGE_BYTES / 8..];
+        (&table[page % PAGES_PER_TABLE], &rest[..rest.len().min(PAGE_BYTES / 8)])
+    }
+
+    /// To be called before a store to the byte at `offset`.
+    pub fn preserve(&self, offset: usize) {
+        let (page, cells) = self.page(offset);
+        page.original.get_or_init(|| cells.iter().map(|cell| AtomicU64::new(cell.load(Ordering::Acquire))).collect());
+    }
+
+    /// The sanitizer's record of the page at `offset`, unless it watches too many already.
+    pub fn shadow(&self, offset: usize, buffers: &Buffers) -> Option<&Mutex<Shadow>> {
+        let (page, cells) = self.page(offset);
+        let has_room = || buffers.watched.fetch_add(1, Ordering::Relaxed) < WATCHED_PAGES;
+        page.shadow.get_or_init(|| has_room().then(|| Box::new(Mutex::new(Shadow::new(8 * cells.len()))))).as_deref()
     }
 
     /// Whether two offsets are in one page.
@@ -54,9 +71,7 @@ impl Buffer {
     pub fn original(&self, offset: usize, size: usize) -> u64 {
         // In this order: a store that the load saw has already published its copy.
         let current = memory::load(self.region.cells(), offset, size);
-        let page = offset / PAGE_BYTES;
-        let copy = self.originals[page / PAGES_PER_TABLE].get().and_then(|table| table[page % PAGES_PER_TABLE].get());
-        copy.map_or(current, |cells| memory::load(cells, offset % PAGE_BYTES, size))
+        self.page(offset).0.original.get().map_or(current, |cells| memory::load(cells, offset % PAGE_BYTES, size))
     }
 }
 
@@ -64,13 +79,14 @@ impl Buffer {
 pub(crate) struct Buffers<'a> {
     memory: &'a dyn Memory,
     touched: Mutex<BTreeMap<u64, Arc<Buffer>>>,
+    watched: AtomicUsize,
 }
 
 impl<'a> Buffers<'a> {
     /// `memory`, and regions that the kernel may only read.
     pub fn new(memory: &'a dyn Memory, read_only: Vec<Region>) -> Buffers<'a> {
         let touched = read_only.into_iter().map(|region| (region.addresses().start, Buffer::new(region, false)));
-        Buffers { memory, touched: Mutex::new(touched.collect()) }
+        Buffers { memory, touched: Mutex::new(touched.collect()), watched: AtomicUsize::new(0) }
     }
 
     fn find(&self, address: u64) -> Option<Arc<Buffer>> {

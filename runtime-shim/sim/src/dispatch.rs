@@ -3,7 +3,6 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::descriptor::work_item;
 use crate::fault::Fault;
 use crate::group::Worker;
 use crate::launch::Launch;
@@ -82,7 +81,7 @@ pub(crate) fn run(launch: &Launch) -> Result<Profile, Fault> {
             if is_abandoned() {
                 break;
             }
-            if let Err(found) = worker.run(work_item(index as usize, launch.groups), &is_abandoned) {
+            if let Err(found) = worker.run(index, &is_abandoned) {
                 first_fault.fetch_min(index, Ordering::Relaxed);
                 fault = Some((index, found));
             }

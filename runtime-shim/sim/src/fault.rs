@@ -26,6 +26,10 @@ pub enum FaultKind {
     Misaligned,
     /// A work-item missed a barrier and went on to use memory.
     MissedBarrier,
+    /// Two waves use one byte, at least one of them to change it, and nothing orders them.
+    Race,
+    /// Shared memory is read before it is written.
+    Uninitialised,
     /// The kernel trapped or halted.
     Trap,
     /// A group ran for longer than [`Options::step_limit`](crate::Options::step_limit).
@@ -54,6 +58,8 @@ pub struct Site {
     pub address: u64,
     /// The instruction in LLVM's syntax.
     pub instruction: String,
+    /// Its `file:line:column`, if the code object has a line table.
+    pub line: Option<String>,
     /// The group's id.
     pub group: [u32; 3],
     /// The work-item's id within its group. Where a whole wave is at fault, this is its first work-item.
@@ -63,8 +69,9 @@ pub struct Site {
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "kernel `{}`: {}", self.kernel, self.message)?;
-        let Some(Site { address, instruction, group, work_item }) = self.site.as_deref() else { return Ok(()) };
-        write!(f, ", at `{instruction}` ({address:#x}), in work-item {work_item:?} of group {group:?}")
+        let Some(Site { address, instruction, line, group, work_item }) = self.site.as_deref() else { return Ok(()) };
+        let line = line.as_ref().map_or(String::new(), |line| format!("{line}, "));
+        write!(f, ", at {line}`{instruction}` ({address:#x}), in work-item {work_item:?} of group {group:?}")
     }
 }
 

@@ -24,10 +24,12 @@ impl<'a> Worker<'a> {
         Worker { launch, waves, workspace: Workspace::new(launch), instructions: 0, time: Totals::default() }
     }
 
-    /// Runs a group to its end, or until `is_abandoned`.
-    pub fn run(&mut self, group: [u32; 3], is_abandoned: &dyn Fn() -> bool) -> Result<(), Fault> {
+    /// Runs the group at `position` in the grid to its end, or until `is_abandoned`.
+    pub fn run(&mut self, position: u64, is_abandoned: &dyn Fn() -> bool) -> Result<(), Fault> {
+        let group = work_item(position as usize, self.launch.groups);
+        self.workspace.shadow.clear();
         self.workspace.shared.copy_from_slice(&self.launch.unwritten_shared);
-        self.waves.iter_mut().enumerate().for_each(|(index, wave)| wave.start(group, index));
+        self.waves.iter_mut().enumerate().for_each(|(index, wave)| wave.start(group, position, index));
         let mut budget = self.launch.options.step_limit;
         while self.waves.iter().any(|wave| wave.state != State::Ended) && !is_abandoned() {
             for index in 0..self.waves.len() {
@@ -66,11 +68,12 @@ impl<'a> Worker<'a> {
         if barriers.len() > 1 || self.waves.iter().any(|wave| wave.barriers.0 < first.barriers.0) {
             self.check_skipped(&barriers, arrivals, group)?;
         }
+        let follows_groups = self.waves.iter().any(|wave| wave.actor.follows_groups);
         let last_arrival = self.waves.iter().filter(|wave| may_leave(wave)).map(|wave| wave.clock.elapsed()).max();
         for wave in &mut self.waves {
             if may_leave(wave) {
                 wave.clock.stall_until(last_arrival.unwrap_or(0));
-                wave.leave_barrier();
+                wave.leave_barrier(follows_groups);
             } else if wave.state == State::Ended {
                 wave.last_access = None;
             }
@@ -96,7 +99,13 @@ impl<'a> Worker<'a> {
     fn fault(&self, group: [u32; 3], wave: usize, address: u64, problem: Problem) -> Fault {
         let program = self.launch.program;
         let work_item = work_item(wave * program.chip.lanes + problem.lane, self.launch.group_size);
-        let site = crate::Site { address, instruction: program.text_at(address), group, work_item };
+        let site = crate::Site {
+            address,
+            instruction: program.text_at(address),
+            line: program.line_at(address),
+            group,
+            work_item,
+        };
         Fault {
             kind: problem.kind,
             message: problem.message,

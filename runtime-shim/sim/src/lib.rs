@@ -43,6 +43,7 @@ mod prepare;
 mod program;
 mod registers;
 mod step;
+mod texture;
 mod timing;
 mod wave;
 
@@ -51,3 +52,4 @@ pub use fault::{Fault, FaultKind, Site};
 pub use heap::{Heap, HeapError};
 pub use memory::{Cells, Memory, Neighbour, Region};
 pub use module::{LoadError, Module};
+pub use texture::Texture;

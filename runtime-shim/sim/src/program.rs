@@ -90,6 +90,10 @@ impl Program {
         })
     }
 
+    pub fn line_at(&self, address: u64) -> Option<String> {
+        self.object.source_line(address).map(|line| line.to_string())
+    }
+
     /// The register `index` places after `register`, if the kernel has that one and the rest of `words`.
     pub fn displace(&self, register: Register, index: u32, words: usize) -> Outcome<Register> {
         let end = match register.is_vector() {

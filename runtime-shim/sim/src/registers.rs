@@ -13,6 +13,8 @@ impl Register {
     pub const VCC: Register = Register(106);
     pub const TTMP0: Register = Register(108);
     pub const M0: Register = Register(124);
+    /// Nothing can write it.
+    pub const UNWRITTEN: Register = Register(125);
     /// Reads as zero and drops writes, at any width up to a pair.
     pub const NULL: Register = Register(128);
     pub const EXEC: Register = Register(126);

@@ -4,6 +4,7 @@ use crate::check::forwarding::ScalarUse;
 use crate::check::wait_states::Spacing;
 use crate::check::waits::{Limits, Queue};
 use crate::execute::access::Access;
+use crate::execute::image::Fetch;
 use crate::execute::lanes::LaneOp;
 use crate::execute::scalar::ScalarOp;
 use crate::execute::vector::VectorOp;
@@ -64,6 +65,7 @@ pub(crate) enum Action {
     Lanes(LaneOp),
     ScalarLoad(ScalarLoad),
     Access(Access),
+    Fetch(Fetch),
     Branch {
         condition: Condition,
         target: u64,

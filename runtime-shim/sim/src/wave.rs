@@ -4,6 +4,8 @@ use crate::arithmetic::MAX_LANES;
 use crate::buffers::Finder;
 use crate::check::clause::Clause;
 use crate::check::forwarding::Forwarding;
+use crate::check::sanitizer::{Inspection, note_synchronisation};
+use crate::check::shadow::{Actor, Shadow};
 use crate::check::wait_states::WaitStates;
 use crate::check::waits::Waits;
 use crate::chip::Generation;
@@ -26,6 +28,7 @@ pub(crate) enum State {
 /// What the waves of a group share.
 pub(crate) struct Workspace<'a> {
     pub shared: Vec<u8>,
+    pub shadow: Shadow,
     pub finder: Finder<'a>,
     staging: Staging,
     results: [Results; 2],
@@ -35,6 +38,7 @@ impl<'a> Workspace<'a> {
     pub fn new(launch: &'a Launch<'a>) -> Workspace<'a> {
         Workspace {
             shared: launch.unwritten_shared.clone(),
+            shadow: Shadow::new(launch.unwritten_shared.len()),
             finder: Finder::new(&launch.buffers),
             staging: [[[0; MAX_LANES]; 2]; 4],
             results: Default::default(),
@@ -64,6 +68,7 @@ pub(crate) struct Wave<'a> {
     wait_states: WaitStates,
     clause: Clause<'a>,
     forwarding: Forwarding,
+    pub actor: Actor,
     pub clock: Clock,
     /// How long the addresses of the current instruction take.
     address_cycles: u64,
@@ -88,19 +93,24 @@ impl<'a> Wave<'a> {
             wait_states: WaitStates::new(end),
             clause: Clause::default(),
             forwarding: Forwarding::new(end),
+            actor: Actor::default(),
             clock: Clock::new(end),
             address_cycles: 0,
         }
     }
 
-    /// Becomes wave number `index` of `group`.
-    pub fn start(&mut self, group: [u32; 3], index: usize) {
+    /// Becomes wave number `index` of `group`, which comes at `position` in the grid.
+    pub fn start(&mut self, group: [u32; 3], position: u64, index: usize) {
         let (launch, program) = (self.launch, self.launch.program);
         self.registers.reset_to(&launch.registers);
         program.descriptor.start_wave(&program.chip, &mut self.registers, group, launch.group_size, index);
         (self.mode, self.indexed_operands, self.address, self.state) = (launch.mode, 0, program.entry, State::Running);
         (self.barriers, self.last_access, self.missed_barrier) = ((0, 0), None, 0);
         self.work_items = self.registers.exec();
+        self.actor = Actor::default();
+        let stamp = &mut self.actor.stamp;
+        (stamp.group, stamp.wave, stamp.item) =
+            ((position as u32).saturating_add(1), index as u8, (index * program.chip.lanes) as u16);
         self.waits.reset();
         self.wait_states.reset();
         self.forwarding.reset();
@@ -149,6 +159,9 @@ impl<'a> Wave<'a> {
             Action::Lanes(op) => op.execute(&mut self.registers)?,
             Action::ScalarLoad(load) => self.load_scalars(load, &mut workspace.finder)?,
             Action::Access(access) => self.access(step, access, workspace)?,
+            Action::Fetch(fetch) => {
+                fetch.execute(&mut self.registers, &mut workspace.finder, self.launch.program.chip.generation)?
+            }
             &Action::Branch { condition, target } => {
                 return Ok(if self.holds(condition)? { target } else { step.next });
             }
@@ -283,6 +296,21 @@ impl<'a> Wave<'a> {
         if let Some(lane) = Lanes(exec).next().filter(|&lane| !is_exempt(lane)) {
             self.last_access = Some((step.address, lane));
         }
+        if self.launch.options.sanitize && exec != 0 {
+            (self.actor.stamp.address, self.actor.stamp.barriers) = (step.address as u32, self.barriers.0 as u32);
+            let inspection = Inspection {
+                launch: self.launch,
+                access,
+                addresses: &addresses,
+                registers: &self.registers,
+                actor: self.actor,
+            };
+            match access.space {
+                Space::Global { .. } => inspection.in_global(&mut workspace.finder)?,
+                Space::Shared => inspection.in_shared(&mut workspace.shadow)?,
+            }
+            note_synchronisation(&mut self.actor, access);
+        }
         match access.space {
             Space::Global { .. } => access.execute_global(&addresses, &mut self.registers, &mut workspace.finder),
             Space::Shared => access.execute_shared(&addresses, &mut self.registers, &mut workspace.shared),
@@ -307,7 +335,10 @@ impl<'a> Wave<'a> {
         Ok(())
     }
 
-    pub fn leave_barrier(&mut self) {
+    /// `follows_groups` says whether any wave of the group may have synchronised with another group.
+    pub fn leave_barrier(&mut self, follows_groups: bool) {
+        (self.actor.barriers_left, self.actor.follows_waves, self.actor.follows_groups) =
+            (self.barriers.0 as u32, false, follows_groups);
         (self.state, self.barriers.1, self.last_access) = (State::Running, self.barriers.0, None);
     }
 }

@@ -132,8 +132,11 @@ impl Format {
     pub fn approximate(self, exact: f64, approximation: Approximation) -> u64 {
         let nearest = self.round(exact);
         let (value, magnitude) = (self.widen(nearest), self.magnitude(nearest));
-        let is_power_of_two = value == exact && magnitude.trailing_zeros() >= self.fraction_bits;
-        if approximation == Approximation::Nearest || magnitude == 0 || !value.is_finite() || is_power_of_two {
+        let fraction = magnitude % (1 << self.fraction_bits);
+        // The float after a power of two stays too: the division sequence, which AMD promises to be correctly rounded,
+        // cannot recover it from a worse guess.
+        let stays = fraction == 1 || fraction == 0 && value == exact;
+        if approximation == Approximation::Nearest || magnitude == 0 || !value.is_finite() || stays {
             return nearest;
         }
         let grow = approximation == Approximation::Larger;

@@ -43,6 +43,8 @@ pub(crate) struct Forwarding {
     after_cmpx: bool,
     /// The scalar registers that are in danger when they are next written.
     watched: ScalarSet,
+    /// The `ds_nop`s that have just run.
+    shared_nops: usize,
     stale_from_scalar: ScalarSet,
     stale_from_vector: ScalarSet,
 }
@@ -66,7 +68,7 @@ impl Forwarding {
             _ => self.exec_writes |= u32::from(step.traits.writes_exec),
         }
         match chip.generation {
-            Generation::Gfx12 => self.check_scalar_reads(step),
+            Generation::Gfx12 => self.check_scalar_reads(step, chip.lanes),
             _ if chip.lanes == 64 => self.check_mask_writes(step),
             _ => Ok(()),
         }
@@ -149,7 +151,13 @@ impl Forwarding {
     }
 
     /// GFX12: a pair that a vector instruction has ever read, then rewritten, then read.
-    fn check_scalar_reads(&mut self, step: &Step) -> Outcome {
+    fn check_scalar_reads(&mut self, step: &Step, lanes: usize) -> Outcome {
+        let is_shared_nop = step.unit == Unit::Shared && matches!(step.action, Action::Nothing(_));
+        self.shared_nops = if is_shared_nop { self.shared_nops + 1 } else { 0 };
+        // A run of them makes the hardware forget which pairs were read.
+        if self.shared_nops == lanes / 8 {
+            self.watched = 0;
+        }
         let ScalarUse { reads, writes } = step.scalars;
         match step.unit {
             Unit::ScalarMemory => (self.stale_from_scalar, self.stale_from_vector) = (0, 0),

@@ -2,5 +2,7 @@
 
 pub(crate) mod clause;
 pub(crate) mod forwarding;
+pub(crate) mod sanitizer;
+pub(crate) mod shadow;
 pub(crate) mod wait_states;
 pub(crate) mod waits;

@@ -47,6 +47,8 @@ pub(crate) struct Access {
     pub bytes: usize,
     /// One or two offsets from the address, each with its first data register.
     pub parts: Vec<(i64, Register)>,
+    /// Whether its cache bits are those of an atomic or volatile access.
+    pub is_coherent: bool,
 }
 
 /// Each lane's address, or its offset in a buffer.
@@ -208,7 +210,8 @@ fn preserve(buffer: &Buffer, offsets: &[usize; MAX_LANES], lanes: u64, bytes: us
     for lane in Lanes(lanes) {
         let (first, last) = (offsets[lane], offsets[lane] + bytes - 1);
         if !Buffer::share_page(first, preserved) || !Buffer::share_page(last, preserved) {
-            buffer.preserve(first, last);
+            buffer.preserve(first);
+            buffer.preserve(last);
             preserved = last;
         }
     }

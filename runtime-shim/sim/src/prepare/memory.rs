@@ -1,12 +1,13 @@
 //! Loads, stores and atomics.
 
-use wavesmith_isa::{Flags, Format, Inst, Kind, Op};
+use wavesmith_isa::{Cache, Flags, Format, Inst, Kind, Op};
 
 use super::{first_name, first_register, operand, register, unsupported};
 use crate::check::waits::Queue;
 use crate::chip::{Chip, Generation};
 use crate::execute::access::{Access, Direction, Space};
 use crate::execute::atomic::AtomicOp;
+use crate::execute::image::Fetch;
 use crate::execute::lanes::{Inactive, LaneOp, Pattern};
 use crate::execute::vector::Field;
 use crate::fault::Outcome;
@@ -17,7 +18,7 @@ use crate::step::{Action, ScalarLoad};
 pub(super) fn queue(inst: &Inst, chip: &Chip) -> Option<Queue> {
     Some(match inst.op.format() {
         Format::Smem => Queue::Scalar,
-        Format::Ds => Queue::Shared,
+        Format::Ds if inst.op != Op::DsNop => Queue::Shared,
         Format::Image if inst.op != Op::ImageLoad && chip.generation == Generation::Gfx12 => Queue::Sample,
         Format::Global if inst.defs.is_empty() && inst.op != Op::GlobalInv && chip.generation != Generation::Gfx9 => {
             Queue::Store
@@ -66,7 +67,14 @@ pub(super) fn vector(inst: &Inst, chip: &Chip) -> Outcome<Action> {
         return Ok(Action::Nothing(1));
     }
     if inst.op.format() == Format::Image {
-        return Err(unsupported());
+        return Ok(Action::Fetch(Fetch {
+            destination: first_register(inst.defs[0]),
+            coordinates: [0, 1].map(|axis| first_register(inst.srcs[axis])),
+            image: first_register(inst.srcs[2]),
+            sampler: inst.srcs.get(3).copied().map(first_register),
+            dmask: inst.modifiers.dmask,
+            unnormalized: inst.modifiers.unnormalized,
+        }));
     }
     let result = inst.defs.first().copied().map(first_register);
     let data = if inst.srcs.len() == 3 { first_register(inst.srcs[1]) } else { first_register(inst.defs[0]) };
@@ -83,10 +91,16 @@ pub(super) fn vector(inst: &Inst, chip: &Chip) -> Outcome<Action> {
     };
     let space = Space::Global { base: inst.srcs[inst.srcs.len() - 1].reg().map(register) };
     let parts = vec![(inst.modifiers.offset.into(), data)];
-    Ok(Action::Access(Access { space, address: first_register(inst.srcs[0]), direction, bytes, parts }))
+    // With `slc` the bits ask for streaming instead.
+    let cache = inst.modifiers.cache;
+    let is_coherent = cache.intersects(Cache::GLC | Cache::SC1 | Cache::SCOPE_SYS) && !cache.contains(Cache::SLC);
+    Ok(Action::Access(Access { space, address: first_register(inst.srcs[0]), direction, bytes, parts, is_coherent }))
 }
 
 pub(super) fn shared(inst: &Inst, chip: &Chip) -> Outcome<Action> {
+    if inst.op == Op::DsNop {
+        return Ok(Action::Nothing(1));
+    }
     let (words, offset) = (words_of(inst.op), inst.modifiers.offset);
     let result = inst.defs.first().copied().map(first_register);
     let sources: Vec<Register> = inst.srcs.iter().copied().map(first_register).collect();
@@ -105,7 +119,14 @@ pub(super) fn shared(inst: &Inst, chip: &Chip) -> Outcome<Action> {
     } else {
         (direction, vec![(offset.into(), data[0])])
     };
-    Ok(Action::Access(Access { space: Space::Shared, address: sources[0], direction, bytes, parts }))
+    Ok(Action::Access(Access {
+        space: Space::Shared,
+        address: sources[0],
+        direction,
+        bytes,
+        parts,
+        is_coherent: false,
+    }))
 }
 
 fn shuffle(op: Op, destination: Register, sources: &[Register], offset: u32, chip: &Chip) -> Option<LaneOp> {

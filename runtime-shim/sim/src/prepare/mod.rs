@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 
 use wavesmith_isa::{self as isa, Decoded, File, Flags, Format, Inst, Kind, Op, Reg, Target};
 
+use self::vector::Overlap;
 use crate::check::forwarding::ScalarUse;
 use crate::check::wait_states::Spacing;
 use crate::chip::{Chip, Generation};
@@ -23,13 +24,7 @@ pub(crate) fn prepare(decoded: &Decoded, address: u64, chip: &Chip, descriptor: 
     let inst = &decoded.inst;
     check_errata(inst, chip, descriptor)?;
     check_legal(decoded, chip.target)?;
-    let (unit, action) = match inst.op.format() {
-        Format::Valu | Format::Packed => (Unit::Vector, vector::action(decoded, chip)?),
-        Format::Smem => (Unit::ScalarMemory, memory::scalar_load(inst)?),
-        Format::Ds => (Unit::Shared, memory::shared(inst, chip)?),
-        Format::Global | Format::Cache | Format::Image => (Unit::VectorMemory, memory::vector(inst, chip)?),
-        _ => (Unit::Scalar, scalar::action(inst, address, chip)?),
-    };
+    let (unit, action) = action(decoded, address, chip)?;
     let (mut reads, mut writes) = (Vec::new(), Vec::new());
     for half in [Some(inst), decoded.second.as_ref()].into_iter().flatten() {
         list_registers(half, chip, &mut reads, &mut writes);
@@ -59,6 +54,17 @@ pub(crate) fn prepare(decoded: &Decoded, address: u64, chip: &Chip, descriptor: 
     Ok(step)
 }
 
+fn action(decoded: &Decoded, address: u64, chip: &Chip) -> Outcome<(Unit, Action)> {
+    let inst = &decoded.inst;
+    Ok(match inst.op.format() {
+        Format::Valu | Format::Packed => (Unit::Vector, vector::action(decoded, chip)?),
+        Format::Smem => (Unit::ScalarMemory, memory::scalar_load(inst)?),
+        Format::Ds => (Unit::Shared, memory::shared(inst, chip)?),
+        Format::Global | Format::Cache | Format::Image => (Unit::VectorMemory, memory::vector(inst, chip)?),
+        _ => (Unit::Scalar, scalar::action(inst, address, chip)?),
+    })
+}
+
 const TRANSCENDENTALS: [&str; 7] = ["_exp_", "_log_", "_rcp_", "_rsq_", "_sqrt_", "_sin_", "_cos_"];
 
 /// An operation's mnemonic on the first generation that has it.
@@ -79,6 +85,8 @@ fn check_legal(decoded: &Decoded, target: Target) -> Outcome {
     match verdict.map_err(|illegal| illegal.reason) {
         // Hardware takes a `dmask` of 0 for 1.
         Err(_) if decoded.inst.op.format() == Format::Image && decoded.inst.modifiers.dmask == 0 => Ok(()),
+        // `check_errata` has the finer rule.
+        Err(reason) if reason.contains("overlaps a source") => Ok(()),
         Err(reason) if reason.contains("misaligned") => Err(problem!(BadRegister, "{reason}")),
         Err(reason) => Err(problem!(IllegalInstruction, "illegal on {target}: {reason}")),
         Ok(()) => Ok(()),
@@ -86,24 +94,16 @@ fn check_legal(decoded: &Decoded, target: Target) -> Outcome {
 }
 
 fn check_errata(inst: &Inst, chip: &Chip, descriptor: &Descriptor) -> Outcome {
-    let mut sources = inst.srcs.iter().filter_map(|source| source.reg());
-    match inst.op {
-        Op::VMadU64U32 | Op::VMadI64I32
-            if chip.has_wide_mad_overlap_hazard
-                && sources.any(|source| inst.defs[0].reg().is_some_and(|result| result.overlaps(source))) =>
-        {
-            Err(problem!(Hazard("WideMadOverlap"), "the result overlaps a source"))
-        }
-        Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64
-            if chip.cdna == 2
-                && inst.srcs[0].reg().is_some_and(|amount| {
-                    amount.is_vector() && amount.end() as usize == descriptor.allocated_vectors(chip).min(256)
-                }) =>
-        {
-            Err(problem!(Hazard("ShiftAmountRegister"), "the amount is in the last register that the wave has"))
-        }
-        _ => Ok(()),
+    if vector::wide_mad_overlap(inst, chip) == Overlap::Other {
+        return Err(problem!(Hazard("WideMadOverlap"), "the result overlaps a source"));
     }
+    let is_last =
+        |amount: Reg| amount.is_vector() && amount.end() as usize == descriptor.allocated_vectors(chip).min(256);
+    let is_wide_shift = matches!(inst.op, Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64);
+    if chip.cdna == 2 && is_wide_shift && inst.srcs[0].reg().is_some_and(is_last) {
+        return Err(problem!(Hazard("ShiftAmountRegister"), "the amount is in the last register that the wave has"));
+    }
+    Ok(())
 }
 
 fn check_counts(inst: &Inst, chip: &Chip, descriptor: &Descriptor) -> Outcome {
@@ -115,7 +115,7 @@ fn check_counts(inst: &Inst, chip: &Chip, descriptor: &Descriptor) -> Outcome {
             File::Agpr => accumulators,
             _ => continue,
         };
-        if reg.index as usize + reg.dwords.max(1) as usize > count {
+        if reg.index as usize + reg.dwords as usize > count {
             return Err(problem!(BadRegister, "{reg} is beyond the {count} registers that the descriptor allows"));
         }
     }
@@ -125,7 +125,7 @@ fn check_counts(inst: &Inst, chip: &Chip, descriptor: &Descriptor) -> Outcome {
 fn list_registers(inst: &Inst, chip: &Chip, reads: &mut Vec<Register>, writes: &mut Vec<Register>) {
     let words = |operand: &isa::Operand| {
         let reg = operand.reg().filter(|reg| reg.file != File::Null);
-        reg.into_iter().flat_map(|reg| (0..reg.dwords.max(1)).map(move |word| register(reg).plus(word.into())))
+        reg.into_iter().flat_map(|reg| (0..reg.dwords).map(move |word| register(reg).plus(word.into())))
     };
     let unused = vector::unused_words(inst);
     reads.extend(inst.srcs.iter().enumerate().flat_map(|(index, source)| {
@@ -183,5 +183,30 @@ fn relative_if_named(name: &str, action: Action) -> Action {
         Action::Relative { action: Box::new(action), displaces_source: name.contains("rels") }
     } else {
         action
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use wavesmith_isa::Modifiers;
+
+    use super::*;
+
+    #[test]
+    fn every_operation_in_the_table_has_a_meaning() {
+        let mut missing = std::collections::BTreeSet::new();
+        for chip in Target::all().map(Chip::new) {
+            for &op in Op::ALL.iter().filter(|op| op.exists_on(chip.target)) {
+                let operands = |kinds: &[Kind]| vec![Reg::vgpr(0, 1).into(); kinds.len()];
+                let inst = Inst::new(op, &operands(op.defs()), &operands(op.srcs()), Modifiers::default());
+                if action(&Decoded { inst, second: None, size: 4 }, 0, &chip)
+                    .is_err_and(|problem| problem.kind == crate::FaultKind::Unsupported)
+                {
+                    missing.insert(first_name(op));
+                }
+            }
+        }
+        // docs/simulator.md lists these.
+        assert_eq!(Vec::from_iter(missing), ["s_getreg_b32", "s_sendmsg", "v_trig_preop_f64"]);
     }
 }

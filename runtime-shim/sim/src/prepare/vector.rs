@@ -24,7 +24,34 @@ pub(super) fn action(decoded: &Decoded, chip: &Chip) -> Outcome<Action> {
     if let Some(second) = &decoded.second {
         ops.extend(operations(second, chip)?);
     }
+    if wide_mad_overlap(inst, chip) == Overlap::HighAddend {
+        let arithmetic = Arithmetic::named("mov_b32", false).ok_or_else(unsupported)?;
+        let sources = vec![Source::plain(Operand::Register(Register::UNWRITTEN))];
+        let destination = Some(Destination::plain(first_register(inst.defs[0]).plus(1)));
+        ops.push(VectorOp { arithmetic, sources, destination, flags: Vec::new(), swizzle: None, is_scalar: false });
+    }
     Ok(relative_if_named(first_name(inst.op), Action::Vector(ops)))
+}
+
+/// The source that the result of a 64-bit multiply-add overlaps, on a chip where that corrupts it.
+#[derive(PartialEq, Eq)]
+pub(super) enum Overlap {
+    None,
+    /// Only the result's high word is lost. clang does this where it needs only the low word.
+    HighAddend,
+    Other,
+}
+
+pub(super) fn wide_mad_overlap(inst: &Inst, chip: &Chip) -> Overlap {
+    let is_affected = chip.has_wide_mad_overlap_hazard && matches!(inst.op, Op::VMadU64U32 | Op::VMadI64I32);
+    let Some(result) = inst.defs.first().and_then(|result| result.reg()).filter(|_| is_affected) else {
+        return Overlap::None;
+    };
+    match inst.srcs.iter().filter_map(|source| source.reg()).find(|source| source.overlaps(result)) {
+        None => Overlap::None,
+        Some(addend) if addend.dwords == 2 && addend.dword(1) == result.dword(0) => Overlap::HighAddend,
+        Some(_) => Overlap::Other,
+    }
 }
 
 fn across_lanes(inst: &Inst) -> Option<LaneOp> {

@@ -25,8 +25,9 @@ pub fn check(target: &str, cases: &[(FaultKind, &str)]) {
     let bodies: Vec<String> =
         cases.iter().flat_map(|(_, program)| [version(program, 0), version(program, 1)]).collect();
     let mut machine = Machine::assemble(llvm, target, &bodies.iter().map(String::as_str).collect::<Vec<_>>());
-    (machine.options.step_limit, machine.options.sanitize) = (100_000, false);
+    (machine.options.step_limit, machine.options.parallel) = (100_000, false);
     for (index, (kind, program)) in cases.iter().enumerate() {
+        machine.options.sanitize = matches!(kind, Race | Uninitialised);
         let run = |kernel: usize| {
             machine.try_run(&format!("k{kernel}"), [2, 1], [128, 1], &arguments![machine.zeros::<u8>(4096).address])
         };
@@ -35,7 +36,7 @@ pub fn check(target: &str, cases: &[(FaultKind, &str)]) {
         let culprit = program.split_once('!').and_then(|(_, rest)| rest.split([' ', ';', '|']).next());
         match (&fault.site, culprit) {
             (Some(site), Some(culprit)) => {
-                assert!(site.instruction.starts_with(culprit) && site.group == [0; 3], "{program}: {fault}")
+                assert!(site.instruction.starts_with(culprit), "{program}: {fault}")
             }
             (site, culprit) => assert!(site.is_none() && culprit.is_none(), "{program}: {fault}"),
         }
@@ -126,6 +127,7 @@ fn rdna_hazards() {
         (Hazard("TransUse"), "v_rcp_f32 v2, v0; .rept <5|6>; v_mov_b32 v4, 0; .endr; !v_mov_b32 v3, v2"),
         (Hazard("TransUse"), "v_rcp_f32 v2, v0; .rept <1|2>; v_rcp_f32 v4, v0; .endr; !v_mov_b32 v3, v2"),
         (Hazard("WideMadOverlap"), "!v_mad_u64_u32 v[2:3], null, <v3|v4>, v0, 0"),
+        (Undefined, "v_mov_b32 v2, 0; v_mad_u64_u32 v[2:3], null, 0, 0, v[1:2]; !global_load_b32 v4, <v3|v2>, s[2:3]"),
         (Hazard("UserSgprInit16"), ".amdhsa_user_sgpr_count <14|15>"),
     ]);
     check("gfx1151:wave64", &[
@@ -136,6 +138,7 @@ fn rdna_hazards() {
     ]);
     check("gfx1201", &[
         (Hazard("SgprRead"), "v_mov_b32 v2, s3; s_mov_b32 s2, 0; <|s_wait_alu 0xff9e>; !s_mov_b32 s4, s2"),
+        (Hazard("SgprRead"), "v_mov_b32 v2, s2; .rept <3|4>; ds_nop; .endr; s_mov_b32 s2, 0; !s_mov_b32 s4, s2"),
         (Hazard("SgprRead"), "v_mov_b32 v2, s2; v_readfirstlane_b32 s2, v0; s_wait_alu <0xff9e|0xf19f>; !v_mov_b32 v2, s2"),
         (Hazard("SgprRead"), "v_mov_b32 v2, vcc_lo; v_cmp_eq_u32 vcc_lo, 0, v0; s_wait_alu <0xf19f|0xff9d>; !v_cndmask_b32 v2, v0, v1, vcc_lo"),
     ]);
@@ -185,4 +188,24 @@ fn missed_barriers() {
         (MissedBarrier, &format!("{lanes}; <|s_and_b64 exec, exec, vcc>; !ds_write_b8 v0, v0")),
     ]);
     check("gfx1201", &[(MissedBarrier, "<|s_barrier_signal -1>; !s_barrier_wait -1")]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn sanitizer() {
+    // Both groups have their id in s15.
+    const OWN_WORD: &str = "v_lshl_add_u32 v1, s15, 9, v1";
+    const OTHER_WAVE: &str = "v_xor_b32 v2, 64, v0";
+    check("gfx900", &[
+        (Uninitialised, "ds_write_b8 v0, v0; s_barrier; !ds_read_u8 v2, v0 offset:<1|0>"),
+        (Uninitialised, "v_mov_b32 v2, 0; v_mov_b32 v3, 0; <|ds_write_b32 v2, v3; s_barrier>; !ds_add_u32 v2, v3"),
+        (Race, &format!("ds_write_b8 v0, v0; s_barrier; {OTHER_WAVE}; !ds_read_u8 v3, v2; <|s_barrier>; ds_write_b8 v0, v2")),
+        (Race, "v_and_b32 v2, 63, v0; !ds_write_b8 v2, <v0|v2>"),
+        (Race, &format!("<|{OWN_WORD}>; v_add_u32 v2, s15, v0; !global_store_dword v1, v2, s[2:3]")),
+        (Race, "v_lshl_add_u32 v2, v0, 1, s15; v_add_u32 v3, 1, v2; <!global_store_short|global_store_byte> v2, v3, s[2:3]"),
+        (Race, &format!("{OWN_WORD}; v_xor_b32 v2, 256, v1; global_load_dword v3, v2, s[2:3]; s_waitcnt vmcnt(0); <|s_barrier>; \
+            v_cmp_le_u32 vcc, 64, v0; s_mov_b64 exec, vcc; !global_store_dword v1, v0, s[2:3]")),
+        (Race, "v_mov_b32 v2, 0; global_atomic_add <|v3,> v2, v0, s[2:3] offset:1024 <|glc>; s_waitcnt vmcnt(0); \
+            v_add_u32 v2, s15, v0; !global_store_dword v1, v2, s[2:3]"),
+    ]);
 }

@@ -2,5 +2,10 @@
 
 mod checks;
 mod cycles;
+mod exact;
+mod fuzz;
 mod harness;
+mod images;
+mod lanes;
+mod memory;
 mod peers;
