@@ -50,16 +50,14 @@ bitflags::bitflags! {
         const PACKED_IDS = 1 << 14;
         /// Half as many vector registers again.
         const LARGE_REGISTER_FILE = 1 << 15;
-        const HALF_RATE_F64 = 1 << 16;
-        const FULL_RATE_F64 = 1 << 17;
         /// Erratum: a wave of 32 needs at least 16 user and system SGPRs enabled.
-        const USER_SGPR_PADDING = 1 << 18;
+        const USER_SGPR_PADDING = 1 << 16;
         /// Erratum: the result of `v_mad_u64_u32` and `v_mad_i64_i32` must not overlap a source.
-        const WIDE_MAD_OVERLAP = 1 << 19;
+        const WIDE_MAD_OVERLAP = 1 << 17;
         /// Erratum: the result of a transcendental instruction is not interlocked.
-        const TRANSCENDENTAL_USE = 1 << 20;
+        const TRANSCENDENTAL_USE = 1 << 18;
         /// Erratum: a 64-bit shift may misread an amount held in the last register of a block of eight.
-        const SHIFT_AMOUNT_REGISTER = 1 << 21;
+        const SHIFT_AMOUNT_REGISTER = 1 << 19;
     }
 }
 
@@ -85,14 +83,14 @@ macro_rules! models {
 models! {
     gfx900  Gfx9  0x2c MAD_F32 MAD_MIX INVALIDATE_L1 IMAGES SAMPLE_LEVELS;
     gfx902  Gfx9  0x2d MAD_F32 MAD_MIX INVALIDATE_L1 IMAGES SAMPLE_LEVELS;
-    gfx906  Gfx9  0x2f MAD_F32 FMAC INVALIDATE_L1 IMAGES SAMPLE_LEVELS SRAMECC HALF_RATE_F64;
-    gfx908  Gfx9  0x30 MAD_F32 FMAC INVALIDATE_L1 IMAGES SAMPLE_LEVELS SRAMECC HALF_RATE_F64 ACCUMULATORS;
+    gfx906  Gfx9  0x2f MAD_F32 FMAC INVALIDATE_L1 IMAGES SAMPLE_LEVELS SRAMECC;
+    gfx908  Gfx9  0x30 MAD_F32 FMAC INVALIDATE_L1 IMAGES SAMPLE_LEVELS SRAMECC ACCUMULATORS;
     gfx909  Gfx9  0x31 MAD_F32 MAD_MIX INVALIDATE_L1 IMAGES SAMPLE_LEVELS;
-    gfx90a  Gfx9  0x3f MAD_F32 FMAC INVALIDATE_L1 INVALIDATE_L2 IMAGES SRAMECC FULL_RATE_F64 ACCUMULATORS PACKED_IDS
+    gfx90a  Gfx9  0x3f MAD_F32 FMAC INVALIDATE_L1 INVALIDATE_L2 IMAGES SRAMECC ACCUMULATORS PACKED_IDS
                        CDNA2 SHIFT_AMOUNT_REGISTER;
     gfx90c  Gfx9  0x32 MAD_F32 MAD_MIX INVALIDATE_L1 IMAGES SAMPLE_LEVELS;
-    gfx942  Gfx9  0x4c FMAC SRAMECC FULL_RATE_F64 ACCUMULATORS PACKED_IDS CDNA2 CDNA3;
-    gfx950  Gfx9  0x4f FMAC SRAMECC FULL_RATE_F64 ACCUMULATORS PACKED_IDS CDNA2 CDNA3 CDNA4;
+    gfx942  Gfx9  0x4c FMAC SRAMECC ACCUMULATORS PACKED_IDS CDNA2 CDNA3;
+    gfx950  Gfx9  0x4f FMAC SRAMECC ACCUMULATORS PACKED_IDS CDNA2 CDNA3 CDNA4;
     gfx1030 Gfx10 0x36;
     gfx1031 Gfx10 0x37;
     gfx1032 Gfx10 0x38;
