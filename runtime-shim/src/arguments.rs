@@ -86,9 +86,15 @@ impl<'a> Arguments<'a> {
     }
 
     fn buffer<T>(&mut self, buffer: &BufferSlice<T>, access: Access) -> &mut Self {
+        let address = self.note_use(buffer, access);
+        self.value(address)
+    }
+
+    /// Has the launch order itself with other uses of `buffer`, and gives its address.
+    pub(crate) fn note_use<T>(&mut self, buffer: &BufferSlice<T>, access: Access) -> u64 {
         let (allocation, address) = buffer.locate();
         self.buffers.push((allocation, access));
-        self.value(address)
+        address
     }
 
     pub(crate) fn uses(&self) -> impl Iterator<Item = (&Usage, Access)> {

@@ -15,6 +15,7 @@ mod device_copy;
 mod driver;
 mod error;
 mod grid;
+mod image;
 #[doc(hidden)]
 pub mod layout;
 mod module;
@@ -30,6 +31,7 @@ pub use device_copy::{DeviceCopy, to_bytes};
 pub use driver::simulator::SimulatorOptions;
 pub use error::{Error, ErrorKind};
 pub use grid::{Extent, Grid, three_dimensions};
+pub use image::{Filter, Image};
 pub use module::{Function, Module};
 pub use pinned::PinnedBuffer;
 pub use stream::{Event, Stream};

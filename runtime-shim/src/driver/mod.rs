@@ -7,6 +7,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use wavesmith_hsaco::KernelMetadata;
+use wavesmith_isa::Target;
+use wavesmith_sim::Texture;
 
 use crate::{Error, Profile};
 
@@ -26,6 +28,7 @@ pub(crate) enum Resource {
     Queue,
     Event,
     Module,
+    Texture,
 }
 
 /// A copy between host pointers and device addresses.
@@ -65,6 +68,9 @@ pub(crate) trait Driver: Send + Sync {
     fn allocate_pinned(&self, size: usize) -> Result<Handle, Error>;
 
     fn create_queue(&self) -> Result<Handle, Error>;
+
+    /// The descriptors of a texture whose texels are on the device.
+    fn create_texture(&self, texture: &Texture, target: Target) -> Result<Handle, Error>;
 
     /// Loads a code object that has been validated. The bytes outlive the module.
     fn load(&self, image: &[u8]) -> Result<Handle, Error>;

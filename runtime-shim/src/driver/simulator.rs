@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
 use parking_lot::RwLock;
-use wavesmith_sim::{Dispatch, Heap, HeapError, Module, Options};
+use wavesmith_isa::Target;
+use wavesmith_sim::{Dispatch, Heap, HeapError, Module, Options, Texture};
 
 use super::{Driver, Handle, Idle, Launch, Progress, Resource, Transfer};
 use crate::{Error, ErrorKind, Profile};
@@ -46,7 +47,7 @@ pub(crate) struct Simulator {
 
 impl Simulator {
     pub fn new(options: &SimulatorOptions) -> Simulator {
-        Simulator { heap: Heap::new(), options: options.0.clone(), modules: RwLock::default(), epoch: Instant::now() }
+        Simulator { heap: Heap::new(), options: options.0, modules: RwLock::default(), epoch: Instant::now() }
     }
 
     fn module(&self, handle: Handle) -> Arc<Module> {
@@ -83,6 +84,12 @@ impl Driver for Simulator {
         Ok(Handle::HOST_QUEUE)
     }
 
+    fn create_texture(&self, texture: &Texture, target: Target) -> Result<Handle, Error> {
+        let descriptors = self.allocate(Texture::BYTES, false)?;
+        self.heap.write(descriptors.0, &texture.descriptors(target)).map_err(heap_error)?;
+        Ok(descriptors)
+    }
+
     fn load(&self, image: &[u8]) -> Result<Handle, Error> {
         let module =
             Module::load(image, &self.heap).map_err(|error| Error::new(ErrorKind::CodeObject, error.to_string()))?;
@@ -102,7 +109,7 @@ impl Driver for Simulator {
 
     fn release(&self, resource: Resource, handle: Handle) {
         match resource {
-            Resource::Memory | Resource::Module => {
+            Resource::Memory | Resource::Module | Resource::Texture => {
                 self.modules.write().remove(&handle);
                 // Only an address given to `Buffer::from_raw` can be unknown, and a drop cannot report it.
                 let _ = self.heap.free(handle.0);

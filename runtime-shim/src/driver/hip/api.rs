@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 
 use libloading::Library;
 
+use super::texture::{ResourceDescription, SamplerDescription};
 use crate::{Error, ErrorKind};
 
 /// Newest first. The name without a version comes with development packages only.
@@ -23,7 +24,7 @@ macro_rules! constants {
 
         /// C++ expressions, each with the value that we take it to have.
         #[cfg(test)]
-        pub const CONSTANTS: &[(&str, u64)] = &[$(($c, $value)),*];
+        pub const CONSTANTS: &[(&str, usize)] = &[$(($c, $value)),*];
     };
 }
 
@@ -36,6 +37,11 @@ constants! {
     DEVICE_TO_DEVICE: c_int = 3 as "hipMemcpyDeviceToDevice";
     STREAM_NON_BLOCKING: c_uint = 1 as "hipStreamNonBlocking";
     HOST_MALLOC_DEFAULT: c_uint = 0 as "hipHostMallocDefault";
+    PITCHED_2D: c_int = 3 as "hipResourceTypePitch2D";
+    FLOAT_CHANNELS: c_int = 2 as "hipChannelFormatKindFloat";
+    CLAMP: c_int = 1 as "hipAddressModeClamp";
+    POINT_FILTER: c_int = 0 as "hipFilterModePoint";
+    LINEAR_FILTER: c_int = 1 as "hipFilterModeLinear";
     PROPERTIES_5_PROCESSOR: usize = 396 as "offsetof(hipDeviceProp_t, gcnArchName)";
 }
 /// Where `gcnArchName` is in the properties of ROCm 6 and later.
@@ -99,6 +105,8 @@ functions! {
     fn hipEventRecord(Pointer, Pointer) -> Status;
     fn hipEventSynchronize(Pointer) -> Status;
     fn hipEventElapsedTime(*mut f32, Pointer, Pointer) -> Status;
+    fn hipCreateTextureObject(*mut Pointer, *const ResourceDescription, *const SamplerDescription, *const c_void) -> Status;
+    fn hipDestroyTextureObject(Pointer) -> Status;
     fn hipModuleLoadData(*mut Pointer, *const c_void) -> Status;
     fn hipModuleUnload(Pointer) -> Status;
     fn hipModuleGetFunction(*mut Pointer, Pointer, *const c_char) -> Status;
@@ -148,12 +156,28 @@ impl Api {
 #[cfg(test)]
 mod tests {
     use std::fmt::Write;
+    use std::mem::offset_of;
 
     use wavesmith_testkit::{Llvm, skip};
 
-    use super::{CONSTANTS, SIGNATURES};
+    use super::{CONSTANTS, ResourceDescription, SIGNATURES, SamplerDescription};
 
-    /// Overloads for templates make a function's name ambiguous, so each is picked out by its arity and sizes.
+    const LAYOUTS: [(&str, usize); 12] = [
+        ("sizeof(hipResourceDesc)", size_of::<ResourceDescription>()),
+        ("offsetof(hipResourceDesc, resType)", offset_of!(ResourceDescription, kind)),
+        ("offsetof(hipResourceDesc, res.pitch2D.devPtr)", offset_of!(ResourceDescription, address)),
+        ("offsetof(hipResourceDesc, res.pitch2D.desc.x)", offset_of!(ResourceDescription, channel_bits)),
+        ("offsetof(hipResourceDesc, res.pitch2D.desc.f)", offset_of!(ResourceDescription, channel_kind)),
+        ("offsetof(hipResourceDesc, res.pitch2D.width)", offset_of!(ResourceDescription, width)),
+        ("offsetof(hipResourceDesc, res.pitch2D.height)", offset_of!(ResourceDescription, height)),
+        ("offsetof(hipResourceDesc, res.pitch2D.pitchInBytes)", offset_of!(ResourceDescription, pitch_bytes)),
+        ("sizeof(hipTextureDesc)", size_of::<SamplerDescription>()),
+        ("offsetof(hipTextureDesc, addressMode)", offset_of!(SamplerDescription, address_modes)),
+        ("offsetof(hipTextureDesc, filterMode)", offset_of!(SamplerDescription, filter)),
+        ("offsetof(hipTextureDesc, normalizedCoords)", offset_of!(SamplerDescription, normalized)),
+    ];
+
+    /// `sizes` gives the sizes of a function's result and parameters, as a type.
     const PRELUDE: &str = "#define __HIP_PLATFORM_AMD__
         #define __HIP_DISABLE_CPP_FUNCTIONS__
         #include <cstddef>
@@ -169,7 +193,7 @@ mod tests {
             return skip("declarations_match_the_header", "libamdhip64-dev is not installed");
         }
         let mut source = String::from(PRELUDE);
-        for (expression, value) in CONSTANTS {
+        for (expression, value) in CONSTANTS.iter().chain(&LAYOUTS) {
             writeln!(source, "static_assert({expression} == {value});").unwrap();
         }
         for (name, sizes) in SIGNATURES {

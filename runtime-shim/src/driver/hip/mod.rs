@@ -2,12 +2,15 @@
 
 mod api;
 mod discover;
+mod texture;
 
 use std::ffi::{CString, c_int};
 use std::ptr;
 use std::time::Duration;
 
 use smallvec::SmallVec;
+use wavesmith_isa::Target;
+use wavesmith_sim::Texture;
 
 use self::api::{Api, Pointer};
 pub(crate) use self::discover::{count, open};
@@ -74,6 +77,12 @@ impl Driver for Hip {
         created(|out| unsafe { call!(self, hipStreamCreateWithFlags(out, api::STREAM_NON_BLOCKING)) })
     }
 
+    fn create_texture(&self, texture: &Texture, _target: Target) -> Result<Handle, Error> {
+        let (resource, sampler) = texture::describe(texture);
+        // SAFETY: both descriptions have HIP's layout, and the view is optional.
+        created(|out| unsafe { call!(self, hipCreateTextureObject(out, &resource, &sampler, ptr::null())) })
+    }
+
     fn load(&self, image: &[u8]) -> Result<Handle, Error> {
         // SAFETY: the image is whole, so HIP stays within it, and it outlives the module.
         created(|out| unsafe { call!(self, hipModuleLoadData(out, image.as_ptr().cast())) })
@@ -105,6 +114,7 @@ impl Driver for Hip {
                 Resource::PinnedMemory { .. } => call!(self, hipHostFree(handle.pointer())),
                 Resource::Queue => call!(self, hipStreamDestroy(handle.pointer())),
                 Resource::Event => call!(self, hipEventDestroy(handle.pointer())),
+                Resource::Texture => call!(self, hipDestroyTextureObject(handle.pointer())),
                 Resource::Module => call!(self, hipModuleUnload(handle.pointer())),
             }
         };
