@@ -1,15 +1,22 @@
 //! The optimiser. `docs/optimiser.md` describes its passes.
 
+mod checks;
+mod cost;
 mod dead;
+mod edit;
 mod facts;
+mod flatten;
+mod loops;
+mod merge;
 mod node;
 mod simplify;
+mod sink;
 mod survey;
 mod thread;
 
 pub use facts::Ranges;
 
-use self::facts::Trends;
+use self::facts::Knowledge;
 use self::simplify::Stage;
 use crate::Error;
 use crate::ir::{Access, Function, Value, Width};
@@ -22,44 +29,91 @@ pub struct Settings {
     pub verify: bool,
 }
 
+/// How many instructions unrolling may add to a kernel, beyond as many as it has.
+const UNROLLING_ALLOWANCE: u32 = 8192;
+/// How deep a nest of loops may be unrolled fully.
+const UNROLLING_ROUNDS: usize = 4;
+
 /// Optimises a kernel as promotion leaves it.
 pub fn optimize(f: &mut Function, settings: &Settings) -> Result<(), Error> {
-    let mut pipeline = Pipeline { f, settings, stage: Stage::Source, trends: Trends::new() };
-    // A walk uses what the one before it proved about loops.
-    for _ in 0..3 {
-        pipeline.run("thread", thread::thread_exits)?;
-        pipeline.simplify()?;
+    let mut allowance = UNROLLING_ALLOWANCE.saturating_add(f.insts.len() as u32);
+    merge::align_shared_objects(f);
+    let mut passes = Passes::new(f, settings, Stage::Source);
+    // The second walk uses what the first proved about loops, and threads what the first made constant.
+    for _ in 0..2 {
+        passes.run("thread", |f, _| thread::thread_exits(f))?;
+        passes.simplify()?;
     }
+    passes.run_and_simplify("flatten", |f, _| flatten::flatten(f))?;
+    for _ in 0..UNROLLING_ROUNDS {
+        if !passes.run_and_simplify("unroll", |f, knowledge| loops::unroll_fully(f, knowledge, &mut allowance))? {
+            break;
+        }
+        passes.run_and_simplify("flatten", |f, _| flatten::flatten(f))?;
+    }
+    // The remaining loop passes know an invariant by its being outside, and a counted loop by its test at the top.
+    passes.run("hoist", |f, _| loops::hoist_invariants(f))?;
+    passes.run_and_simplify("version", |f, _| loops::version(f))?;
+    passes.run("unroll partly", |f, _| loops::unroll_partly(f, &mut allowance))?;
+    passes.run_and_simplify("rotate", |f, _| loops::rotate(f))?;
+    passes.run("gather checks", |f, _| checks::gather_checks(f))?;
     Ok(())
 }
 
 /// Prepares an optimised and expanded kernel for instruction selection.
 pub fn finish(f: &mut Function, settings: &Settings) -> Result<(), Error> {
-    let mut pipeline = Pipeline { f, settings, stage: Stage::Expanded, trends: Trends::new() };
-    pipeline.simplify()
+    let mut passes = Passes::new(f, settings, Stage::Expanded);
+    passes.simplify()?;
+    passes.run("hoist", |f, _| loops::hoist_invariants(f))?;
+    passes.stage = Stage::Shaping;
+    passes.simplify()?;
+    passes.stage = Stage::Expanded;
+    passes.run_and_simplify("hoist and reduce strength", |f, knowledge| {
+        loops::hoist_invariants(f) | loops::reduce_strength(f, knowledge)
+    })?;
+    passes.run("merge", |f, _| merge::merge_accesses(f))?;
+    passes.run("sink", |f, _| sink::sink(f))?;
+    passes.run("dead code", |f, _| dead::remove_dead_code(f))
 }
 
-struct Pipeline<'a> {
+struct Passes<'a> {
     f: &'a mut Function,
-    settings: &'a Settings,
+    verify: bool,
     stage: Stage,
-    trends: Trends,
+    /// That of the latest simplifying walk.
+    knowledge: Knowledge,
 }
 
-impl Pipeline<'_> {
-    fn run<T>(&mut self, name: &str, pass: impl FnOnce(&mut Function) -> T) -> Result<T, Error> {
-        let outcome = pass(self.f);
-        if self.settings.verify {
-            crate::ir::verify(self.f).map_err(|problem| Error::internal(&format!("the {name} pass"), problem))?;
+impl<'a> Passes<'a> {
+    fn new(f: &'a mut Function, settings: &Settings, stage: Stage) -> Passes<'a> {
+        Passes { f, verify: settings.verify, stage, knowledge: Knowledge::new(settings.wave_size) }
+    }
+
+    fn run<T>(&mut self, name: &str, pass: impl FnOnce(&mut Function, &mut Knowledge) -> T) -> Result<T, Error> {
+        let outcome = pass(self.f, &mut self.knowledge);
+        if self.verify {
+            crate::ir::verify(self.f).map_err(|problem| Error::internal(&format!("the pass `{name}`"), problem))?;
         }
         Ok(outcome)
     }
 
+    /// Simplifies after a pass if it says that it changed something, and returns what it said.
+    fn run_and_simplify(
+        &mut self,
+        name: &str,
+        pass: impl FnOnce(&mut Function, &mut Knowledge) -> bool,
+    ) -> Result<bool, Error> {
+        let changed = self.run(name, pass)?;
+        if changed {
+            self.simplify()?;
+        }
+        Ok(changed)
+    }
+
     fn simplify(&mut self) -> Result<(), Error> {
-        let (stage, wave_size, mut trends) = (self.stage, self.settings.wave_size, std::mem::take(&mut self.trends));
-        self.run("simplify", |f| simplify::simplify(f, stage, wave_size, &mut trends))?;
-        self.trends = trends;
-        self.run("dead code", dead::remove_dead_code)
+        let stage = self.stage;
+        self.run("simplify", |f, knowledge| simplify::simplify(f, stage, knowledge))?;
+        self.run("dead code", |f, _| dead::remove_dead_code(f))
     }
 }
 

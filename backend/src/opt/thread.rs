@@ -5,7 +5,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::survey::{Edges, Survey};
+use super::survey::Edges;
 use crate::ir::{Definition, Exit, Function, Inst, Op, Region, Type, Value, evaluate};
 
 /// How many instructions may compute the test from the result.
@@ -14,15 +14,43 @@ const MAX_TEST_LENGTH: usize = 4;
 const MAX_WRAPPED_NESTING: u32 = 16;
 
 pub(super) fn thread_exits(f: &mut Function) {
-    let has_headroom = Survey::new(f).has_headroom(f);
-    let mut threader = Threader { breaks: SecondaryMap::new(), has_headroom, f };
+    let mut timeline = Timeline { last_uses: SecondaryMap::with_capacity(f.value_count()), ..Timeline::default() };
+    timeline.region(f, f.body);
+    let mut threader = Threader { breaks: SecondaryMap::new(), timeline, f };
     threader.region(threader.f.body, 0);
 }
 
 struct Threader<'a> {
     f: &'a mut Function,
     breaks: SecondaryMap<Inst, Edges>,
-    has_headroom: bool,
+    timeline: Timeline,
+}
+
+/// Positions in program order. Threading only makes uses come sooner.
+#[derive(Default)]
+struct Timeline {
+    now: u32,
+    last_uses: SecondaryMap<Value, u32>,
+    /// Where each construct's last region ends.
+    ends: SecondaryMap<Inst, u32>,
+}
+
+impl Timeline {
+    fn region(&mut self, f: &Function, region: Region) {
+        for &inst in &f[region].insts {
+            self.step(&f[inst].args);
+            for inner in f[inst].op.regions() {
+                self.region(f, inner);
+                self.ends[inst] = self.now;
+            }
+        }
+        self.step(f[region].exit.args());
+    }
+
+    fn step(&mut self, used: &[Value]) {
+        self.now += 1;
+        used.iter().for_each(|&value| self.last_uses[value] = self.now);
+    }
 }
 
 /// An `if` that tests one value, and where each of its arms goes if that is all it does.
@@ -48,7 +76,7 @@ impl Threader<'_> {
             if let Some(inner) = op.regions().map(|inner| self.region(inner, depth + 1)).max() {
                 let mut own = inner + 1;
                 if let Some((position, earlier)) = latest {
-                    let may_wrap = self.has_headroom && depth.max(own).max(earlier) < MAX_WRAPPED_NESTING;
+                    let may_wrap = depth.max(own).max(earlier) < MAX_WRAPPED_NESTING;
                     if self.thread_test(&mut insts, position, inst, may_wrap) {
                         own = own.max(earlier) + 1;
                     }
@@ -79,6 +107,8 @@ impl Threader<'_> {
         }
         let condition = self.f[inst].args[0];
         let Some(subject) = self.subject(condition, construct, MAX_TEST_LENGTH) else { return false };
+        let mut enclosed = insts[position..].iter().flat_map(|&inst| &self.f[inst].results);
+        let may_wrap = may_wrap && enclosed.all(|&value| self.timeline.last_uses[value] <= self.timeline.ends[inst]);
         let ends_here = |exit: &Exit| matches!(exit, Exit::Break(target, _) if *target == inst);
         let exits = [otherwise, then].map(|arm| {
             let exit = &self.f[arm].exit;

@@ -3,5 +3,6 @@
 mod expand;
 mod fuzz;
 mod ir;
+mod opt;
 mod promote;
 mod values;

@@ -9,10 +9,10 @@ use super::{Knowledge, Range, SIGNS};
 use crate::ir::{Function, Op, Sign, Type, Value};
 
 /// What earlier walks proved. It stays true under every pass, since none lets a loop run a turn that it did not.
-pub(in crate::opt) type Trends = HashMap<Value, Trend>;
+pub(super) type Trends = HashMap<Value, Trend>;
 
 #[derive(Clone, Copy)]
-pub(in crate::opt) struct Trend {
+pub(super) struct Trend {
     range: Range,
     /// For each sign, whether no turn makes the parameter smaller.
     rising: [bool; 2],
@@ -69,6 +69,11 @@ impl Knowledge {
             }
             self.trends.insert(param, trend);
         }
+    }
+
+    /// Whether `param` is a parameter that no turn makes smaller.
+    pub fn is_rising(&self, sign: Sign, param: Value) -> bool {
+        self.trends.get(&param).is_some_and(|trend| trend.rising[sign as usize])
     }
 
     /// Whether a 64-bit parameter is known to fit 32 bits.

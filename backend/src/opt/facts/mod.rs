@@ -10,22 +10,23 @@ mod transfer;
 
 use cranelift_entity::SecondaryMap;
 
-pub(super) use loops::Trends;
 pub(super) use range::{Range, SIGNS};
 
+use self::loops::Trends;
 use super::node::Node;
 use crate::ir::{Exit, Function, Inst, IntCondition, Op, Region, Sign, Type, Value};
 
 /// How many definitions deep a new fact is passed on.
 const REACH: u32 = 6;
 
+#[derive(Default)]
 pub(super) struct Knowledge {
     wave_size: u32,
     ranges: SecondaryMap<Value, Option<Range>>,
     bounds: Vec<order::Bound>,
     newest_bound: SecondaryMap<Value, Option<u32>>,
     trail: Vec<Undo>,
-    pub trends: Trends,
+    trends: Trends,
     /// What this walk has seen so far of the parameters of the loops that it is in.
     proving: Trends,
 }
@@ -40,16 +41,14 @@ enum Undo {
 pub(super) struct Mark(usize);
 
 impl Knowledge {
-    pub fn new(f: &Function, wave_size: u32, trends: Trends) -> Knowledge {
-        Knowledge {
-            wave_size,
-            ranges: SecondaryMap::with_capacity(f.value_count() + 64),
-            bounds: Vec::new(),
-            newest_bound: SecondaryMap::new(),
-            trail: Vec::new(),
-            trends,
-            proving: Trends::new(),
-        }
+    pub fn new(wave_size: u32) -> Knowledge {
+        Knowledge { wave_size, ..Knowledge::default() }
+    }
+
+    /// Forgets all but what was proved about loops.
+    pub fn start_walk(&mut self, f: &Function) {
+        self.ranges.clear();
+        self.ranges.resize(f.value_count());
     }
 
     pub fn range(&self, f: &Function, value: Value) -> Range {
@@ -221,15 +220,17 @@ pub struct Ranges {
 
 impl Ranges {
     pub fn compute(f: &Function) -> Ranges {
-        let walk = |trends| {
-            let mut knowledge = Knowledge::new(f, f.signature.wave_size.unwrap_or(64), trends);
+        let mut knowledge = Knowledge::new(f.signature.wave_size.unwrap_or(64));
+        for _ in 0..2 {
+            knowledge.start_walk(f);
             let start = knowledge.mark();
             knowledge.observe(f, f.body);
             knowledge.forget_since(start);
-            knowledge
-        };
-        let first = walk(Trends::new());
-        let mut ranges = if first.trends.is_empty() { first } else { walk(first.trends) }.ranges;
+            if knowledge.trends.is_empty() {
+                break;
+            }
+        }
+        let mut ranges = knowledge.ranges;
         for value in (0..f.value_count() as u32).map(Value::from_u32) {
             let ty = f.type_of(value);
             ranges[value]

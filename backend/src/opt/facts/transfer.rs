@@ -48,6 +48,7 @@ impl Knowledge {
             Op::GlobalSize(axis) => {
                 Range::wrapping(ty, size(axis).min.into(), u32::MAX.into()).aligned(size(axis).trailing_zeros())
             }
+            Op::WaveSize => Range::constant(ty, self.wave_size.into()),
             Op::LaneId => Range::up_to(ty, u64::from(self.wave_size) - 1),
             Op::AddressOf(object) => match f.objects[object] {
                 ObjectData::Shared { align, .. } => Range::up_to(ty, SHARED_MEMORY_BOUND).aligned(align.ilog2()),

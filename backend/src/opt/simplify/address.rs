@@ -19,6 +19,9 @@ impl Simplifier<'_> {
         }
         let zeros = self.range(base).trailing_zeros().min(access.offset.trailing_zeros());
         access.align = access.align.max(1 << zeros.min(6));
+        if self.shaper.is_some() {
+            base = self.shape(base);
+        }
         self.f[inst].args[0] = base;
         if let Op::Load(old) | Op::Store(old) | Op::Atomic(_, _, old) = &mut self.f[inst].op {
             *old = access;

@@ -63,7 +63,7 @@ impl Simplifier<'_> {
             }
             (Op::Or | Op::Xor, Immediate(Op::Shl, x, left), Immediate(SHIFT_RIGHT, y, right))
             | (Op::Or | Op::Xor, Immediate(SHIFT_RIGHT, y, right), Immediate(Op::Shl, x, left))
-                if x == y && left + right == ty.bits().into() =>
+                if x == y && left + right == ty.bits().into() && self.may_form_compound(ty) =>
             {
                 self.immediate(Op::RotateRight, x, right)
             }

@@ -182,7 +182,7 @@ impl Simplifier<'_> {
             if continues.iter().all(|&edge| repeats(self.f[edge].exit.args()[index])) {
                 self.replace(param, first);
                 fates.push(Fate::Dropped);
-            } else if self.knowledge.is_narrow_param(param) {
+            } else if self.shaper.is_none() && self.knowledge.is_narrow_param(param) {
                 let (narrow, first) = (self.f.add_param(body, Type::I32), self.low(first));
                 self.f[inst].args.push(first);
                 self.knowledge.narrow_param(param, narrow);
@@ -197,6 +197,7 @@ impl Simplifier<'_> {
 
         let (params, firsts) = (self.f[body].params.clone(), self.f[inst].args.clone());
         self.available.forget(self.survey.regions[body].changes);
+        self.shaper.iter_mut().for_each(|shaper| shaper.loops += 1);
         let frame = self.within(inst, fates, |this| {
             this.region(body, |this| {
                 this.define_params(body);
@@ -207,6 +208,7 @@ impl Simplifier<'_> {
                 }
             })
         });
+        self.shaper.iter_mut().for_each(|shaper| shaper.loops -= 1);
         self.knowledge.leave_loop(self.f, &params, &firsts);
         let mut breaks = frame.breaks;
         if frame.continues.iter().any(|&edge| edge != body) && self.survey.has_headroom(self.f) {
@@ -250,6 +252,7 @@ impl Simplifier<'_> {
     }
 
     fn define_params(&mut self, body: Region) {
+        self.shaper.iter_mut().for_each(|shaper| shaper.define(&self.f[body].params));
         for &param in &self.f[body].params {
             self.depths[param] = self.scopes.len() as u16;
         }

@@ -119,6 +119,7 @@ impl Simplifier<'_> {
             (Some((Op::Compare(comparison), &[x, y])), ..) if is_pair(x, y) => match comparison {
                 IntCondition::Equal => b,
                 IntCondition::NotEqual => a,
+                _ if !self.may_form_compound(ty) => return None,
                 IntCondition::Less(sign) | IntCondition::LessOrEqual(sign) => {
                     self.binary(if x == a { Op::Min(sign) } else { Op::Max(sign) }, a, b)
                 }

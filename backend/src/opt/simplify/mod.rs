@@ -13,6 +13,7 @@ mod float;
 mod integer;
 mod memory;
 mod numbering;
+mod shape;
 mod wide;
 
 use std::ops::ControlFlow;
@@ -20,7 +21,7 @@ use std::ops::ControlFlow;
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
-use super::facts::{Knowledge, Range, Trends};
+use super::facts::{Knowledge, Range};
 use super::node::Node;
 use super::survey::Survey;
 use crate::ir::{Exit, Function, Inst, Location, Op, Region, Type, Value, Values};
@@ -35,14 +36,18 @@ pub(super) enum Stage {
     Source,
     /// Division and the like have become exact sequences, which must not be fused.
     Expanded,
+    /// Addresses also take their final form.
+    Shaping,
 }
 
-pub(super) fn simplify(f: &mut Function, stage: Stage, wave_size: u32, trends: &mut Trends) {
+/// Replaces `knowledge`, which is that of the walk before, by its own.
+pub(super) fn simplify(f: &mut Function, stage: Stage, knowledge: &mut Knowledge) {
+    knowledge.start_walk(f);
     let survey = Survey::new(f);
     let mut simplifier = Simplifier {
         stage,
-        wave_size,
-        knowledge: Knowledge::new(f, wave_size, std::mem::take(trends)),
+        knowledge,
+        shaper: (stage == Stage::Shaping).then(|| shape::Shaper::new(f)),
         replacements: SecondaryMap::with_capacity(f.value_count()),
         depths: SecondaryMap::with_capacity(f.value_count()),
         numbering: numbering::Numbering::with_capacity(survey.regions[f.body].size as usize),
@@ -55,7 +60,6 @@ pub(super) fn simplify(f: &mut Function, stage: Stage, wave_size: u32, trends: &
         f,
     };
     simplifier.region(simplifier.f.body, |_| {});
-    *trends = simplifier.knowledge.trends;
 }
 
 /// Whether the instructions after one are reached; if not, how their region ends instead.
@@ -64,10 +68,10 @@ type Flow = ControlFlow<Exit>;
 struct Simplifier<'a> {
     f: &'a mut Function,
     stage: Stage,
-    wave_size: u32,
     /// The function as it was before the walk.
     survey: Survey,
-    knowledge: Knowledge,
+    knowledge: &'a mut Knowledge,
+    shaper: Option<shape::Shaper>,
     replacements: SecondaryMap<Value, PackedOption<Value>>,
     /// No fewer than the regions around each value's definition.
     depths: SecondaryMap<Value, u16>,
@@ -199,7 +203,6 @@ impl Simplifier<'_> {
     fn apply_rules(&mut self, op: Op, args: &[Value], range: Range) -> Option<Value> {
         let ty = range.ty;
         let by_operation = match (op, args) {
-            (Op::WaveSize, _) => Some(self.f.constant(ty, self.wave_size.into())),
             (Op::Select, &[condition, a, b]) => self.select(condition, a, b),
             (Op::Compare(condition), &[a, b]) => self.compare(condition, a, b),
             (Op::Not, &[a]) => self.invert(a),
@@ -239,6 +242,9 @@ impl Simplifier<'_> {
         for &result in &self.f[inst].results {
             self.depths[result] = self.scopes.len() as u16;
         }
+        if let Some(shaper) = &mut self.shaper {
+            shaper.define_results(self.f, inst);
+        }
         let current = self.scopes[self.scopes.len() - 1];
         self.f[current].insts.push(inst);
     }
@@ -255,6 +261,11 @@ impl Simplifier<'_> {
 
     fn node(&self, value: Value) -> Node {
         self.f.node(value)
+    }
+
+    /// Whether a minimum, a maximum or a rotation of this type may be formed. Expansion takes apart the 64-bit ones.
+    fn may_form_compound(&self, ty: Type) -> bool {
+        ty == Type::I32 || self.stage == Stage::Source
     }
 
     /// A guess, for choosing between forms that are both right.

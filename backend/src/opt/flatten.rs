@@ -1,0 +1,163 @@
+//! Fewer branches: short pure arms become selects, nested `if`s and guards in a row become one, and what both arms
+//! begin or end with is done once, outside them. Only pure instructions are speculated.
+
+use hashbrown::HashMap;
+
+use super::cost::speculation_cost;
+use super::edit::Cursor;
+use super::survey::Survey;
+use crate::ir::{Exit, Function, Inst, Op, Region, Uniformity, Value};
+
+/// What may be speculated to save a branch on which lanes disagree, and one on which they agree.
+const DIVERGENT_BUDGET: u32 = 12;
+const UNIFORM_BUDGET: u32 = 4;
+/// How far into two arms to look for what they share.
+const SHARED_WINDOW: usize = 32;
+
+/// Returns whether anything changed.
+pub(super) fn flatten(f: &mut Function) -> bool {
+    let survey = Survey::new(f);
+    if survey.regions[f.body].height == 0 {
+        return false;
+    }
+    let mut flattener =
+        Flattener { uniformity: Uniformity::compute(f), known_values: f.value_count(), survey, changed: false };
+    f.rewrite_lists(f.body, &mut |f, insts| {
+        if insts.iter().any(|&inst| matches!(f[inst].op, Op::If(..))) {
+            for inst in std::mem::take(insts) {
+                flattener.add(&mut Cursor { location: f[inst].location, f, insts }, inst);
+            }
+        }
+    });
+    flattener.changed
+}
+
+struct Flattener {
+    survey: Survey,
+    uniformity: Uniformity,
+    /// Later values are conditions that this pass combined, which differ by lane.
+    known_values: usize,
+    changed: bool,
+}
+
+impl Flattener {
+    fn is_uniform(&self, condition: Value) -> bool {
+        (condition.as_u32() as usize) < self.known_values && self.uniformity.is_uniform(condition)
+    }
+
+    fn add(&mut self, at: &mut Cursor, inst: Inst) {
+        let Op::If(then, otherwise) = at.f[inst].op else { return at.insts.push(inst) };
+        let arms = [then, otherwise];
+        if arms.iter().any(|&arm| self.survey.regions[arm].breaks[..] != [arm]) {
+            self.changed |= self.merge_guards(at, inst).is_some();
+            return at.insts.push(inst);
+        }
+        self.changed |= hoist_shared(at, arms);
+        let store = take_shared_store(at.f, inst, arms);
+        let is_gone = self.convert(at, inst, arms).or_else(|| self.merge_nested(at, inst, arms)).is_some();
+        self.changed |= is_gone || store.is_some();
+        at.insts.extend((!is_gone).then_some(inst).into_iter().chain(store));
+    }
+
+    /// Replaces an `if` by both arms and a select for each result.
+    fn convert(&self, at: &mut Cursor, inst: Inst, arms: [Region; 2]) -> Option<()> {
+        let condition = at.f[inst].args[0];
+        let budget = if self.is_uniform(condition) { UNIFORM_BUDGET } else { DIVERGENT_BUDGET };
+        let selects: u32 = at.f[inst].results.iter().map(|&result| at.f.type_of(result).bits().div_ceil(32)).sum();
+        let budget = budget.checked_sub(selects / 2)?;
+        arms.iter().try_fold(budget, |left, &arm| Some(left - speculation_cost(at.f, &at.f[arm].insts, left)?))?;
+        arms.iter().for_each(|&arm| at.insts.append(&mut at.f[arm].insts));
+        for (index, result) in std::mem::take(&mut at.f[inst].results).into_iter().enumerate() {
+            let [a, b] = arms.map(|arm| at.f[arm].exit.args()[index]);
+            let select = at.f.new_inst(Op::Select, &[condition, a, b], at.location);
+            at.f.adopt_result(select, result);
+            at.insts.push(select);
+        }
+        Some(())
+    }
+
+    /// Replaces `if a { if b { .. } }` by `if a & b { .. }`.
+    fn merge_nested(&self, at: &mut Cursor, outer: Inst, [then, otherwise]: [Region; 2]) -> Option<()> {
+        let (&inner, before) = at.f[then].insts.split_last()?;
+        let skipped = at.f.passes_through(otherwise, outer)?;
+        let agrees = match at.f[inner].op {
+            Op::If(_, inner_otherwise) => at.f.passes_through(inner_otherwise, inner) == Some(skipped),
+            op => matches!(op, Op::PanicIf(_)) && skipped.is_empty(),
+        };
+        let condition = at.f[outer].args[0];
+        if !agrees || at.f[then].exit.args() != &at.f[inner].results[..] || self.is_uniform(condition) {
+            return None;
+        }
+        speculation_cost(at.f, before, DIVERGENT_BUDGET / 2)?;
+        at.insts.extend_from_slice(before);
+        at.f[inner].args[0] = at.binary(Op::And, condition, at.f[inner].args[0]);
+        at.f[inner].results.clear();
+        for result in std::mem::take(&mut at.f[outer].results) {
+            at.f.adopt_result(inner, result);
+        }
+        at.insts.push(inner);
+        Some(())
+    }
+
+    /// Lets a guard do the work of the one before it, if they do nothing but leave in the same way.
+    fn merge_guards(&self, at: &mut Cursor, inst: Inst) -> Option<()> {
+        let bare_exit = |inst| {
+            let guard = at.f.as_guard(inst).filter(|guard| !self.is_uniform(guard.condition))?;
+            at.f[guard.leaving].insts.is_empty().then(|| (guard.condition, &at.f[guard.leaving].exit))
+        };
+        let (second, exit) = bare_exit(inst)?;
+        let distance = at.insts.iter().rev().take(SHARED_WINDOW).position(|&inst| !at.f[inst].op.is_pure())?;
+        let position = at.insts.len() - 1 - distance;
+        let (first, _) = bare_exit(at.insts[position]).filter(|&(_, earlier)| earlier == exit)?;
+        speculation_cost(at.f, &at.insts[position + 1..], DIVERGENT_BUDGET)?;
+        at.insts.remove(position);
+        at.f[inst].args[0] = at.binary(Op::Or, first, second);
+        Some(())
+    }
+}
+
+/// Moves out the pure instructions and loads that both arms have before their first effect.
+fn hoist_shared(at: &mut Cursor, arms: [Region; 2]) -> bool {
+    let f = &mut *at.f;
+    let is_movable =
+        |inst: &&Inst| f[**inst].op.is_pure() || matches!(f[**inst].op, Op::Load(access) if !access.volatile);
+    let [ours, theirs] = arms.map(|arm| f[arm].insts.iter().take(SHARED_WINDOW).take_while(is_movable));
+    // Equal arguments are outside both arms, so the twins of the first arm's values are all that has to be tracked.
+    let mut twins: HashMap<Value, Value> = HashMap::new();
+    let mut pairs = Vec::new();
+    for &inst in ours {
+        let (data, types) = (&f[inst], |inst: Inst| f[inst].results.iter().map(|&result| f.type_of(result)));
+        let is_twin = |&&other: &&Inst| {
+            let args = data.args.iter().map(|arg| twins.get(arg).unwrap_or(arg));
+            f[other].op == data.op && args.eq(&f[other].args) && types(inst).eq(types(other))
+        };
+        if let Some(&twin) = theirs.clone().find(is_twin).filter(|_| data.results.len() == 1) {
+            twins.insert(data.results[0], f[twin].results[0]);
+            pairs.push((inst, twin));
+        }
+    }
+    f[arms[0]].insts.retain(|inst| pairs.iter().all(|(hoisted, _)| hoisted != inst));
+    for &(inst, twin) in &pairs {
+        at.insts.push(inst);
+        f.make_alias(twin, f[inst].results[0]);
+    }
+    !pairs.is_empty()
+}
+
+/// Takes out the store to one place that both arms end with, and gives it a result of the `if` to store.
+fn take_shared_store(f: &mut Function, inst: Inst, arms: [Region; 2]) -> Option<Inst> {
+    let (&ours, &theirs) = f[arms[0]].insts.last().zip(f[arms[1]].insts.last())?;
+    let (&[address, a], &[other_address, b]) = (&f[ours].args[..], &f[theirs].args[..]) else { return None };
+    let is_store = matches!(f[ours].op, Op::Store(access) if !access.volatile);
+    if !is_store || f[ours].op != f[theirs].op || address != other_address || f.type_of(a) != f.type_of(b) {
+        return None;
+    }
+    for (arm, value) in arms.into_iter().zip([a, b]) {
+        f[arm].insts.pop();
+        if let Exit::Break(_, args) = &mut f[arm].exit {
+            args.push(value);
+        }
+    }
+    f[ours].args[1] = f.add_result(inst, f.type_of(a));
+    Some(ours)
+}

@@ -1,0 +1,121 @@
+//! Passes over loops in normal form, which continue only at the end of their body.
+
+mod hoist;
+mod rotate;
+mod strength;
+mod unroll;
+mod version;
+
+use hashbrown::HashSet;
+
+pub(super) use hoist::hoist_invariants;
+pub(super) use rotate::rotate;
+pub(super) use strength::reduce_strength;
+pub(super) use unroll::{unroll_fully, unroll_partly};
+pub(super) use version::version;
+
+use super::edit::Cursor;
+use super::survey::{Summary, Survey};
+use crate::ir::{Exit, Function, Inst, IntCondition, Op, Region, Sign, Value};
+
+#[derive(Clone, Copy)]
+struct Loop<'a> {
+    inst: Inst,
+    body: Region,
+    /// The body as it was before the pass.
+    summary: &'a Summary,
+}
+
+impl Loop<'_> {
+    /// The exit that follows this loop or a copy of it, `version`, as the last instruction in `wrapper`.
+    fn exit_after(self, f: &Function, version: Inst, wrapper: Inst) -> Exit {
+        if self.summary.breaks.is_empty() {
+            Exit::Unreachable
+        } else {
+            Exit::Break(wrapper, f[version].results.clone())
+        }
+    }
+}
+
+/// Offers each loop in normal form to `rewrite`, inner ones first, with a cursor in front of it. `rewrite` answers
+/// with the instruction to stand in its place, if it changed anything. Returns whether any did.
+fn rewrite_loops(f: &mut Function, mut rewrite: impl FnMut(&mut Cursor, Loop) -> Option<Inst>) -> bool {
+    let survey = Survey::new(f);
+    let mut changed = false;
+    if !survey.regions[f.body].has_loop || !survey.has_headroom(f) {
+        return false;
+    }
+    f.rewrite_lists(f.body, &mut |f, insts| {
+        if !insts.iter().any(|&inst| matches!(f[inst].op, Op::Loop(_))) {
+            return;
+        }
+        for inst in std::mem::take(insts) {
+            let replacement = match f[inst].op {
+                Op::Loop(body) if survey.regions[body].continues[..] == [body] => {
+                    let mut cursor = Cursor { location: f[inst].location, f, insts };
+                    rewrite(&mut cursor, Loop { inst, body, summary: &survey.regions[body] })
+                }
+                _ => None,
+            };
+            changed |= replacement.is_some();
+            insts.push(replacement.unwrap_or(inst));
+        }
+    });
+    changed
+}
+
+/// The values that a loop defines.
+struct Inside(HashSet<Value>);
+
+impl Inside {
+    fn of(f: &Function, body: Region) -> Inside {
+        let mut values = HashSet::new();
+        f.for_each_region(body, &mut |region| {
+            values.extend(f[region].params.iter().chain(f[region].insts.iter().flat_map(|&inst| &f[inst].results)));
+        });
+        Inside(values)
+    }
+
+    fn is_invariant(&self, value: Value) -> bool {
+        !self.0.contains(&value)
+    }
+
+    /// What each turn adds to the parameter at `index`, if it is always the same.
+    fn step(&self, f: &Function, body: Region, index: usize) -> Option<Value> {
+        let (a, b) = f.operands(Op::Add, f[body].exit.args()[index])?;
+        let param = f[body].params[index];
+        [(a, b), (b, a)].into_iter().find(|&(a, b)| a == param && self.is_invariant(b)).map(|(_, step)| step)
+    }
+}
+
+/// A parameter that grows by a fixed step, in a loop that begins by leaving unless it is below a fixed limit.
+struct Counter {
+    index: usize,
+    step: Value,
+    sign: Sign,
+    limit: Value,
+    /// The guard's position in the body. Only pure instructions come before it.
+    guard: usize,
+}
+
+impl Counter {
+    fn of(f: &mut Function, body: Region, inside: &Inside) -> Option<Counter> {
+        let guard = f[body].insts.iter().position(|&inst| !f[inst].op.is_pure())?;
+        let (Op::Compare(comparison), &[bound, param]) = f.producer(f.as_guard(f[body].insts[guard])?.condition)?
+        else {
+            return None;
+        };
+        let index = f[body].params.iter().position(|&other| other == param)?;
+        let (step, ty) = (inside.step(f, body, index)?, f.type_of(param));
+        let (sign, limit) = match comparison {
+            IntCondition::LessOrEqual(sign) if inside.is_invariant(bound) => (sign, bound),
+            IntCondition::Less(sign) => {
+                let last = f.as_constant(bound)?;
+                let limit = last.wrapping_add(1) & ty.mask();
+                (ty.integer(sign, last) < ty.integer(sign, limit)).then(|| (sign, f.constant(ty, limit)))?
+            }
+            _ => return None,
+        };
+        Some(Counter { index, step, sign, limit, guard })
+    }
+}

@@ -1,0 +1,78 @@
+//! Turns a loop that tests at the top into one that tests at the bottom, behind a copy of the test. A turn then ends
+//! with one branch, and what it begins with is sure to run, so loads can be hoisted.
+
+use super::{Counter, Inside, Loop, rewrite_loops};
+use crate::ir::{Exit, Function, Inst, IntCondition, Op, Type};
+use crate::opt::cost::{cost, speculation_cost};
+use crate::opt::edit::{Copier, Cursor};
+
+/// The most that the code before the test, and that in its arm, may cost.
+const MAX_HEADER_COST: u32 = 24;
+/// A loop with no more than this after its last test is tested at the bottom already.
+const MAX_TAIL_COST: u32 = 2;
+
+/// Returns whether anything changed.
+pub(in crate::opt) fn rotate(f: &mut Function) -> bool {
+    rewrite_loops(f, rotate_loop)
+}
+
+fn rotate_loop(at: &mut Cursor, original @ Loop { inst, body, summary }: Loop) -> Option<Inst> {
+    let f = &mut *at.f;
+    let is_plain = |inst: Inst| {
+        f[inst].op.is_pure() || matches!(f[inst].op, Op::Load(access) if !access.volatile && f[inst].results.len() == 1)
+    };
+    let position = f[body].insts.iter().position(|&inst| !is_plain(inst))?;
+    let (guard, mut header) = (f[body].insts[position], f[body].insts[..=position].to_vec());
+    let leaving = &f[f.as_guard(guard)?.leaving].insts;
+    let last = f[body].insts.iter().rposition(|&inst| !f[inst].op.is_pure())?;
+    let tests_last = f.as_guard(f[body].insts[last]).is_some()
+        && speculation_cost(f, &f[body].insts[last + 1..], MAX_TAIL_COST).is_some();
+    if tests_last
+        || header.iter().chain(leaving).map(|&inst| cost(f, inst)).sum::<u32>() > MAX_HEADER_COST
+        || leaving.iter().any(|&inst| f[inst].op.is_convergent())
+    {
+        return None;
+    }
+    let counter = if summary.has_loop { None } else { Counter::of(f, body, &Inside::of(f, body)) };
+    let (params, nexts) = (f[body].params.clone(), crate::ir::Values::from_slice(f[body].exit.args()));
+
+    let around = f.new_region();
+    let block = f.new_inst(Op::Block(around), &[], at.location);
+    f.bequeath_results(inst, block);
+    let (mut entry, mut before) = (Copier::default(), Vec::new());
+    entry.substitute(&params, &f[inst].args);
+    entry.relabel(inst, block);
+    entry.copy_all(f, &header, &mut before);
+    before.push(inst);
+    (f[around].insts, f[around].exit) = (before, original.exit_after(f, inst, block));
+
+    let (mut latch, mut insts) = (Copier::default(), std::mem::take(&mut f[body].insts));
+    insts.remove(position);
+    latch.substitute(&params, &nexts);
+    latch.copy_all(f, &header, &mut insts);
+    // The scalar unit compares 64 bits for equality only. A counter that was below the limit has at most reached it.
+    if let Some(Counter { index, step, limit, .. }) = counter
+        && (f.type_of(step), f.as_constant(step)) == (Type::I64, Some(1))
+        && let Some(test) = insts.pop()
+    {
+        let mut cursor = Cursor { f, insts: &mut insts, location: at.location };
+        f[test].args[0] = cursor.compare(IntCondition::Equal, nexts[index], limit);
+        insts.push(test);
+    }
+    f[body].insts = insts;
+
+    // What the test computed at some cost is carried into the turn; the rest is computed again if it is needed.
+    header.pop();
+    for original in header {
+        let result = f[original].results[0];
+        if !f[original].op.is_pure() || f.type_of(result).is_float() || cost(f, original) > 2 {
+            let param = f.add_param(body, f.type_of(result));
+            f[inst].args.push(entry.value(result));
+            if let Exit::Continue(_, args) = &mut f[body].exit {
+                args.push(latch.value(result));
+            }
+            f.make_alias(original, param);
+        }
+    }
+    Some(block)
+}

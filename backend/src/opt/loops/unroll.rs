@@ -1,0 +1,166 @@
+//! Unrolling: fully where a loop is sure to end within a few turns, and in part where it is small and counted.
+
+use cranelift_entity::EntitySet;
+
+use super::{Counter, Inside, Loop, rewrite_loops};
+use crate::ir::{Definition, Exit, Function, Inst, IntCondition, Op, Region, Uniformity, Value, Values};
+use crate::opt::cost::region_cost;
+use crate::opt::edit::{Copier, Cursor};
+use crate::opt::facts::{Knowledge, Range};
+use crate::opt::node::Guard;
+
+/// The most that the turns of a fully unrolled loop may cost.
+const FULL_BUDGET: u32 = 1280;
+/// The same for one that holds another loop, or that may leave early.
+const DOUBTFUL_BUDGET: u32 = 256;
+const MAX_TURNS: u32 = 64;
+/// The most that one turn of a partly unrolled loop may cost.
+const PARTIAL_BUDGET: u32 = 128;
+const MAX_FACTOR: u32 = 4;
+
+/// Unrolls the innermost loops that can be. `knowledge` is that of the latest walk, and `allowance` is how many
+/// instructions may still be added. Returns whether anything changed.
+pub(in crate::opt) fn unroll_fully(f: &mut Function, knowledge: &mut Knowledge, allowance: &mut u32) -> bool {
+    let mut unrolled = EntitySet::new();
+    rewrite_loops(f, |at, Loop { inst, body, summary }| {
+        let mut has_changed = false;
+        if summary.has_loop {
+            if summary.size > DOUBTFUL_BUDGET {
+                return None;
+            }
+            at.f.for_each_inst(body, &mut |inner| has_changed |= unrolled.contains(inner));
+        }
+        let cost = region_cost(at.f, body).max(summary.size / 2).max(1);
+        let course = Course::of(at.f, knowledge, inst, body, (FULL_BUDGET / cost).min(MAX_TURNS))?;
+        let is_doubtful = summary.has_loop || course.may_leave_early;
+        if has_changed || is_doubtful && course.whole_turns * cost > DOUBTFUL_BUDGET {
+            return None;
+        }
+        *allowance = allowance.checked_sub(course.whole_turns * summary.size)?;
+        course.unroll(at.f, inst, body);
+        unrolled.insert(inst);
+        Some(inst)
+    })
+}
+
+/// The way through a loop that is sure to end.
+struct Course {
+    whole_turns: u32,
+    /// For each guard that is met in order, until one is sure to leave, whether it might.
+    may_leave: Vec<bool>,
+    may_leave_early: bool,
+}
+
+impl Course {
+    /// Follows the loop turn by turn on the ranges of its values.
+    fn of(f: &Function, knowledge: &mut Knowledge, inst: Inst, body: Region, max_turns: u32) -> Option<Course> {
+        let deciding = deciding_insts(f, body);
+        let mut course = Course { whole_turns: 0, may_leave: Vec::new(), may_leave_early: false };
+        let mut passed = &f[inst].args[..];
+        while course.whole_turns <= max_turns {
+            let ranges: Vec<Range> = passed.iter().map(|&value| knowledge.range(f, value)).collect();
+            f[body].params.iter().zip(ranges).for_each(|(&param, range)| knowledge.define(param, range));
+            let mut is_decided = false;
+            for &inner in &deciding {
+                let Some(guard) = f.as_guard(inner) else {
+                    knowledge.define_results(f, inner);
+                    continue;
+                };
+                let outcome = knowledge.range(f, guard.condition).as_constant();
+                if outcome == Some(1) {
+                    return Some(course);
+                }
+                is_decided |= outcome.is_some();
+                course.may_leave_early |= outcome.is_none();
+                course.may_leave.push(outcome.is_none());
+            }
+            if !is_decided && course.whole_turns >= MAX_FACTOR {
+                return None;
+            }
+            course.whole_turns += 1;
+            passed = f[body].exit.args();
+        }
+        None
+    }
+
+    /// Makes the loop a block of its turns.
+    fn unroll(&self, f: &mut Function, inst: Inst, body: Region) {
+        let (mut copier, mut insts, originals) = (Copier::default(), Vec::new(), f[body].insts.clone());
+        let (mut passed, mut may_leave) = (std::mem::take(&mut f[inst].args), self.may_leave.iter());
+        let last = 'turns: loop {
+            copier.substitute(&f[body].params, &passed);
+            for &original in &originals {
+                match f.as_guard(original).map(|guard| may_leave.next().ok_or(guard.leaving)) {
+                    Some(Err(leaving)) => break 'turns copier.region(f, leaving),
+                    Some(Ok(false)) => {}
+                    Some(Ok(true)) | None => copier.copy(f, original, &mut insts),
+                }
+            }
+            passed = copier.values(f[body].exit.args());
+        };
+        f[last].insts.splice(..0, insts);
+        f[inst].op = Op::Block(last);
+    }
+}
+
+/// The guards of a loop's body, and the pure instructions there from which their conditions are computed, in order.
+fn deciding_insts(f: &Function, body: Region) -> Vec<Inst> {
+    let own: hashbrown::HashSet<Inst> = f[body].insts.iter().copied().filter(|&inst| f[inst].op.is_pure()).collect();
+    let mut pending: Vec<Value> = f[body].insts.iter().filter_map(|&inst| Some(f.as_guard(inst)?.condition)).collect();
+    let mut needed = hashbrown::HashSet::new();
+    while let Some(value) = pending.pop() {
+        match f.definition(value) {
+            _ if !needed.insert(value) => {}
+            Definition::Result(inst) if own.contains(&inst) => pending.extend(&f[inst].args),
+            Definition::Parameter(region) if region == body => {
+                let nexts = f[body].params.iter().zip(f[body].exit.args());
+                pending.extend(nexts.filter(|&(&param, _)| param == value).map(|(_, next)| next));
+            }
+            _ => {}
+        }
+    }
+    let decides =
+        |&inst: &Inst| f.as_guard(inst).is_some() || own.contains(&inst) && needed.contains(&f[inst].results[0]);
+    f[body].insts.iter().copied().filter(decides).collect()
+}
+
+/// Puts a loop that takes several turns at once in front of each small, uniform, counted loop, which does the rest.
+/// Returns whether anything changed.
+pub(in crate::opt) fn unroll_partly(f: &mut Function, allowance: &mut u32) -> bool {
+    let uniformity = Uniformity::compute(f);
+    rewrite_loops(f, |at, Loop { inst, body, summary }| {
+        if summary.has_loop || summary.has_convergent {
+            return None;
+        }
+        let counter = Counter::of(at.f, body, &Inside::of(at.f, body))?;
+        let step = at.f.as_constant(counter.step).filter(|&step| step < 1 << 24)?;
+        let factor = 1 << (PARTIAL_BUDGET / region_cost(at.f, body)).min(MAX_FACTOR).checked_ilog2()?;
+        let mut turn = at.f[body].insts.clone();
+        let guard = turn.remove(counter.guard);
+        let branches = |&inner: &Inst| at.f[inner].op.is_construct() || matches!(at.f[inner].op, Op::PanicIf(_));
+        if factor < 2 || !uniformity.is_uniform(at.f[guard].args[0]) || turn.iter().any(branches) {
+            return None;
+        }
+        *allowance = allowance.checked_sub(factor * summary.size)?;
+        let limit = at.saturating_sub(counter.sign, counter.limit, u64::from(factor - 1) * step);
+        let (params, f) = (at.f[body].params.clone(), &mut *at.f);
+        let wide_body = f.new_region();
+        let wide = f.new_inst(Op::Loop(wide_body), &f[inst].args.clone(), at.location);
+        let mut passed: Values = params.iter().map(|&param| f.add_param(wide_body, f.type_of(param))).collect();
+        f[inst].args = params.iter().map(|&param| f.add_result(wide, f.type_of(param))).collect();
+
+        let (mut copier, mut insts) = (Copier::default(), Vec::new());
+        let mut cursor = Cursor { f, insts: &mut insts, location: at.location };
+        let condition = cursor.compare(IntCondition::LessOrEqual(counter.sign), limit, passed[counter.index]);
+        let leaving = f.exit_region(Exit::Break(wide, passed.clone()));
+        insts.push(f.new_guard(Guard { condition, leaving }, guard));
+        for _ in 0..factor {
+            copier.substitute(&params, &passed);
+            copier.copy_all(f, &turn, &mut insts);
+            passed = copier.values(f[body].exit.args());
+        }
+        (f[wide_body].insts, f[wide_body].exit) = (insts, Exit::Continue(wide, passed));
+        at.insts.push(wide);
+        Some(inst)
+    })
+}
