@@ -1,1 +1,48 @@
 //! Write AMD GPU kernels in ordinary, stable Rust.
+
+// The macros name this crate the same way inside it and outside.
+extern crate self as wavesmith;
+
+mod library;
+#[doc(hidden)]
+pub mod lower;
+mod stage;
+mod view;
+mod work_item;
+
+pub use half::{bf16, f16};
+pub use num_complex::{Complex, Complex32, Complex64};
+pub use view::{View, ViewMut};
+pub use wavesmith_macros::{DeviceCopy, device, kernel};
+pub use work_item::{Dim3, global_id, global_size, group_count, group_id, group_size, local_id};
+
+/// A type that can be a kernel's argument, a variable of a kernel or a buffer's element. Use `#[derive(DeviceCopy)]`.
+///
+/// # Safety
+/// The host and the compiler must be told truly where the type's fields and padding are. The derive does that.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be copied to a device",
+    note = "add `#[derive(Clone, Copy, DeviceCopy)]` to a struct, enum or union that holds no references"
+)]
+pub unsafe trait DeviceCopy: __private::HostCopy + __private::DeviceType {}
+
+// SAFETY: the two supertraits carry the descriptions.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: __private::HostCopy + __private::DeviceType> DeviceCopy for T {}
+
+/// Everything that a kernel and the program around it usually need.
+pub mod prelude {
+    pub use crate::{Complex, Complex32, Complex64, DeviceCopy, View, ViewMut, bf16, device, f16, kernel};
+    pub use crate::{Dim3, global_id, global_size, group_count, group_id, group_size, local_id};
+}
+
+/// What the macros' expansions use. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use wavesmith_backend::mir::{Constant, Ty};
+    pub use wavesmith_runtime::{DeviceCopy as HostCopy, layout};
+
+    pub use crate::library::mirrors;
+    pub use crate::stage::types::{DeviceType, Member, TypeTable, aggregate, variant_offset};
+    pub use crate::stage::{Stage, twin};
+}

@@ -1,1 +1,69 @@
 //! The attribute and derive macros of Wavesmith.
+//!
+//! They keep each function as written and add a twin that yields its syntax tree with the types that rustc inferred.
+
+mod body;
+mod bounds;
+mod derive;
+mod device;
+mod entry;
+mod mirror;
+mod paths;
+mod twin;
+
+use proc_macro::TokenStream;
+use quote::quote;
+use syn::{DeriveInput, Error, Item, ItemFn, Path, parse_macro_input};
+
+/// Makes a function a GPU kernel.
+///
+/// Beside `fn k` it defines `k::launch`, `k::launch_unchecked`, `k::reference` and `k::kernel`. Its options are
+/// `group_size = 256` or `[16, 16]`, `wave = 32` or `64`, `contract` and `fast_math`.
+#[proc_macro_attribute]
+pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    let Ok(function) = syn::parse::<ItemFn>(item.clone()) else {
+        return refuse(item, Error::new(proc_macro2::Span::call_site(), "`#[kernel]` goes on a free function"));
+    };
+    if let Some(receiver) = function.sig.receiver() {
+        return refuse(item, Error::new_spanned(receiver, "a kernel is a free function and cannot take `self`"));
+    }
+    let twin = device::free_function(&function, body::Origin::User, None);
+    let stage = device::kernel_stage(&function);
+    let entry = entry::expand(options.into(), &function).unwrap_or_else(Error::into_compile_error);
+    quote!(#[allow(dead_code)] #function #twin #stage #entry).into()
+}
+
+/// Lets kernels call a function, or the methods of an `impl` or a trait. They stay callable on the host.
+///
+/// On a struct or an enum, it lets kernels use the type for their variables even if it holds references. Placed above
+/// `#[derive]`, it also lets them use a derived `PartialEq`.
+#[proc_macro_attribute]
+pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
+    if let Some(option) = options.into_iter().next() {
+        return refuse(item, Error::new(option.span().into(), "`#[device]` takes no options"));
+    }
+    match syn::parse(item.clone()).and_then(device::expand) {
+        Ok(expansion) => expansion.into(),
+        Err(error) => refuse(item, error),
+    }
+}
+
+/// Lets a struct, enum or union without references be a kernel's argument, variable or buffer element.
+#[proc_macro_derive(DeviceCopy)]
+pub fn derive_device_copy(item: TokenStream) -> TokenStream {
+    derive::device_copy(&parse_macro_input!(item as DeriveInput)).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// For Wavesmith's own device library.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn mirror(stands_for: TokenStream, item: TokenStream) -> TokenStream {
+    let stands_for = if stands_for.is_empty() { None } else { Some(parse_macro_input!(stands_for as Path)) };
+    mirror::expand(stands_for, parse_macro_input!(item as Item)).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Keeps the item, so that its users get no errors of their own.
+fn refuse(mut item: TokenStream, error: Error) -> TokenStream {
+    item.extend(TokenStream::from(error.into_compile_error()));
+    item
+}

@@ -1,0 +1,195 @@
+//! Calls, which the probed copy makes to twins, and closures.
+
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Error, Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Pat, PathSegment, Result};
+
+use super::expression::last_name;
+use super::pattern::Refutable;
+use super::{Body, Origin, Piece, Use, is_capitalised, unwrapped};
+use crate::bounds::{identifiers, mirror_of};
+use crate::paths::{generated, twin_name};
+
+/// The types whose names look like modules'.
+const LOWER_CASE_TYPES: &str = "bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f16 bf16 f32 f64";
+
+/// The free functions of std that the library's `functions` module mirrors.
+const MIRRORED_FUNCTIONS: &str = "swap";
+
+/// The inherent methods of `f32` and `f64` that take `self` by value. In `f32::sqrt(x)` they outrank a trait's.
+const FLOAT_METHODS: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt ceil clamp copysign cos cosh div_euclid \
+    exp exp2 exp_m1 floor fract hypot is_finite is_infinite is_nan is_normal is_sign_negative is_sign_positive \
+    is_subnormal ln ln_1p log log10 log2 max midpoint min mul_add powf powi recip rem_euclid round round_ties_even \
+    signum sin sin_cos sinh sqrt tan tanh to_bits to_degrees to_radians trunc";
+
+/// As many as `__twin::Arity` has.
+const MOST_ARGUMENTS: usize = 24;
+
+fn lists(list: &str, name: &str) -> bool {
+    list.split(' ').any(|listed| listed == name)
+}
+
+impl Body<'_> {
+    pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<Piece> {
+        let Piece { probed: receiver, tree: receiver_tree } = self.expression(&call.receiver, Use::Value)?;
+        let span = call.method.span();
+        let (method, turbofish) = (twin_name(&call.method), &call.turbofish);
+        let (slot, number) = self.probe(span, "callee");
+        let (arguments, trees) = self.expected(&call.args)?;
+        let tree = quote!(Method(#number, &#receiver_tree, &[#(#trees),*]));
+        let probed = quote_spanned! {generated(span)=>
+            __gate.receiver(&#receiver).peel().#method #turbofish(#(#arguments),*).returned(#slot)
+        };
+        // rustc places a panic in a method at the method's name.
+        Ok(Piece { probed, tree: self.node(span, tree) })
+    }
+
+    pub(super) fn call(&mut self, call: &ExprCall, span: Span, usage: Use) -> Result<Piece> {
+        let path = match unwrapped(&call.func) {
+            Expr::Path(path) if self.variable(path).is_none() => path,
+            closure => {
+                let Piece { probed, tree } = self.expression(closure, Use::Value)?;
+                let (arguments, trees) = self.expected(&call.args)?;
+                let tree = self.node(span, quote!(CallClosure(&#tree, &[#(#trees),*])));
+                return Ok(Piece { probed: quote!((#probed)(#(#arguments),*)), tree });
+            }
+        };
+        let (arguments, trees) = self.expected(&call.args)?;
+        let mut segments = path.path.segments.iter().rev();
+        let (Some(name), owner) = (segments.next(), segments.next()) else {
+            return Err(Error::new_spanned(path, "expected a function's name"));
+        };
+        if is_capitalised(&name.ident) && path.qself.is_none() {
+            // As a struct literal, which does not compile if the name is a function's after all.
+            let (variant, members) = (last_name(&path.path), (0..trees.len()).map(Literal::usize_unsuffixed));
+            let names = (0..trees.len()).map(|index| index.to_string());
+            let constructor = Piece {
+                probed: quote!((#path { #(#members: #arguments),* })),
+                tree: quote!(Construct(#variant, &[#((#names, #trees)),*], None)),
+            };
+            return Ok(self.constructed(span, constructor, usage));
+        }
+        let is_type =
+            |owner: &PathSegment| is_capitalised(&owner.ident) || lists(LOWER_CASE_TYPES, &owner.ident.to_string());
+        let (slot, here) = (self.slot(span), generated(name.ident.span()));
+        let (probed, number) = if path.qself.is_some() || owner.is_some_and(is_type) {
+            (self.associated_call(path, name, owner, &arguments), self.record(span, "callee", &[&slot]))
+        } else if self.origin == Origin::Library && !lists(MIRRORED_FUNCTIONS, &name.ident.to_string()) {
+            let (module, turbofish) = (without_turbofish(path), &name.arguments);
+            (quote!(#module::__device #turbofish(#(#arguments),*)), self.record(span, "callee", &[&slot]))
+        } else {
+            let original = self.slot(span);
+            let callee = free_callee(path, name, &original, call)?;
+            (
+                quote_spanned!(here=> __gate.pass(#callee)(#(#arguments),*)),
+                self.record(span, "function", &[&slot, &original]),
+            )
+        };
+        let tree = self.node(span, quote!(Call(#number, &[#(#trees),*])));
+        Ok(Piece { probed: quote_spanned!(here=> #probed.returned(#slot)), tree })
+    }
+
+    /// `Type::name(..)`, `Trait::name(..)` or `<Type as Trait>::name(..)`.
+    fn associated_call(
+        &self,
+        path: &ExprPath,
+        name: &PathSegment,
+        owner: Option<&PathSegment>,
+        arguments: &[TokenStream],
+    ) -> TokenStream {
+        let (span, twin, turbofish) = (generated(name.ident.span()), twin_name(&name.ident), &name.arguments);
+        let inherent_owner = match (&path.qself, owner) {
+            (Some(qself), None) => identifiers(&qself.ty),
+            (None, Some(owner)) if owner.ident == "Self" => identifiers(&self.self_type),
+            (None, Some(owner)) => identifiers(owner),
+            _ => Vec::new(),
+        };
+        if let ([float], [receiver, arguments @ ..]) = (&*inherent_owner, arguments)
+            && lists("f32 f64", float)
+            && lists(FLOAT_METHODS, &name.ident.to_string())
+        {
+            let float = format_ident!("{float}");
+            return quote_spanned!(span=> __gate.receiver::<#float>(&#receiver).peel().#twin(#(#arguments),*));
+        }
+        let callee = match (owner.and_then(mirror_of), &path.qself) {
+            (Some(mirror), Some(syn::QSelf { ty, .. })) => quote!(<#ty as #mirror>::#twin #turbofish),
+            (Some(mirror), None) => quote!(#mirror::#twin #turbofish),
+            (None, _) => {
+                let mut path = path.clone();
+                path.path.segments.iter_mut().rev().take(1).for_each(|name| name.ident = twin.clone());
+                path.into_token_stream()
+            }
+        };
+        quote_spanned!(span=> __gate.pass(#callee)(#(#arguments),*))
+    }
+
+    pub(super) fn closure(&mut self, closure: &ExprClosure) -> Result<Piece> {
+        if let Some(keyword) = closure.asyncness {
+            return Err(Error::new_spanned(keyword, "device code cannot be `async`"));
+        }
+        let (mark, targets) = (self.scope.mark(), std::mem::take(&mut self.targets));
+        self.scope.enter_closure();
+        let (mut inputs, mut declarations, mut parameters) = (Vec::new(), TokenStream::new(), Vec::new());
+        for (index, input) in closure.inputs.iter().enumerate() {
+            let (pattern, annotation) = match input {
+                Pat::Type(syn::PatType { pat, ty, .. }) => (&**pat, Some(quote!(: #ty))),
+                pattern => (pattern, None),
+            };
+            let span = generated(pattern.span());
+            let (name, (slot, number)) = (format_ident!("__input{index}", span = span), self.probe(span, "ty"));
+            let Piece { probed, tree } = self.pattern(pattern, Refutable::No)?;
+            inputs.push(quote!(#name #annotation));
+            declarations.extend(quote_spanned!(span=> __gate.place(#slot, &#name); let #probed = #name;));
+            parameters.push(quote!((#tree, #number)));
+        }
+        let Piece { probed, tree } = self.expression(&closure.body, Use::Expected)?;
+        let span = generated(closure.or2_token.span);
+        let (slot, result) = self.probe(span, "ty");
+        let captures = self.scope.leave_closure();
+        self.scope.restore(mark);
+        self.targets = targets;
+        let (is_move, output) = (closure.capture.is_some(), &closure.output);
+        Ok(Piece {
+            // The borrow checker sees each closure on its own, so each must be unreachable on its own.
+            probed: quote_spanned! {span=>
+                (|#(#inputs),*| #output { loop {} #declarations __gate.value(#slot, #probed) })
+            },
+            tree: quote!(Closure(&__twin::tree::Closure {
+                is_move: #is_move,
+                captures: &[#(#captures),*],
+                parameters: &[#(#parameters),*],
+                result: #result,
+                body: #tree,
+            })),
+        })
+    }
+}
+
+fn without_turbofish(path: &ExprPath) -> syn::Path {
+    let mut path = path.path.clone();
+    path.segments.iter_mut().for_each(|segment| segment.arguments = syn::PathArguments::None);
+    path
+}
+
+/// The twin of a free function. The inner `use` hides the outer type only if the function has a struct beside it.
+/// The function itself goes into `original`, so that lowering can check that the struct is its own.
+fn free_callee(path: &ExprPath, name: &PathSegment, original: &syn::Ident, call: &ExprCall) -> Result<TokenStream> {
+    if call.args.len() > MOST_ARGUMENTS {
+        let message = format!("a device function takes at most {MOST_ARGUMENTS} arguments; group them in a struct");
+        return Err(Error::new_spanned(call, message));
+    }
+    let arity = Literal::usize_unsuffixed(call.args.len());
+    let (function, turbofish, item) = (&name.ident, &name.arguments, without_turbofish(path));
+    let fallback = if lists(MIRRORED_FUNCTIONS, &function.to_string()) {
+        quote!(__twin::functions::#function)
+    } else {
+        quote!(__twin::Arity<#arity>)
+    };
+    Ok(quote_spanned! {generated(function.span())=>
+        __twin::Arity::<#arity>::tie(*__gate.place(#original, &#path), {
+            type __Callee = #fallback;
+            { use #item as __Callee; __Callee::__device #turbofish }
+        })
+    })
+}

@@ -1,0 +1,186 @@
+//! Branches, loops and jumps, which the probed copy keeps as they are.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::{Arm, BinOp, Block, Error, Expr, ExprForLoop, ExprIf, ExprWhile, Ident, Label, Lifetime, Result};
+
+use super::pattern::Refutable;
+use super::scope::same_context;
+use super::{Body, Piece, Use, refuse_conditions, unwrapped};
+use crate::paths::generated;
+
+/// A loop or a labelled block. The tree names one by how many others enclose it in its function or closure.
+pub struct Target {
+    label: Option<Ident>,
+    is_loop: bool,
+    /// Of the value that a `break` gives it.
+    usage: Use,
+}
+
+impl Body<'_> {
+    /// An `if`, a `match`, a `loop` or a labelled block.
+    pub(super) fn branching(&mut self, expression: &Expr, usage: Use) -> Result<Piece> {
+        match expression {
+            Expr::If(conditional) => self.conditional(conditional, usage),
+            Expr::Match(matched) => {
+                let Piece { probed, tree } = self.expression(&matched.expr, Use::Value)?;
+                let arms = matched.arms.iter().map(|arm| self.arm(arm, usage).map(|arm| (arm.probed, arm.tree)));
+                let (arms, trees): (Vec<_>, Vec<_>) = arms.collect::<Result<_>>()?;
+                let keyword = matched.match_token;
+                Ok(Piece {
+                    probed: quote!(#keyword (#probed) { #(#arms)* }),
+                    tree: quote!(Match(&#tree, &[#(#trees),*])),
+                })
+            }
+            Expr::Loop(looped) => {
+                let label = &looped.label;
+                self.enter(label, true, usage);
+                let Piece { probed, tree } = self.leave(&looped.body, Use::Discarded)?;
+                Ok(Piece { probed: quote!(#label loop #probed), tree: quote!(Loop(&#tree)) })
+            }
+            Expr::Block(block) => {
+                let label = &block.label;
+                self.enter(label, false, usage);
+                let Piece { probed, tree } = self.leave(&block.block, usage)?;
+                Ok(Piece { probed: quote!(#label #probed), tree: quote!(Labelled(&#tree)) })
+            }
+            _ => Err(Error::new_spanned(expression, "expected a branch or a loop")),
+        }
+    }
+
+    fn enter(&mut self, label: &Option<Label>, is_loop: bool, usage: Use) {
+        self.targets.push(Target { label: label.as_ref().map(|label| label.name.ident.clone()), is_loop, usage });
+    }
+
+    /// Rewrites the body of the innermost target, and leaves it.
+    fn leave(&mut self, body: &Block, usage: Use) -> Result<Piece> {
+        let piece = self.block(body, usage);
+        self.targets.pop();
+        piece
+    }
+
+    fn conditional(&mut self, conditional: &ExprIf, usage: Use) -> Result<Piece> {
+        let mark = self.scope.mark();
+        let Piece { probed: condition, tree: condition_tree } = self.condition(&conditional.cond)?;
+        let Piece { probed: then, tree: then_tree } = self.block(&conditional.then_branch, usage)?;
+        self.scope.restore(mark);
+        let (mut otherwise, mut otherwise_tree) = (None, quote!(None));
+        if let Some((keyword, branch)) = &conditional.else_branch {
+            let Piece { probed, tree } = self.expression(branch, usage)?;
+            (otherwise, otherwise_tree) = (Some(quote!(#keyword { #probed })), quote!(Some(&#tree)));
+        }
+        let keyword = conditional.if_token;
+        Ok(Piece {
+            probed: quote!(#keyword #condition #then #otherwise),
+            tree: quote!(If(&#condition_tree, &#then_tree, #otherwise_tree)),
+        })
+    }
+
+    /// A `bool`, a `let` or a chain of them. The bindings stay in scope.
+    fn condition(&mut self, condition: &Expr) -> Result<Piece> {
+        match unwrapped(condition) {
+            Expr::Let(test) => {
+                let Piece { probed, tree } = self.expression(&test.expr, Use::Value)?;
+                let Piece { probed: pattern, tree: pattern_tree } = self.pattern(&test.pat, Refutable::Yes)?;
+                let keyword = test.let_token;
+                let tree = self.node(keyword.span, quote!(Test(&#pattern_tree, &#tree)));
+                Ok(Piece { probed: quote!(#keyword #pattern = (#probed)), tree })
+            }
+            Expr::Binary(syn::ExprBinary { op: BinOp::And(and), left, right, .. }) => {
+                let Piece { probed: left, tree: left_tree } = self.condition(left)?;
+                let Piece { probed: right, tree: right_tree } = self.condition(right)?;
+                let tree = self.node(and.spans[0], quote!(And(&#left_tree, &#right_tree)));
+                Ok(Piece { probed: quote!(#left #and #right), tree })
+            }
+            _ => {
+                let Piece { probed, tree } = self.expression(condition, Use::Expected)?;
+                Ok(Piece { probed: quote!((#probed)), tree })
+            }
+        }
+    }
+
+    fn arm(&mut self, arm: &Arm, usage: Use) -> Result<Piece> {
+        refuse_conditions(&arm.attrs)?;
+        let mark = self.scope.mark();
+        let Piece { probed: pattern, tree: pattern_tree } = self.pattern(&arm.pat, Refutable::Yes)?;
+        let (mut guard, mut guard_tree) = (None, quote!(None));
+        if let Some((keyword, condition)) = &arm.guard {
+            let Piece { probed, tree } = self.condition(condition)?;
+            (guard, guard_tree) = (Some(quote!(#keyword #probed)), quote!(Some(&#tree)));
+        }
+        let Piece { probed, tree } = self.in_chunk(|body| body.expression(&arm.body, usage))?;
+        self.scope.restore(mark);
+        Ok(Piece { probed: quote!(#pattern #guard => { #probed }), tree: quote!((#pattern_tree, #guard_tree, #tree)) })
+    }
+
+    pub(super) fn while_loop(&mut self, looped: &ExprWhile) -> Result<Piece> {
+        let (mark, label, keyword) = (self.scope.mark(), &looped.label, looped.while_token);
+        self.enter(label, true, Use::Discarded);
+        let Piece { probed: condition, tree: condition_tree } = self.condition(&looped.cond)?;
+        let Piece { probed, tree } = self.leave(&looped.body, Use::Discarded)?;
+        self.scope.restore(mark);
+        Ok(Piece {
+            probed: quote!((#label #keyword #condition #probed)),
+            tree: quote!(While(&#condition_tree, &#tree)),
+        })
+    }
+
+    pub(super) fn for_loop(&mut self, looped: &ExprForLoop) -> Result<Piece> {
+        let span = super::expression::head(&looped.expr).1;
+        let Piece { probed: items, tree: items_tree } = self.expression(&looped.expr, Use::Expected)?;
+        let (slot, number) = self.probe(span, "iteration");
+        let (mark, label) = (self.scope.mark(), &looped.label);
+        let Piece { probed: pattern, tree: pattern_tree } = self.pattern(&looped.pat, Refutable::No)?;
+        self.enter(label, true, Use::Discarded);
+        let Piece { probed, tree } = self.leave(&looped.body, Use::Discarded)?;
+        self.scope.restore(mark);
+        Ok(Piece {
+            probed: quote_spanned!(generated(span)=> (#label for #pattern in __gate.value(#slot, #items) #probed)),
+            tree: quote!(For(#number, &#pattern_tree, &#items_tree, &#tree)),
+        })
+    }
+
+    /// `break`, `continue`, `return` or `?`.
+    pub(super) fn jump(&mut self, expression: &Expr) -> Result<Piece> {
+        match expression {
+            Expr::Break(jump) => {
+                let (depth, usage) = self.target(&jump.label);
+                let (keyword, label, (value, tree)) = (jump.break_token, &jump.label, self.carried(&jump.expr, usage)?);
+                Ok(Piece { probed: quote!((#keyword #label #value)), tree: quote!(Break(#depth, #tree)) })
+            }
+            Expr::Continue(jump) => {
+                let (depth, _) = self.target(&jump.label);
+                Ok(Piece { probed: quote!((#jump)), tree: quote!(Continue(#depth)) })
+            }
+            Expr::Return(jump) => {
+                let (keyword, (value, tree)) = (jump.return_token, self.carried(&jump.expr, Use::Expected)?);
+                Ok(Piece { probed: quote!((#keyword #value)), tree: quote!(Return(#tree)) })
+            }
+            Expr::Try(attempt) => {
+                let (Piece { probed, tree }, mark) =
+                    (self.expression(&attempt.expr, Use::Value)?, attempt.question_token);
+                Ok(Piece { probed: quote!((#probed) #mark), tree: quote!(Try(&#tree)) })
+            }
+            _ => Err(Error::new_spanned(expression, "expected a jump")),
+        }
+    }
+
+    fn carried(&mut self, value: &Option<Box<Expr>>, usage: Use) -> Result<(Option<TokenStream>, TokenStream)> {
+        let Some(value) = value else { return Ok((None, quote!(None))) };
+        let Piece { probed, tree } = self.expression(value, usage)?;
+        Ok((Some(quote!((#probed))), quote!(Some(&#tree))))
+    }
+
+    /// A jump without a target is rustc's to report.
+    fn target(&self, label: &Option<Lifetime>) -> (Literal, Use) {
+        let find = |accepts: &dyn Fn(&Target) -> bool| self.targets.iter().rposition(accepts);
+        let depth = match label {
+            None => find(&|target| target.is_loop),
+            Some(Lifetime { ident: label, .. }) => {
+                find(&|target| target.label.as_ref().is_some_and(|name| name == label && same_context(name, label)))
+                    .or_else(|| find(&|target| target.label.as_ref() == Some(label)))
+            }
+        };
+        (Literal::usize_unsuffixed(depth.unwrap_or(0)), depth.map_or(Use::Discarded, |depth| self.targets[depth].usage))
+    }
+}

@@ -1,0 +1,170 @@
+//! The macros that device code may use. An attribute cannot expand a macro, so each is spelled out here.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::parse::ParseStream;
+use syn::punctuated::Punctuated;
+use syn::{Block, Error, Expr, Ident, Lit, LitStr, Macro, Pat, Result, Stmt, Token, parse_quote, parse_quote_spanned};
+
+use super::expression::last_name;
+use super::{Body, Piece, Use, unwrapped};
+use crate::paths::generated;
+
+/// A panic's text, in which `{0}`, `{1}` and so on stand for the values.
+#[derive(Default)]
+struct Message {
+    text: String,
+    values: Vec<Expr>,
+}
+
+impl Body<'_> {
+    pub(super) fn invocation(&mut self, invocation: &Macro, span: Span, usage: Use) -> Result<Piece> {
+        let path = &invocation.path;
+        let is_std = path.segments.len() == 1 || path.segments[0].ident == "std" || path.segments[0].ident == "core";
+        let name = last_name(path);
+        let arguments =
+            || invocation.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).map(Vec::from_iter);
+        let Piece { probed, tree } = match if is_std { &*name } else { "" } {
+            "panic" => self.panic(Message::or(&arguments()?, "explicit panic")?)?,
+            "unreachable" => self.panic(Message::after("internal error: entered unreachable code", &arguments()?)?)?,
+            "unimplemented" => self.panic(Message::after("not implemented", &arguments()?)?)?,
+            "todo" => self.panic(Message::after("not yet implemented", &arguments()?)?)?,
+            "assert" => match &*arguments()? {
+                [condition, rest @ ..] => {
+                    let message = Message::or(rest, &format!("assertion failed: {}", source_text(condition)))?;
+                    let Piece { probed, tree } = self.expression(condition, Use::Expected)?;
+                    let Piece { probed: panic, tree: panic_tree } = self.panic(message)?;
+                    let panic_tree = self.node(span, panic_tree);
+                    Piece {
+                        probed: quote!((if (#probed) {} else { #panic })),
+                        tree: quote!(Assert(&#tree, &#panic_tree)),
+                    }
+                }
+                _ => return Err(Error::new_spanned(invocation, "expected a condition")),
+            },
+            "assert_eq" | "assert_ne" => match &*arguments()? {
+                [left, right, rest @ ..] => {
+                    return self.expression(&comparison(&name, span, [left, right], rest)?, usage);
+                }
+                _ => return Err(Error::new_spanned(invocation, "expected two values")),
+            },
+            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => Piece { probed: quote!(()), tree: quote!(Unit) },
+            "matches" => {
+                return self.expression(&invocation.parse_body_with(|input: ParseStream| matches(input, span))?, usage);
+            }
+            "cfg" => self.constant(span, invocation),
+            _ => {
+                let message = format!(
+                    "`{name}!` cannot be used in device code, which has only `assert!`, `assert_eq!`, `assert_ne!`, their \
+                     `debug_` forms, `panic!`, `unreachable!`, `todo!`, `unimplemented!`, `matches!` and `cfg!`; \
+                     use a `#[device]` function, or have your macro write the whole function"
+                );
+                return Err(Error::new_spanned(path, message));
+            }
+        };
+        Ok(Piece { probed, tree: self.node(span, tree) })
+    }
+
+    fn panic(&mut self, Message { text, values }: Message) -> Result<Piece> {
+        let pieces =
+            values.iter().map(|value| self.expression(value, Use::Value).map(|piece| (piece.probed, piece.tree)));
+        let (probed, trees): (Vec<_>, Vec<_>) = pieces.collect::<Result<_>>()?;
+        Ok(Piece { probed: quote!(({ #(let _ = &#probed;)* loop {} })), tree: quote!(Panic(#text, &[#(#trees),*])) })
+    }
+}
+
+impl Message {
+    /// The message that a format string and its arguments make, or else `default`.
+    fn or(arguments: &[Expr], default: &str) -> Result<Message> {
+        let Some((format, arguments)) = arguments.split_first() else {
+            return Ok(Message { text: default.replace('{', "{{").replace('}', "}}"), values: Vec::new() });
+        };
+        match unwrapped(format) {
+            Expr::Lit(syn::ExprLit { lit: Lit::Str(format), .. }) => Message::format(format, arguments),
+            _ => Err(Error::new_spanned(format, "in device code, the message of a panic is a string literal")),
+        }
+    }
+
+    fn after(prefix: &str, arguments: &[Expr]) -> Result<Message> {
+        let Message { text, values } = Message::or(arguments, "")?;
+        Ok(Message { text: if arguments.is_empty() { prefix.to_owned() } else { format!("{prefix}: {text}") }, values })
+    }
+
+    /// Numbers each placeholder and drops its formatting options.
+    fn format(format: &LitStr, arguments: &[Expr]) -> Result<Message> {
+        let named = |argument: &Expr| match argument {
+            Expr::Assign(named) => (Some(named.left.to_token_stream().to_string()), (*named.right).clone()),
+            _ => (None, argument.clone()),
+        };
+        let (mut names, mut values): (Vec<_>, Vec<_>) = arguments.iter().map(named).unzip();
+        let (source, mut text, mut next) = (format.value(), String::new(), 0);
+        let mut rest = &*source;
+        while let Some((before, after)) = rest.split_once('{') {
+            text += before;
+            if let Some(after) = after.strip_prefix('{') {
+                text += "{{";
+                rest = after;
+                continue;
+            }
+            let (placeholder, after) = after.split_once('}').unwrap_or((after, ""));
+            let (name, options) = placeholder.split_once(':').unwrap_or((placeholder, ""));
+            let name = name.trim();
+            next += usize::from(options.contains(".*"));
+            let index = if name.is_empty() {
+                next += 1;
+                next - 1
+            } else if let Some(index) =
+                name.parse().ok().or_else(|| names.iter().position(|n| n.as_deref() == Some(name)))
+            {
+                index
+            } else {
+                let captured: Ident = LitStr::new(name, format.span()).parse_with(syn::ext::IdentExt::parse_any)?;
+                names.push(Some(name.to_owned()));
+                values.push(parse_quote!(#captured));
+                values.len() - 1
+            };
+            text += &format!("{{{index}}}");
+            rest = after;
+        }
+        Ok(Message { text: text + rest, values })
+    }
+}
+
+/// `assert_eq!` or `assert_ne!` as an `assert!`, with each side evaluated once.
+fn comparison(name: &str, span: Span, [left, right]: [&Expr; 2], message: &[Expr]) -> Result<Expr> {
+    let span = generated(span);
+    let operator = if name == "assert_eq" { quote_spanned!(span=> ==) } else { quote_spanned!(span=> !=) };
+    let Message { text, values } = Message::after(&format!("assertion `left {operator} right` failed"), message)?;
+    let shift = |text: String, index| text.replace(&format!("{{{index}}}"), &format!("{{{}}}", index + 2));
+    let text = (0..values.len()).rev().fold(text, shift) + " (left: {0}, right: {1})";
+    Ok(parse_quote_spanned! {span=> {
+        let __left = &(#left);
+        let __right = &(#right);
+        assert!(*__left #operator *__right, #text, __left, __right #(, #values)*);
+    }})
+}
+
+/// As the user spaced it, where the compiler can tell.
+fn source_text(expression: &Expr) -> String {
+    proc_macro::TokenStream::from(expression.to_token_stream()).to_string()
+}
+
+fn matches(input: ParseStream, span: Span) -> Result<Expr> {
+    let value: Expr = input.parse()?;
+    input.parse::<Token![,]>()?;
+    let pattern = Pat::parse_multi_with_leading_vert(input)?;
+    let keyword: Option<Token![if]> = input.parse()?;
+    let guard: Option<Expr> = keyword.map(|_| input.parse()).transpose()?;
+    input.parse::<Option<Token![,]>>()?;
+    Ok(parse_quote_spanned!(span=> match (#value) { #pattern #keyword #guard => true, _ => false }))
+}
+
+/// What is inside `intrinsic!(..)`, if that is the whole of a library function.
+pub(super) fn intrinsic(body: &Block) -> Option<&TokenStream> {
+    let invocation = match &*body.stmts {
+        [Stmt::Expr(Expr::Macro(expression), None)] => &expression.mac,
+        [Stmt::Macro(statement)] => &statement.mac,
+        _ => return None,
+    };
+    invocation.path.is_ident("intrinsic").then_some(&invocation.tokens)
+}

@@ -1,0 +1,324 @@
+//! Turns a function's body into a static syntax tree and a probed copy.
+//!
+//! The probed copy is unreachable, so rustc checks its types but not its borrows. It is the user's code with calls
+//! redirected to twins, and with a zero-sized *slot* tied to each type that lowering cannot work out from the types
+//! around it. Reachable code then hands each slot to a recorder, under the number by which the tree refers to it.
+
+mod call;
+mod control;
+mod expression;
+mod macros;
+mod operator;
+mod pattern;
+mod scope;
+
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::{Attribute, Block, Error, Expr, FnArg, Ident, Result, Stmt, Type};
+
+use self::control::Target;
+pub use self::expression::member_name;
+use self::pattern::Refutable;
+use self::scope::Scope;
+use crate::paths::generated;
+use crate::twin::Function;
+
+/// Who wrote a body.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    User,
+    /// The device library, whose functions may be intrinsics, have no host side, and blame their caller for a panic.
+    Library,
+}
+
+/// What becomes of an expression's value, which decides whether its type needs a probe.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    /// It is coerced to a type that lowering knows.
+    Expected,
+    Value,
+    /// It is under `&`, where an expected type is only a hint and must not reach a probe.
+    Borrowed,
+    /// It is assigned to or under `&mut`.
+    Mutated,
+    /// It is cast, and a literal takes its type from the cast.
+    Cast,
+    Discarded,
+}
+
+/// A piece of the body in both forms.
+struct Piece {
+    probed: TokenStream,
+    tree: TokenStream,
+}
+
+/// The slots of one statement. Each is declared just before its statement, because rustc revisits every open
+/// inference variable at every step.
+#[derive(Default)]
+struct Chunk {
+    slots: Vec<Ident>,
+    /// Probes that stand before the statement.
+    hoisted: TokenStream,
+    records: TokenStream,
+}
+
+struct Body<'a> {
+    origin: Origin,
+    self_type: Option<&'a Type>,
+    /// Where the function is. Tokens that a macro brought from another file are placed here.
+    start: Span,
+    file: String,
+    scope: Scope,
+    targets: Vec<Target>,
+    chunk: Chunk,
+    chunks: Vec<Ident>,
+    records: TokenStream,
+    slot_count: usize,
+    probe_count: usize,
+}
+
+/// The statements of the closure that stages `function`.
+pub fn stage(
+    function: &Function,
+    block: &Block,
+    parameter_slots: &[Ident],
+    returned: &Ident,
+    gate: TokenStream,
+) -> Result<TokenStream> {
+    let signature = function.signature;
+    if let Some(keyword) = signature.asyncness {
+        return Err(Error::new_spanned(keyword, "device code cannot be `async`"));
+    }
+    if function.origin == Origin::Library
+        && let Some(intrinsic) = macros::intrinsic(block)
+    {
+        return Ok(quote_spanned!(Span::mixed_site()=> { use __twin::intrinsics::*; __record.intrinsic(#intrinsic); }));
+    }
+    let start = signature.ident.span();
+    let mut body = Body {
+        origin: function.origin,
+        self_type: function.self_type,
+        start,
+        file: start.unwrap().file(),
+        scope: Scope::default(),
+        targets: Vec::new(),
+        chunk: Chunk::default(),
+        chunks: Vec::new(),
+        records: TokenStream::new(),
+        slot_count: 0,
+        probe_count: 0,
+    };
+    let (mut declarations, mut parameters) = (TokenStream::new(), Vec::new());
+    for (input, slot) in signature.inputs.iter().zip(parameter_slots) {
+        let Piece { probed, tree } = match input {
+            FnArg::Receiver(receiver) => body.self_pattern(receiver.self_token.span),
+            FnArg::Typed(input) => {
+                refuse_conditions(&input.attrs)?;
+                body.pattern(&input.pat, Refutable::No)?
+            }
+        };
+        declarations.extend(quote_spanned!(Span::mixed_site()=> let #probed = __gate.get(#slot);));
+        parameters.push(tree);
+    }
+    let Piece { probed, tree } = body.block(block, Use::Expected)?;
+    let (name, file, (line, column)) = (signature.ident.unraw().to_string(), &body.file, body.position(start));
+    let is_library = function.origin == Origin::Library;
+    let blames_caller =
+        is_library || function.attributes.iter().any(|attribute| attribute.path().is_ident("track_caller"));
+    let (bindings, chunks, records, probe_count) = (body.scope.names(), &body.chunks, &body.records, body.probe_count);
+    let empty = chunks.iter().map(|_| quote!(__twin::Slot));
+    Ok(quote_spanned! {Span::mixed_site()=>
+        static __TREE: __twin::tree::Function = {
+            use __twin::tree::{Expr, Kind::*, Member::*, Mode::*, Pattern::*, Statement::*};
+            use ::core::option::Option::{None, Some};
+            __twin::tree::Function {
+                name: #name,
+                file: #file,
+                line: #line,
+                column: #column,
+                is_library: #is_library,
+                blames_caller: #blames_caller,
+                bindings: &[#(#bindings),*],
+                parameters: &[#(#parameters),*],
+                body: #tree,
+            }
+        };
+        let (#(#chunks,)*) = (#(#empty,)*);
+        if false {
+            loop {}
+            let __gate = #gate;
+            __gate.body(#returned, || { loop {} #declarations unsafe { #probed } });
+        }
+        __record.tree(&__TREE, #probe_count);
+        #records
+    })
+}
+
+impl Body<'_> {
+    fn position(&self, span: Span) -> (Literal, Literal) {
+        let span = if span.unwrap().file() == self.file { span } else { self.start }.unwrap();
+        (Literal::usize_unsuffixed(span.line()), Literal::usize_unsuffixed(span.column()))
+    }
+
+    /// An `Expr` of the tree.
+    fn node(&self, span: Span, kind: TokenStream) -> TokenStream {
+        let (line, column) = self.position(span);
+        quote!(Expr(#line, #column, #kind))
+    }
+
+    fn slot(&mut self, span: Span) -> Ident {
+        self.slot_count += 1;
+        let slot = format_ident!("__slot{}", self.slot_count, span = generated(span));
+        self.chunk.slots.push(slot.clone());
+        slot
+    }
+
+    /// Has `__twin::record::#recorder` record the slots, and returns the probe's number.
+    fn record(&mut self, span: Span, recorder: &str, slots: &[&Ident]) -> Literal {
+        let (span, number) = (generated(span), Literal::usize_unsuffixed(self.probe_count));
+        let recorder = Ident::new(recorder, span);
+        self.probe_count += 1;
+        self.chunk.records.extend(quote_spanned!(span=> __twin::record::#recorder(__record, #number, #(#slots),*);));
+        number
+    }
+
+    /// A slot, and the number of the probe that records it.
+    fn probe(&mut self, span: Span, recorder: &str) -> (Ident, Literal) {
+        let slot = self.slot(span);
+        let number = self.record(span, recorder, &[&slot]);
+        (slot, number)
+    }
+
+    /// Runs `rewrite` with a chunk of its own, whose slots are declared before the statements that it returns.
+    fn in_chunk(&mut self, rewrite: impl FnOnce(&mut Self) -> Result<Piece>) -> Result<Piece> {
+        let outer = std::mem::take(&mut self.chunk);
+        let Piece { probed, tree } = rewrite(self)?;
+        let Chunk { slots, hoisted, records } = std::mem::replace(&mut self.chunk, outer);
+        if slots.is_empty() {
+            return Ok(Piece { probed, tree });
+        }
+        let chunk = format_ident!("__chunk{}", self.chunks.len(), span = Span::mixed_site());
+        let open = quote!(let (#(#slots,)*) = __twin::open(#chunk););
+        self.chunks.push(chunk);
+        self.records.extend(quote!({ #open #records }));
+        Ok(Piece { probed: quote!(#open #hoisted #probed), tree })
+    }
+
+    /// A block without a label, braces included.
+    fn block(&mut self, block: &Block, usage: Use) -> Result<Piece> {
+        let mark = self.scope.mark();
+        let (mut probed, mut statements, mut tail) = (TokenStream::new(), Vec::new(), quote!(None));
+        for (index, statement) in block.stmts.iter().enumerate() {
+            let invocation;
+            let (expression, terminated) = match statement {
+                Stmt::Item(item) => {
+                    item.to_tokens(&mut probed);
+                    continue;
+                }
+                Stmt::Local(local) => {
+                    let piece = self.in_chunk(|body| body.local(local))?;
+                    probed.extend(piece.probed);
+                    statements.push(piece.tree);
+                    continue;
+                }
+                Stmt::Expr(expression, semicolon) => (expression, semicolon.is_some()),
+                Stmt::Macro(statement) => {
+                    invocation =
+                        Expr::Macro(syn::ExprMacro { attrs: statement.attrs.clone(), mac: statement.mac.clone() });
+                    (&invocation, statement.semi_token.is_some())
+                }
+            };
+            let is_tail = !terminated && index + 1 == block.stmts.len();
+            let usage = match usage {
+                _ if !is_tail => Use::Discarded,
+                Use::Mutated => Use::Borrowed,
+                usage => usage,
+            };
+            let Piece { probed: code, tree } = self.in_chunk(|body| body.expression(expression, usage))?;
+            probed.extend(code);
+            if is_tail {
+                tail = quote!(Some(&#tree));
+            } else {
+                probed.extend(quote!(;));
+                statements.push(quote!(Evaluate(#tree)));
+            }
+        }
+        self.scope.restore(mark);
+        let span = block.brace_token.span.join();
+        Ok(Piece {
+            probed: quote_spanned!(span=> { #probed }),
+            tree: self.node(span, quote!(Block(&[#(#statements),*], #tail))),
+        })
+    }
+
+    fn local(&mut self, local: &syn::Local) -> Result<Piece> {
+        refuse_conditions(&local.attrs)?;
+        let (keyword, span) = (local.let_token, local.let_token.span);
+        let (pattern, annotation) = match &local.pat {
+            syn::Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
+            pattern => (pattern, None),
+        };
+        let colon = annotation.map(|ty| quote!(: #ty));
+        let Some(init) = &local.init else {
+            let mark = self.scope.mark();
+            let pattern = self.pattern(pattern, Refutable::No)?.probed;
+            let (mut probes, mut variables) = (TokenStream::new(), Vec::new());
+            for (name, binding) in self.scope.declared_since(mark) {
+                let (slot, number) = self.probe(name.span(), "ty");
+                probes.extend(quote_spanned!(generated(span)=> __gate.place(#slot, &#name);));
+                variables.push(quote!((#binding, #number)));
+            }
+            return Ok(Piece {
+                probed: quote!(#keyword #pattern #colon; #probes),
+                tree: quote!(Declare(&[#(#variables),*])),
+            });
+        };
+        let value = match annotation {
+            Some(ty) => {
+                let value = self.expression(&init.expr, Use::Expected)?;
+                self.typed(syn::spanned::Spanned::span(ty), value, Use::Value)
+            }
+            None => self.expression(&init.expr, Use::Value)?,
+        };
+        let (mut otherwise, mut otherwise_tree) = (None, quote!(None));
+        if let Some((keyword, block)) = &init.diverge
+            && let Expr::Block(block) = &**block
+        {
+            let Piece { probed, tree } = self.block(&block.block, Use::Discarded)?;
+            (otherwise, otherwise_tree) = (Some(quote!(#keyword #probed)), quote!(Some(&#tree)));
+        }
+        let refutable = if otherwise.is_some() { Refutable::Yes } else { Refutable::No };
+        let Piece { probed: pattern, tree: pattern_tree } = self.pattern(pattern, refutable)?;
+        let Piece { probed, tree } = value;
+        Ok(Piece {
+            probed: quote!(#keyword #pattern #colon = (#probed) #otherwise;),
+            tree: quote!(Let(#pattern_tree, #tree, #otherwise_tree)),
+        })
+    }
+}
+
+/// A macro cannot tell whether a `cfg` holds, so the tree would keep what rustc drops.
+fn refuse_conditions(attributes: &[Attribute]) -> Result<()> {
+    match attributes.iter().find(|attribute| attribute.path().is_ident("cfg")) {
+        Some(attribute) => Err(Error::new_spanned(
+            attribute,
+            "`#[cfg]` cannot be used inside a device function; put it on the function, or use `if cfg!(..)`",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// Whether a name is written like a type, a variant or a constant.
+fn is_capitalised(name: &Ident) -> bool {
+    name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)
+}
+
+/// The expression inside any parentheses, and any invisible groups that `macro_rules!` made.
+fn unwrapped(expression: &Expr) -> &Expr {
+    match expression {
+        Expr::Paren(inner) if inner.attrs.is_empty() => unwrapped(&inner.expr),
+        Expr::Group(inner) => unwrapped(&inner.expr),
+        _ => expression,
+    }
+}

@@ -1,0 +1,187 @@
+//! Patterns. They need no probes but for their constants: lowering follows the type of the value.
+
+use proc_macro2::{Literal, Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+use syn::{Error, Expr, Pat, PatIdent, PatStruct, RangeLimits, Result};
+
+use super::expression::{last_name, member_name, plain_literal, signed_literal};
+use super::scope::{Mark, self_name};
+use super::{Body, Piece, is_capitalised, refuse_conditions, unwrapped};
+
+/// Whether a pattern may fail. Only then can a bare name be a constant or a variant that matters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Refutable {
+    No,
+    Yes,
+}
+
+#[derive(Clone, Copy)]
+struct Context {
+    refutable: Refutable,
+    start: Mark,
+}
+
+impl Body<'_> {
+    /// Brings the pattern's bindings into scope.
+    pub(super) fn pattern(&mut self, pattern: &Pat, refutable: Refutable) -> Result<Piece> {
+        self.subpattern(pattern, Context { refutable, start: self.scope.mark() })
+    }
+
+    pub(super) fn self_pattern(&mut self, span: Span) -> Piece {
+        let name = self_name(span);
+        let binding = self.scope.declare(&name, self.scope.mark());
+        Piece { probed: quote!(#name), tree: quote!(Bind(#binding, Inherit, None)) }
+    }
+
+    fn subpattern(&mut self, pattern: &Pat, context: Context) -> Result<Piece> {
+        let verbatim = |tree| Piece { probed: pattern.to_token_stream(), tree };
+        Ok(match pattern {
+            Pat::Wild(_) | Pat::Rest(_) => verbatim(quote!(Wild)),
+            Pat::Ident(name) => self.name_pattern(name, context)?,
+            Pat::Path(path) => verbatim(self.path_pattern(path)?),
+            Pat::Lit(literal) => {
+                let value = self.bound(&Expr::Lit(literal.clone()))?;
+                verbatim(quote!(Equal(&#value)))
+            }
+            Pat::Range(range) => {
+                let mut bound = |bound: &Option<Box<Expr>>| match bound {
+                    Some(bound) => self.bound(bound).map(|tree| quote!(Some(&#tree))),
+                    None => Ok(quote!(None)),
+                };
+                let (start, end) = (bound(&range.start)?, bound(&range.end)?);
+                let is_inclusive = matches!(range.limits, RangeLimits::Closed(_));
+                verbatim(quote!(Within(#start, #end, #is_inclusive)))
+            }
+            Pat::Paren(inner) => {
+                let Piece { probed, tree } = self.subpattern(&inner.pat, context)?;
+                Piece { probed: quote!((#probed)), tree }
+            }
+            Pat::Reference(reference) => {
+                let Piece { probed, tree } = self.subpattern(&reference.pat, context)?;
+                let (and, mutability) = (reference.and_token, reference.mutability);
+                Piece { probed: quote!(#and #mutability (#probed)), tree: quote!(Behind(&#tree)) }
+            }
+            Pat::Or(alternatives) => {
+                let (probed, trees) = self.subpatterns(&alternatives.cases, context)?;
+                let trees = trees.into_iter().flatten();
+                Piece { probed: quote!((#(#probed)|*)), tree: quote!(Either(&[#(#trees),*])) }
+            }
+            Pat::Tuple(tuple) => {
+                let (probed, trees) = self.subpatterns(&tuple.elems, context)?;
+                let fields = positional_members(trees);
+                Piece { probed: quote!((#(#probed,)*)), tree: quote!(Fields("", #fields)) }
+            }
+            Pat::TupleStruct(tuple) => {
+                let (probed, trees) = self.subpatterns(&tuple.elems, context)?;
+                let (path, name, fields) = (&tuple.path, last_name(&tuple.path), positional_members(trees));
+                Piece { probed: quote!(#path(#(#probed),*)), tree: quote!(Fields(#name, #fields)) }
+            }
+            Pat::Struct(fields) => self.struct_pattern(fields, context)?,
+            Pat::Slice(slice) => {
+                let (probed, mut trees) = self.subpatterns(&slice.elems, context)?;
+                let is_named_rest = |element: &Pat| matches!(element, Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) if matches!(**inner, Pat::Rest(_)));
+                let rest = slice.elems.iter().position(is_named_rest).and_then(|index| trees[index].take());
+                Piece { probed: quote!([#(#probed),*]), tree: sequence(trees, rest.unwrap_or(quote!(Wild))) }
+            }
+            _ => return Err(Error::new_spanned(pattern, "this kind of pattern cannot be used in device code")),
+        })
+    }
+
+    /// `..` has no tree.
+    fn subpatterns<'p>(
+        &mut self,
+        patterns: impl IntoIterator<Item = &'p Pat>,
+        context: Context,
+    ) -> Result<(Vec<TokenStream>, Vec<Option<TokenStream>>)> {
+        let rewrite = |pattern: &Pat| {
+            let Piece { probed, tree } = self.subpattern(pattern, context)?;
+            Ok((probed, (!matches!(pattern, Pat::Rest(_))).then_some(tree)))
+        };
+        patterns.into_iter().map(rewrite).collect()
+    }
+
+    fn name_pattern(&mut self, pattern: &PatIdent, context: Context) -> Result<Piece> {
+        let PatIdent { by_ref, mutability, ident: name, subpat, .. } = pattern;
+        let may_be_constant =
+            context.refutable == Refutable::Yes && by_ref.is_none() && mutability.is_none() && subpat.is_none();
+        if may_be_constant && is_capitalised(name) && !self.scope.contains(name) {
+            return Ok(Piece { probed: quote!(#name), tree: self.path_pattern(&syn::parse_quote!(#name))? });
+        }
+        let binding = self.scope.declare(name, context.start);
+        let mode = match (by_ref, mutability) {
+            (Some(_), Some(_)) => quote!(RefMut),
+            (Some(_), None) => quote!(Ref),
+            (None, Some(_)) => quote!(Move),
+            (None, None) => quote!(Inherit),
+        };
+        let (inner, inner_tree) = match subpat {
+            Some((at, inner)) => {
+                let Piece { probed, tree } = self.subpattern(inner, context)?;
+                (quote!(#at #probed), quote!(Some(&#tree)))
+            }
+            // With `@`, rustc refuses a constant that is named like a variable.
+            None if may_be_constant => (quote!(@ _), quote!(None)),
+            None => (quote!(), quote!(None)),
+        };
+        Ok(Piece { probed: quote!(#by_ref #mutability #name #inner), tree: quote!(Bind(#binding, #mode, #inner_tree)) })
+    }
+
+    /// A unit variant goes by its name, since out of its pattern it may have no type. Anything else is evaluated.
+    fn path_pattern(&mut self, path: &syn::ExprPath) -> Result<TokenStream> {
+        let name = last_name(&path.path);
+        if name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase) {
+            return Ok(quote!(Fields(#name, &[])));
+        }
+        let value = self.bound(&Expr::Path(path.clone()))?;
+        Ok(quote!(Equal(&#value)))
+    }
+
+    fn struct_pattern(&mut self, pattern: &PatStruct, context: Context) -> Result<Piece> {
+        pattern.fields.iter().try_for_each(|field| refuse_conditions(&field.attrs))?;
+        let (probed, trees) = self.subpatterns(pattern.fields.iter().map(|field| &*field.pat), context)?;
+        let (members, trees) = (pattern.fields.iter().map(|field| &field.member), trees.into_iter().flatten());
+        let names = members.clone().map(member_name);
+        let (path, name, rest) = (&pattern.path, last_name(&pattern.path), &pattern.rest);
+        Ok(Piece {
+            probed: quote!(#path { #(#members: #probed,)* #rest }),
+            tree: quote!(Fields(#name, &[#((Named(#names), #trees)),*])),
+        })
+    }
+
+    /// The tree of a literal or a constant in a pattern.
+    fn bound(&mut self, value: &Expr) -> Result<TokenStream> {
+        let (value, span) = (unwrapped(value), value.span());
+        let kind = match (signed_literal(value)?, value) {
+            (Some(number), _) => number,
+            (None, Expr::Lit(literal)) => plain_literal(&literal.lit)?,
+            (None, _) => {
+                let Piece { probed, tree } = self.constant(span, value);
+                self.chunk.hoisted.extend(quote!(#probed;));
+                tree
+            }
+        };
+        Ok(self.node(span, kind))
+    }
+}
+
+/// The fields of a tuple pattern, of which those after `..` count from the end.
+pub(super) fn positional_members(trees: Vec<Option<TokenStream>>) -> TokenStream {
+    let rest = trees.iter().position(Option::is_none).unwrap_or(trees.len());
+    let fields = trees.iter().enumerate().filter(|(_, tree)| tree.is_some()).map(|(index, tree)| {
+        let (name, distance) = (index.to_string(), Literal::usize_unsuffixed(trees.len() - index));
+        if index < rest { quote!((Named(#name), #tree)) } else { quote!((FromEnd(#distance), #tree)) }
+    });
+    quote!(&[#(#fields),*])
+}
+
+/// The tree of an array or slice pattern. `rest` matches the gap, if there is one.
+pub(super) fn sequence(trees: Vec<Option<TokenStream>>, rest: TokenStream) -> TokenStream {
+    match trees.iter().position(Option::is_none) {
+        Some(gap) => {
+            let (before, after) = (&trees[..gap], &trees[gap + 1..]);
+            quote!(Sequence(&[#(#before),*], Some(&#rest), &[#(#after),*]))
+        }
+        None => quote!(Sequence(&[#(#trees),*], None, &[])),
+    }
+}

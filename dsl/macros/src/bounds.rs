@@ -1,0 +1,153 @@
+//! The bounds that a twin needs beyond the user's: a descriptor for each type, and a mirror for each of std's traits.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::punctuated::Punctuated;
+use syn::visit_mut::{self, VisitMut};
+use syn::{
+    GenericArgument, Generics, Ident, ItemImpl, Path, PathArguments, PathSegment, Token, Type, TypeImplTrait,
+    TypeParamBound, WherePredicate, parse_quote,
+};
+
+use crate::paths::wavesmith;
+
+type Bounds = Punctuated<TypeParamBound, Token![+]>;
+
+/// The foreign traits whose device side is a trait of the library, called `<Name>Mirror`.
+const MIRRORED_TRAITS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not AddAssign SubAssign MulAssign \
+    DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign PartialEq PartialOrd Ord Index \
+    IndexMut Iterator IntoIterator Default From Into";
+
+pub fn mirror_name(name: &Ident) -> Ident {
+    format_ident!("{}Mirror", name, span = name.span())
+}
+
+/// The library's mirror of the trait that `segment` names, if it has one.
+pub fn mirror_of(segment: &PathSegment) -> Option<Path> {
+    let name = segment.ident.to_string();
+    if !MIRRORED_TRAITS.split(' ').any(|mirrored| mirrored == name) {
+        return None;
+    }
+    let (wavesmith, mirror) = (wavesmith(), mirror_name(&segment.ident));
+    let arguments = match &segment.arguments {
+        PathArguments::AngleBracketed(arguments) => {
+            let types = arguments.args.iter().filter(|argument| matches!(argument, GenericArgument::Type(_)));
+            quote!(::<#(#types),*>)
+        }
+        _ => quote!(),
+    };
+    Some(parse_quote!(#wavesmith::__private::mirrors::#mirror #arguments))
+}
+
+/// `generics` with everything that device code asks of its parameters.
+pub fn device_generics(generics: &Generics) -> Generics {
+    bounded(generics, |_| None)
+}
+
+/// The same for an `impl`, which must not require the very mirror that it provides.
+pub fn implementation_generics(block: &ItemImpl) -> Generics {
+    let implemented = block.trait_.as_ref().and_then(|(_, path, _)| path.segments.last()).map(|name| &name.ident);
+    let self_type = block.self_ty.to_token_stream().to_string();
+    bounded(&block.generics, |ty| implemented.filter(|_| ty == "Self" || ty == self_type))
+}
+
+/// `except` gives, for the text of a bounded type, the trait whose mirror to leave out.
+fn bounded<'a>(generics: &Generics, except: impl Fn(String) -> Option<&'a Ident>) -> Generics {
+    let closures = closure_parameters(generics);
+    let mut generics = generics.clone();
+    for parameter in generics.type_params_mut().filter(|parameter| !closures.contains(&parameter.ident)) {
+        add_device_bounds(&mut parameter.bounds, except(parameter.ident.to_string()));
+    }
+    for predicate in generics.where_clause.iter_mut().flat_map(|clause| &mut clause.predicates) {
+        if let WherePredicate::Type(predicate) = predicate
+            && !mentions_closure(&predicate.bounded_ty, &closures)
+        {
+            add_device_bounds(&mut predicate.bounds, except(predicate.bounded_ty.to_token_stream().to_string()));
+        }
+    }
+    generics
+}
+
+/// Adds the descriptor and the mirrors, but not that of `except`. A closure needs neither.
+pub fn add_device_bounds(bounds: &mut Bounds, except: Option<&Ident>) {
+    if is_closure(bounds) {
+        return;
+    }
+    let mut added: Vec<TypeParamBound> = Vec::new();
+    for bound in bounds.iter() {
+        if let TypeParamBound::Trait(bound) = bound
+            && let Some(name) = bound.path.segments.last()
+            && except != Some(&name.ident)
+            && let Some(mirror) = mirror_of(name)
+        {
+            let lifetimes = &bound.lifetimes;
+            added.push(parse_quote!(#lifetimes #mirror));
+        }
+    }
+    let wavesmith = wavesmith();
+    bounds.extend(added);
+    bounds.push(parse_quote!(#wavesmith::__private::DeviceType));
+}
+
+/// Gives each `impl Trait` in a type the bounds of a type parameter.
+pub struct BoundImplTraits;
+
+impl VisitMut for BoundImplTraits {
+    fn visit_type_impl_trait_mut(&mut self, ty: &mut TypeImplTrait) {
+        visit_mut::visit_type_impl_trait_mut(self, ty);
+        add_device_bounds(&mut ty.bounds, None);
+    }
+}
+
+fn is_closure(bounds: &Bounds) -> bool {
+    bounds.iter().any(|bound| {
+        let TypeParamBound::Trait(bound) = bound else { return false };
+        bound.path.segments.last().is_some_and(|name| matches!(name.arguments, PathArguments::Parenthesized(_)))
+    })
+}
+
+/// The type parameters that have an `Fn`, `FnMut` or `FnOnce` bound.
+pub fn closure_parameters(generics: &Generics) -> Vec<Ident> {
+    let inline = generics.type_params().filter(|parameter| is_closure(&parameter.bounds));
+    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let in_clause = predicates.filter_map(|predicate| match predicate {
+        WherePredicate::Type(predicate) if is_closure(&predicate.bounds) => match &predicate.bounded_ty {
+            Type::Path(ty) => ty.path.get_ident(),
+            _ => None,
+        },
+        _ => None,
+    });
+    inline.map(|parameter| &parameter.ident).chain(in_clause).cloned().collect()
+}
+
+/// Whether `ty` is a closure or a reference to one. No trait of ours can be implemented for those.
+pub fn mentions_closure(ty: &Type, closures: &[Ident]) -> bool {
+    match ty {
+        Type::ImplTrait(ty) => is_closure(&ty.bounds),
+        Type::Reference(ty) => mentions_closure(&ty.elem, closures),
+        Type::Paren(ty) => mentions_closure(&ty.elem, closures),
+        Type::Group(ty) => mentions_closure(&ty.elem, closures),
+        Type::Path(ty) => ty.path.get_ident().is_some_and(|name| closures.contains(name)),
+        _ => false,
+    }
+}
+
+/// `::<T, N>`: the type and const parameters, as arguments.
+pub fn turbofish(generics: &Generics) -> TokenStream {
+    let names = generics.params.iter().filter_map(|parameter| match parameter {
+        syn::GenericParam::Type(parameter) => Some(&parameter.ident),
+        syn::GenericParam::Const(parameter) => Some(&parameter.ident),
+        syn::GenericParam::Lifetime(_) => None,
+    });
+    quote!(::<#(#names),*>)
+}
+
+/// The identifiers in a piece of syntax, in order.
+pub fn identifiers(syntax: &impl ToTokens) -> Vec<String> {
+    let of_token = |token| match token {
+        TokenTree::Ident(name) => vec![name.to_string()],
+        TokenTree::Group(group) => identifiers(&group.stream()),
+        _ => Vec::new(),
+    };
+    syntax.to_token_stream().into_iter().flat_map(of_token).collect()
+}

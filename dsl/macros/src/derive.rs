@@ -1,0 +1,259 @@
+//! What the host and the compiler must know about a user's struct, enum or union.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Data, DataEnum, DeriveInput, Field, Generics, Ident, Member, Meta, Result, Token, parse_quote};
+
+use crate::bounds::device_generics;
+use crate::mirror;
+use crate::paths::{allow_lints, wavesmith};
+
+/// A struct or a union has one of these, and an enum one for each variant.
+struct Variant<'a> {
+    /// `Self` or `Self::Name`.
+    path: TokenStream,
+    name: String,
+    /// An `i128`.
+    discriminant: TokenStream,
+    fields: Vec<Slot<'a>>,
+}
+
+/// A field and a constant expression for its offset.
+struct Slot<'a> {
+    member: Member,
+    field: &'a Field,
+    offset: TokenStream,
+}
+
+struct Shape<'a> {
+    input: &'a DeriveInput,
+    variants: Vec<Variant<'a>>,
+    /// The integer that an enum with a `repr` begins with.
+    tag: Option<Ident>,
+    is_packed: bool,
+}
+
+pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
+    if let Some(lifetime) = input.generics.lifetimes().next() {
+        let message = "a `DeviceCopy` type holds no references; for a type that only variables have, use `#[device]`";
+        return Err(syn::Error::new_spanned(lifetime, message));
+    }
+    let shape = Shape::of(input)?;
+    let (layout, descriptor) = (shape.host_layout(), shape.descriptor());
+    let equality = shape.is_fieldless_enum().then(|| shape.checked_equality());
+    Ok(quote!(#layout #descriptor #equality))
+}
+
+/// `#[device]` on a struct or an enum, which also sees the `#[derive]` attributes below it.
+pub fn local_type(input: &DeriveInput) -> Result<TokenStream> {
+    let (shape, derived) = (Shape::of(input)?, listed_in(input, "derive")?);
+    let derives = |name: &str| derived.iter().any(|derive| derive == name);
+    let descriptor = (!derives("DeviceCopy")).then(|| shape.descriptor());
+    let has_equality = derives("DeviceCopy") && shape.is_fieldless_enum();
+    let equality = (derives("PartialEq") && !has_equality).then(|| shape.derived_equality());
+    Ok(quote!(#descriptor #equality))
+}
+
+/// The names in every `#[attribute(..)]` of the type.
+fn listed_in(input: &DeriveInput, attribute: &str) -> Result<Vec<Ident>> {
+    let mut names = Vec::new();
+    for list in input.attrs.iter().filter(|list| list.path().is_ident(attribute)) {
+        let entries = list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?;
+        names.extend(entries.iter().filter_map(|entry| entry.path().segments.last()).map(|name| name.ident.clone()));
+    }
+    Ok(names)
+}
+
+fn members<'a>(fields: impl IntoIterator<Item = &'a Field>) -> impl Iterator<Item = (Member, &'a Field)> {
+    let member = |(index, field): (usize, &'a Field)| (field.ident.clone().map_or(index.into(), Member::Named), field);
+    fields.into_iter().enumerate().map(member)
+}
+
+fn record<'a>(fields: impl IntoIterator<Item = &'a Field>) -> Variant<'a> {
+    let slot = |(member, field)| Slot { offset: quote!(::core::mem::offset_of!(Self, #member)), member, field };
+    Variant {
+        path: quote!(Self),
+        name: String::new(),
+        discriminant: quote!(0),
+        fields: members(fields).map(slot).collect(),
+    }
+}
+
+/// `offset_of!` does not take variants, so their fields are placed by the Reference's rules for a `repr`.
+fn enum_variants<'a>(data: &'a DataEnum, integer: Option<&Ident>, tag: Option<&Ident>, is_c: bool) -> Vec<Variant<'a>> {
+    let wavesmith = wavesmith();
+    let layout = |field: &Field| {
+        let ty = &field.ty;
+        quote!(::core::alloc::Layout::new::<#ty>())
+    };
+    // With `repr(C)`, the variants form a union after the tag.
+    let aligned: Vec<_> =
+        data.variants.iter().flat_map(|variant| &variant.fields).filter(|_| is_c).map(layout).collect();
+    let integer = integer.cloned().unwrap_or_else(|| format_ident!("isize"));
+    let (mut base, mut distance) = (quote!(0), 0_i128);
+    let variants = data.variants.iter().map(|variant| {
+        if let Some((_, value)) = &variant.discriminant {
+            (base, distance) = (quote!(({ let value: #integer = #value; value }) as i128), 0);
+        }
+        let discriminant = quote!(#base + #distance);
+        distance += 1;
+        let slot = |(index, (member, field))| {
+            let up_to_here = variant.fields.iter().take(index + 1).map(layout);
+            let offset = tag.map_or(quote!(0), |tag| {
+                quote!(#wavesmith::__private::variant_offset(size_of::<#tag>(), &[#(#aligned),*], &[#(#up_to_here),*]))
+            });
+            Slot { member, field, offset }
+        };
+        let (name, fields) = (&variant.ident, members(&variant.fields).enumerate().map(slot).collect());
+        Variant { path: quote!(Self::#name), name: name.unraw().to_string(), discriminant, fields }
+    });
+    variants.collect()
+}
+
+impl Variant<'_> {
+    /// A pattern that binds every field, and the names that it gives them.
+    fn pattern(&self, prefix: &str) -> (TokenStream, Vec<Ident>) {
+        let name = |index| format_ident!("{prefix}{index}", span = Span::mixed_site());
+        let (names, members): (Vec<_>, _) =
+            ((0..self.fields.len()).map(name).collect(), self.fields.iter().map(|slot| &slot.member));
+        let path = &self.path;
+        (quote!(#path { #(#members: #names),* }), names)
+    }
+}
+
+impl<'a> Shape<'a> {
+    fn of(input: &'a DeriveInput) -> Result<Shape<'a>> {
+        let reprs = listed_in(input, "repr")?;
+        let has = |name: &str| reprs.iter().any(|repr| repr == name);
+        let integer = reprs.iter().find(|repr| repr.to_string().starts_with(['u', 'i']));
+        if let Some(wide) = integer.filter(|repr| repr.to_string().ends_with("128")) {
+            return Err(syn::Error::new_spanned(wide, "in device code, an enum's tag has at most 64 bits"));
+        }
+        let tag = integer.cloned().or_else(|| has("C").then(|| format_ident!("i32")));
+        let variants = match &input.data {
+            Data::Struct(data) => vec![record(&data.fields)],
+            Data::Union(data) => vec![record(&data.fields.named)],
+            Data::Enum(data) => enum_variants(data, integer, tag.as_ref(), has("C")),
+        };
+        Ok(Shape { input, variants, tag, is_packed: has("packed") })
+    }
+
+    fn is_fieldless_enum(&self) -> bool {
+        matches!(self.input.data, Data::Enum(_)) && self.variants.iter().all(|variant| variant.fields.is_empty())
+    }
+
+    /// The type's generics, with `bound` on each type parameter.
+    fn generics_with(&self, bound: TokenStream) -> Generics {
+        let mut generics = self.input.generics.clone();
+        generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(#bound)));
+        generics
+    }
+
+    fn host_layout(&self) -> TokenStream {
+        let (wavesmith, name) = (wavesmith(), &self.input.ident);
+        let layout = quote!(#wavesmith::__private::layout);
+        let fields = |variant: &Variant| {
+            let fields = variant.fields.iter().map(|Slot { field: Field { ty, .. }, offset, .. }| {
+                quote_spanned!(ty.span()=> #layout::Field::of::<#ty>(#offset))
+            });
+            quote!(&[#(#fields),*])
+        };
+        let (all_fields, tags) =
+            (self.variants.iter().map(fields), self.variants.iter().map(|variant| &variant.discriminant));
+        let value = match (&self.input.data, &self.tag) {
+            (Data::Struct(_), _) => quote!(#layout::Layout::Struct(#(#all_fields)*)),
+            (Data::Union(_), _) => quote!(#layout::Layout::Union(#(#all_fields)*)),
+            (Data::Enum(_), Some(tag)) => quote!(#layout::Layout::Enum {
+                tag_size: size_of::<#tag>(),
+                variants: &[#(#layout::Variant { tag: #tags, fields: #all_fields }),*],
+            }),
+            (Data::Enum(_), None) => {
+                let reason = format!("`{name}` has no fixed layout; add `#[repr(u32)]` to it");
+                quote!({ #(let _: &[#layout::Field] = #all_fields;)* #layout::Layout::Unspecified(#reason) })
+            }
+        };
+        let generics = self.generics_with(quote!(#wavesmith::__private::HostCopy));
+        let ((parameters, arguments, where_clause), allow) = (generics.split_for_impl(), allow_lints());
+        quote! {
+            #allow
+            unsafe impl #parameters #wavesmith::__private::HostCopy for #name #arguments #where_clause {
+                const LAYOUT: #layout::Layout = #value;
+            }
+        }
+    }
+
+    fn descriptor(&self) -> TokenStream {
+        let (wavesmith, name) = (wavesmith(), &self.input.ident);
+        let private = quote!(#wavesmith::__private);
+        let fields = |variant: &Variant| {
+            let fields = variant.fields.iter().map(|Slot { member, field: Field { ty, .. }, offset }| {
+                let name = crate::body::member_name(member);
+                quote_spanned!(ty.span()=> #private::Member::of::<#ty>(#name, #offset))
+            });
+            quote!(&[#(#fields),*])
+        };
+        let all_fields = self.variants.iter().map(fields);
+        let description = match &self.input.data {
+            Data::Struct(_) => quote!(types.structure::<Self>(#(#all_fields)*)),
+            Data::Union(_) => quote!(types.union::<Self>(#(#all_fields)*)),
+            Data::Enum(_) => {
+                let tag = self.tag.iter();
+                let names = self.variants.iter().map(|variant| &variant.name);
+                let discriminants = self.variants.iter().map(|variant| &variant.discriminant);
+                quote!({
+                    let tag = [#(types.of::<#tag>())*].first().copied();
+                    types.enumeration::<Self>(tag, &[#((#names, #discriminants, #all_fields)),*])
+                })
+            }
+        };
+        let arms = self.variants.iter().zip(0_u32..).map(|(variant, index)| {
+            let (pattern, names) = variant.pattern("field");
+            let borrow = self.is_packed.then(|| quote!(&));
+            quote!(#borrow #pattern => #private::aggregate(#index, [#(#private::DeviceType::constant(#borrow #names)),*]))
+        });
+        let constant = (!matches!(self.input.data, Data::Union(_)) && !self.variants.is_empty()).then(|| {
+            quote!(#[inline] fn constant(&self) -> ::core::option::Option<#private::Constant> { match self { #(#arms),* } })
+        });
+        let generics = device_generics(&self.input.generics);
+        let ((parameters, arguments, where_clause), allow) = (generics.split_for_impl(), allow_lints());
+        quote! {
+            #allow
+            impl #parameters #private::DeviceType for #name #arguments #where_clause {
+                #[inline]
+                fn describe(types: &mut #private::TypeTable) -> #private::Ty { #description }
+                #constant
+            }
+        }
+    }
+
+    /// A derive cannot see its neighbours. For a fieldless enum it need not: staging tries `==` on every pair.
+    fn checked_equality(&self) -> TokenStream {
+        let (name, paths) = (&self.input.ident, self.variants.iter().map(|variant| &variant.path));
+        let mut generics = self.input.generics.clone();
+        // The unused lifetime makes a bound that does not hold a condition rather than an error.
+        generics.make_where_clause().predicates.push(parse_quote!(for<'unused> Self: ::core::cmp::PartialEq));
+        let (parameters, arguments, where_clause) = generics.split_for_impl();
+        mirror::trait_implementation(parse_quote! {
+            impl #parameters PartialEq for #name #arguments #where_clause {
+                fn eq(&self, other: &Self) -> bool { intrinsic!(Builtin::same_variant::<Self>(&[#(#paths {}),*])) }
+            }
+        })
+    }
+
+    fn derived_equality(&self) -> TokenStream {
+        let arms = self.variants.iter().map(|variant| {
+            let ((left, left_names), (right, right_names)) = (variant.pattern("left"), variant.pattern("right"));
+            quote!((#left, #right) => true #(&& *#left_names == *#right_names)*)
+        });
+        let generics = device_generics(&self.generics_with(quote!(::core::cmp::PartialEq)));
+        let (name, (parameters, arguments, where_clause)) = (&self.input.ident, generics.split_for_impl());
+        mirror::trait_implementation(parse_quote! {
+            impl #parameters PartialEq for #name #arguments #where_clause {
+                fn eq(&self, other: &Self) -> bool { match (self, other) { #(#arms,)* _ => false } }
+            }
+        })
+    }
+}

@@ -1,0 +1,159 @@
+//! `#[device]` and the part of `#[kernel]` that is the same: where each kind of item keeps its twins.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Error, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Path, Result, TraitItem, Visibility};
+
+use crate::body::Origin;
+use crate::bounds::{add_device_bounds, device_generics, implementation_generics, mirror_of, turbofish};
+use crate::derive;
+use crate::paths::{allow_lints, twin_name, wavesmith};
+use crate::twin::{Extras, Function};
+
+pub fn expand(item: Item) -> Result<TokenStream> {
+    match item {
+        Item::Fn(function) => {
+            let twin = free_function(&function, Origin::User, None);
+            Ok(quote!(#function #twin))
+        }
+        Item::Impl(block) => implementation(block),
+        Item::Trait(definition) => Ok(definition_with_twins(definition)),
+        Item::Struct(_) | Item::Enum(_) => {
+            let descriptor = derive::local_type(&syn::parse2(quote!(#item))?)?;
+            Ok(quote!(#item #descriptor))
+        }
+        _ => Err(Error::new(
+            Span::call_site(),
+            "`#[device]` goes on a function, an `impl`, a trait, a struct or an enum",
+        )),
+    }
+}
+
+/// A struct of the function's name, which follows it through every `use`, with the twin as `__device`.
+/// `stands_for` is the foreign function that a mirror replaces.
+pub fn free_function(item: &ItemFn, origin: Origin, stands_for: Option<&Path>) -> TokenStream {
+    let function = Function {
+        attributes: &item.attrs,
+        signature: &item.sig,
+        body: Some(&item.block),
+        origin,
+        outer_generics: None,
+        self_type: None,
+    };
+    let record = Ident::new("__record", Span::mixed_site());
+    let generics = turbofish(&item.sig.generics);
+    let notes = match stands_for {
+        Some(path) => quote!(#record.stands_for(&#path #generics);),
+        None => quote!(#record.is_named_like::<Self>();),
+    };
+    let checker = (origin == Origin::User).then(|| format_ident!("__check", span = item.sig.ident.span()));
+    let check = checker.as_ref().map(|name| function.checker(name));
+    let twin = function.twin(format_ident!("__device"), &quote!(pub), &Extras { checker, notes });
+    let (attributes, allow, visibility) = (function.twin_attributes(), allow_lints(), &item.vis);
+    let mut name = item.sig.ident.clone();
+    name.set_span(Span::call_site().located_at(name.span()));
+    quote!(#attributes #visibility struct #name {} #allow impl #name { #twin #check })
+}
+
+/// `__stage`, by which the host finds a kernel's twin.
+pub fn kernel_stage(item: &ItemFn) -> TokenStream {
+    let (wavesmith, allow, name) = (wavesmith(), allow_lints(), &item.sig.ident);
+    let generics = device_generics(&item.sig.generics);
+    let (parameters, _, where_clause) = generics.split_for_impl();
+    let arguments = item.sig.inputs.iter().map(|_| quote!(#wavesmith::__private::twin::any()));
+    let turbofish = turbofish(&generics);
+    quote! {
+        #allow
+        impl #name {
+            #[doc(hidden)]
+            pub fn __stage #parameters() -> #wavesmith::__private::Stage #where_clause {
+                #wavesmith::__private::Stage::of(|| Self::__device #turbofish(#(#arguments),*))
+            }
+        }
+    }
+}
+
+/// The methods of an `impl`, each with its visibility.
+pub fn methods(block: &ItemImpl, origin: Origin) -> impl Iterator<Item = (Function<'_>, &Visibility)> {
+    block.items.iter().filter_map(move |item| {
+        let ImplItem::Fn(method) = item else { return None };
+        let function = Function {
+            attributes: &method.attrs,
+            signature: &method.sig,
+            body: Some(&method.block),
+            origin,
+            outer_generics: Some(&block.generics),
+            self_type: Some(&block.self_ty),
+        };
+        Some((function, &method.vis))
+    })
+}
+
+/// The twins of the methods of a trait's `impl`.
+pub fn trait_method_twins(block: &ItemImpl, origin: Origin) -> TokenStream {
+    let twin =
+        |(method, _): (Function, _)| method.twin(twin_name(&method.signature.ident), &quote!(), &Extras::default());
+    methods(block, origin).map(twin).collect()
+}
+
+fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
+    let generics = implementation_generics(&block);
+    let (parameters, _, where_clause) = generics.split_for_impl();
+    let (allow, self_type) = (allow_lints(), &block.self_ty);
+    let Some(name) = block.trait_.as_ref().and_then(|(_, path, _)| path.segments.last()) else {
+        let twins = methods(&block, Origin::User).map(|(method, visibility)| {
+            let name = &method.signature.ident;
+            let checker = format_ident!("{}__check", name, span = name.span());
+            let check = method.checker(&checker);
+            let twin = method.twin(twin_name(name), visibility, &Extras { checker: Some(checker), notes: quote!() });
+            quote!(#twin #check)
+        });
+        return Ok(quote!(#block #allow impl #parameters #self_type #where_clause { #(#twins)* }));
+    };
+    if ["Deref", "DerefMut", "Drop"].iter().any(|implicit| name.ident == implicit) {
+        let message = format!("device code cannot call `{}` implicitly; write a method and call it", name.ident);
+        return Err(Error::new_spanned(name, message));
+    }
+    let twins = trait_method_twins(&block, Origin::User);
+    if let Some(mirror) = mirror_of(name) {
+        return Ok(quote!(#block #allow impl #parameters #mirror for #self_type #where_clause { #twins }));
+    }
+    block.items.push(ImplItem::Verbatim(twins));
+    block.generics = generics;
+    Ok(quote!(#block))
+}
+
+/// The twins of a trait's methods, required where the method is.
+pub fn declared_twins(definition: &ItemTrait, origin: Origin) -> TokenStream {
+    let twins = definition.items.iter().filter_map(|item| {
+        let TraitItem::Fn(method) = item else { return None };
+        let function = Function {
+            attributes: &method.attrs,
+            signature: &method.sig,
+            body: method.default.as_ref(),
+            origin,
+            outer_generics: Some(&definition.generics),
+            self_type: None,
+        };
+        Some(function.twin(twin_name(&method.sig.ident), &quote!(), &Extras::default()))
+    });
+    twins.collect()
+}
+
+/// Bounds a trait's implementers, parameters and associated types as device code needs.
+pub fn bound_definition(definition: &mut ItemTrait) {
+    add_device_bounds(&mut definition.supertraits, Some(&definition.ident));
+    definition.generics = device_generics(&definition.generics);
+    for item in &mut definition.items {
+        if let TraitItem::Type(associated) = item {
+            add_device_bounds(&mut associated.bounds, None);
+        }
+    }
+}
+
+fn definition_with_twins(mut definition: ItemTrait) -> TokenStream {
+    let twins = declared_twins(&definition, Origin::User);
+    bound_definition(&mut definition);
+    definition.items.push(TraitItem::Verbatim(twins));
+    quote!(#definition)
+}

@@ -1,0 +1,116 @@
+//! `#[mirror]`: the device side of a function, method or trait whose host side is someone else's.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Error, FnArg, Item, ItemImpl, Path, Result, TraitItem, Type};
+
+use crate::body::Origin;
+use crate::bounds::{device_generics, identifiers, implementation_generics, mirror_name, mirror_of, turbofish};
+use crate::device::{bound_definition, declared_twins, free_function, methods, trait_method_twins};
+use crate::paths::{allow_lints, twin_name, wavesmith};
+use crate::twin::Function;
+
+pub fn expand(stands_for: Option<Path>, item: Item) -> Result<TokenStream> {
+    let allow = allow_lints();
+    match item {
+        Item::Fn(function) => Ok(free_function(&function, Origin::Library, stands_for.as_ref())),
+        Item::Trait(mut definition) => {
+            let twins = declared_twins(&definition, Origin::Library);
+            bound_definition(&mut definition);
+            definition.ident = mirror_name(&definition.ident);
+            definition.items.retain(|item| !matches!(item, TraitItem::Fn(_)));
+            definition.items.push(TraitItem::Verbatim(twins));
+            Ok(quote!(#allow #definition))
+        }
+        Item::Impl(block) if block.trait_.is_none() => inherent(&block),
+        Item::Impl(mut block) => {
+            block.generics = implementation_generics(&block);
+            Ok(trait_implementation(block))
+        }
+        _ => Err(Error::new(Span::call_site(), "`#[mirror]` goes on a function, an `impl` or a trait")),
+    }
+}
+
+/// Implements the trait's mirror, under the block's own bounds.
+pub fn trait_implementation(mut block: ItemImpl) -> TokenStream {
+    let (twins, allow) = (trait_method_twins(&block, Origin::Library), allow_lints());
+    if let Some((_, path, _)) = &mut block.trait_
+        && let Some(name) = path.segments.last_mut()
+    {
+        match mirror_of(name) {
+            Some(mirror) => *path = mirror,
+            None => name.ident = mirror_name(&name.ident),
+        }
+    }
+    block.items.retain(|item| !matches!(item, syn::ImplItem::Fn(_)));
+    block.items.push(syn::ImplItem::Verbatim(twins));
+    quote!(#allow #block)
+}
+
+/// An extension trait in place of inherent methods. Those that take `self` by value are also inherent on the probe's
+/// receiver, so that they outrank a trait's method of the same name, as the real ones do.
+fn inherent(block: &ItemImpl) -> Result<TokenStream> {
+    let twins = trait_method_twins(block, Origin::Library);
+    let Some((first, _)) = methods(block, Origin::Library).next() else {
+        return Err(Error::new_spanned(block, "this mirrors no method"));
+    };
+    let (wavesmith, allow, self_type) = (wavesmith(), allow_lints(), &*block.self_ty);
+    let name = format_ident!("Mirror_{}_{}", identifiers(self_type).join("_"), first.signature.ident);
+    let generics = device_generics(&block.generics);
+    let (parameters, arguments, where_clause) = generics.split_for_impl();
+    let declarations = methods(block, Origin::Library).map(|(method, _)| {
+        let mut signature = method.twin_signature(twin_name(&method.signature.ident));
+        ReplaceSelf(self_type).visit_generics_mut(&mut signature.generics);
+        ReplaceSelf(self_type).visit_return_type_mut(&mut signature.output);
+        quote!(#signature;)
+    });
+
+    let is_blanket = generics.type_params().any(|parameter| identifiers(self_type) == [parameter.ident.to_string()]);
+    let by_value = |method: &Function| method.signature.receiver().is_some_and(|receiver| receiver.reference.is_none());
+    let sized = (!matches!(self_type, Type::Slice(_))).then(|| quote!(: Sized));
+    let outranking = methods(block, Origin::Library).filter(|(method, _)| !is_blanket && by_value(method));
+    let forwarders = outranking.map(|(method, _)| {
+        let mut signature = method.twin_signature(twin_name(&method.signature.ident));
+        let mut passed = Vec::new();
+        for input in &mut signature.inputs {
+            if let FnArg::Typed(input) = input {
+                ReplaceSelf(self_type).visit_type_mut(&mut input.ty);
+                passed.push(input.pat.clone());
+            }
+        }
+        ReplaceSelf(self_type).visit_generics_mut(&mut signature.generics);
+        ReplaceSelf(self_type).visit_return_type_mut(&mut signature.output);
+        let (method, turbofish) = (&signature.ident, turbofish(&signature.generics));
+        quote! {
+            #[inline]
+            pub #signature {
+                <#self_type as #name #arguments>::#method #turbofish(#wavesmith::__private::twin::any(), #(#passed),*)
+            }
+        }
+    });
+    let mut with_receiver = generics.clone();
+    with_receiver.params.push(syn::parse_quote!(Whole));
+    let (receiver_parameters, _, _) = with_receiver.split_for_impl();
+    Ok(quote! {
+        #allow
+        pub trait #name #parameters #sized #where_clause { #(#declarations)* }
+        #allow
+        impl #parameters #name #arguments for #self_type #where_clause { #twins }
+        #allow
+        impl #receiver_parameters #wavesmith::__private::twin::Receiver<#self_type, Whole> #where_clause {
+            #(#forwarders)*
+        }
+    })
+}
+
+struct ReplaceSelf<'a>(&'a Type);
+
+impl VisitMut for ReplaceSelf<'_> {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        match ty {
+            Type::Path(path) if path.qself.is_none() && path.path.is_ident("Self") => *ty = self.0.clone(),
+            _ => visit_mut::visit_type_mut(self, ty),
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! A function's twin: a function of the same signature that is never called, and whose return type names a closure.
+//! Running that closure yields the syntax tree and what rustc inferred about it.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Attribute, Block, FnArg, Generics, Ident, ReturnType, Signature, Type, parse_quote};
+
+use crate::body::{self, Origin};
+use crate::bounds::{BoundImplTraits, closure_parameters, device_generics, mentions_closure, turbofish};
+use crate::paths::{allow_lints, generated, wavesmith};
+
+/// A function or method, and what surrounds it.
+pub struct Function<'a> {
+    pub attributes: &'a [Attribute],
+    pub signature: &'a Signature,
+    /// Absent from a trait's required method.
+    pub body: Option<&'a Block>,
+    pub origin: Origin,
+    /// Of the `impl` or trait.
+    pub outer_generics: Option<&'a Generics>,
+    pub self_type: Option<&'a Type>,
+}
+
+/// What a twin does besides recording its tree.
+#[derive(Default)]
+pub struct Extras {
+    /// The sibling made by [`Function::checker`], whose type errors silence the twin's.
+    pub checker: Option<Ident>,
+    /// Statements that tell `__record` more about the function.
+    pub notes: TokenStream,
+}
+
+impl Function<'_> {
+    /// The twin, without a visibility. If the body is refused, the error comes with a twin that callers can still use.
+    pub fn twin(&self, name: Ident, visibility: &dyn ToTokens, extras: &Extras) -> TokenStream {
+        let (attributes, signature) = (self.twin_attributes(), self.twin_signature(name));
+        let Some(block) = self.body else { return quote!(#attributes #signature;) };
+        let wavesmith = wavesmith();
+        let record = Ident::new("__record", Span::mixed_site());
+        let returned = Ident::new("__returned", Span::mixed_site());
+        let parameters: Vec<Ident> = (0..self.signature.inputs.len()).map(parameter_slot).collect();
+        let arguments = signature.inputs.iter().map(|input| match input {
+            FnArg::Receiver(receiver) => receiver.self_token.to_token_stream(),
+            FnArg::Typed(input) => input.pat.to_token_stream(),
+        });
+        let mut return_type = self.return_type();
+        InferImplTraits.visit_type_mut(&mut return_type);
+
+        let gate = match &extras.checker {
+            Some(checker) => {
+                let generics = turbofish(&self.signature.generics);
+                quote!(__twin::leak(Self::#checker #generics(#(__twin::get(#parameters),)* __twin::any())).gate())
+            }
+            None => quote!(__twin::Gate),
+        };
+        let body = body::stage(self, block, &parameters, &returned, gate).unwrap_or_else(|error| {
+            let error = error.to_compile_error();
+            quote!(#error)
+        });
+        let (types, notes) = (self.signature_probes(&record, &parameters, &returned), &extras.notes);
+        quote! {
+            #attributes
+            #[inline]
+            #visibility #signature {
+                use #wavesmith::__private::{mirrors::*, twin as __twin};
+                #(let #parameters = __twin::slot_of(&#arguments);)*
+                let #returned = __twin::Slot::<#return_type>;
+                __twin::Call::new(#returned, move |#record| { #types #notes #body })
+            }
+        }
+    }
+
+    /// A copy of the body that can never run, behind an opaque return type. rustc merges its errors with those of the
+    /// original, and makes the opaque type an error type, which the twin's gate can see.
+    pub fn checker(&self, name: &Ident) -> TokenStream {
+        let mut signature = self.signature.clone();
+        signature.ident = name.clone();
+        (signature.constness, signature.unsafety, signature.abi) = (None, None, None);
+        signature.output = parse_quote!(-> impl ::core::marker::Sized);
+        signature.inputs.push(parse_quote!(_: &()));
+        let mut return_type = self.return_type();
+        InferImplTraits.visit_type_mut(&mut return_type);
+        let (attributes, body) = (self.twin_attributes(), self.body);
+        quote! {
+            #attributes
+            #signature {
+                if false {
+                    loop {}
+                    let _ = || -> #return_type { loop {} unsafe #body };
+                }
+                ::core::ptr::null::<()>()
+            }
+        }
+    }
+
+    pub fn twin_attributes(&self) -> TokenStream {
+        let conditions = self.attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
+        let allow = allow_lints();
+        quote!(#(#conditions)* #allow #[doc(hidden)])
+    }
+
+    pub fn twin_signature(&self, name: Ident) -> Signature {
+        let mut signature = self.signature.clone();
+        signature.ident = name;
+        (signature.constness, signature.unsafety, signature.abi, signature.asyncness) = (None, None, None, None);
+        signature.generics = device_generics(&signature.generics);
+        for (index, input) in signature.inputs.iter_mut().enumerate() {
+            match input {
+                FnArg::Receiver(receiver) if receiver.reference.is_none() => receiver.mutability = None,
+                FnArg::Receiver(_) => {}
+                FnArg::Typed(input) => {
+                    let name = format_ident!("__argument{index}", span = Span::mixed_site());
+                    (input.attrs, input.pat) = (Vec::new(), parse_quote!(#name));
+                    BoundImplTraits.visit_type_mut(&mut input.ty);
+                }
+            }
+        }
+        let (wavesmith, mut return_type) = (wavesmith(), self.return_type());
+        BoundImplTraits.visit_type_mut(&mut return_type);
+        signature.output =
+            parse_quote!(-> #wavesmith::__private::twin::Call<impl #wavesmith::__private::twin::Twin, #return_type>);
+        signature
+    }
+
+    fn return_type(&self) -> Type {
+        let wavesmith = wavesmith();
+        match &self.signature.output {
+            ReturnType::Default => parse_quote!(()),
+            ReturnType::Type(_, ty) if matches!(**ty, Type::Never(_)) => {
+                parse_quote!(#wavesmith::__private::twin::Never)
+            }
+            ReturnType::Type(_, ty) => (**ty).clone(),
+        }
+    }
+
+    /// Records the types of the parameters and then of the result.
+    fn signature_probes(&self, record: &Ident, parameters: &[Ident], returned: &Ident) -> TokenStream {
+        let mut closures = closure_parameters(&self.signature.generics);
+        closures.extend(self.outer_generics.into_iter().flat_map(closure_parameters));
+        let return_type = self.return_type();
+        let types = self.signature.inputs.iter().map(|input| match input {
+            FnArg::Receiver(receiver) => &*receiver.ty,
+            FnArg::Typed(input) => &*input.ty,
+        });
+        let probes = types.chain([&return_type]).zip(parameters.iter().chain([returned])).map(|(ty, slot)| {
+            let span = generated(ty.span());
+            let slot = Ident::new(&slot.to_string(), span);
+            if mentions_closure(ty, &closures) {
+                quote_spanned!(span=> #record.closure_in_signature(#slot);)
+            } else {
+                quote_spanned!(span=> #record.type_in_signature(#slot);)
+            }
+        });
+        probes.collect()
+    }
+}
+
+fn parameter_slot(index: usize) -> Ident {
+    format_ident!("__parameter{index}", span = Span::mixed_site())
+}
+
+/// Replaces each `impl Trait` with `_`, for use inside a body.
+struct InferImplTraits;
+
+impl VisitMut for InferImplTraits {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        match ty {
+            Type::ImplTrait(_) => *ty = parse_quote!(_),
+            _ => visit_mut::visit_type_mut(self, ty),
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! The arithmetic of `Complex`. Each result is rounded as `num_complex` rounds it, operation for operation.
+
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+use num_complex::Complex;
+use num_traits::{Num, NumAssign};
+use wavesmith_macros::mirror;
+
+use super::intrinsics::cast;
+use super::operators::{AddMirror, DivMirror, MulMirror, NegMirror, PartialEqMirror, SubMirror};
+use super::types::describe_struct;
+
+describe_struct! { impl[T] Complex<T> { re: T, im: T } }
+
+/// What the parts of a `Complex` must be on the device.
+#[wavesmith_macros::device]
+pub trait ComplexPart:
+    Copy
+    + Num
+    + PartialEq
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+{
+}
+
+impl<T> ComplexPart for T where
+    T: Copy + Num + Neg<Output = T> + PartialEqMirror + AddMirror + SubMirror + MulMirror + DivMirror + NegMirror
+{
+}
+
+#[mirror]
+impl<T> Complex<T> {
+    fn new(re: T, im: T) -> Self {
+        Complex { re, im }
+    }
+}
+
+#[mirror]
+impl<T: ComplexPart> Complex<T> {
+    fn i() -> Self {
+        Complex { re: cast::<u32, T>(0), im: cast::<u32, T>(1) }
+    }
+
+    fn conj(&self) -> Self {
+        Complex { re: self.re, im: -self.im }
+    }
+
+    fn norm_sqr(&self) -> T {
+        self.re * self.re + self.im * self.im
+    }
+
+    fn scale(&self, t: T) -> Self {
+        *self * t
+    }
+
+    fn unscale(&self, t: T) -> Self {
+        *self / t
+    }
+}
+
+#[mirror]
+impl<T: PartialEq> PartialEq for Complex<T> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.re == other.re) & (self.im == other.im)
+    }
+}
+
+#[mirror]
+impl<T: ComplexPart> Neg for Complex<T> {
+    fn neg(self) -> Self {
+        Complex { re: -self.re, im: -self.im }
+    }
+}
+
+#[mirror]
+impl<T: ComplexPart> Neg for &Complex<T> {
+    fn neg(self) -> Complex<T> {
+        -*self
+    }
+}
+
+/// An operator on values, and its forms on references.
+macro_rules! operator {
+    ($name:ident $method:ident [$($generics:tt)*] |$a:ident: $left:ty, $b:ident: $right:ty| -> $part:ty $body:block) => {
+        #[mirror]
+        impl<$($generics)*> $name<$right> for $left {
+            fn $method(self, $b: $right) -> Complex<$part> { let $a = self; $body }
+        }
+        #[mirror]
+        impl<$($generics)*> $name<&$right> for $left {
+            fn $method(self, other: &$right) -> Complex<$part> { <$left as $name<$right>>::$method(self, *other) }
+        }
+        #[mirror]
+        impl<$($generics)*> $name<$right> for &$left {
+            fn $method(self, other: $right) -> Complex<$part> { <$left as $name<$right>>::$method(*self, other) }
+        }
+        #[mirror]
+        impl<$($generics)*> $name<&$right> for &$left {
+            fn $method(self, other: &$right) -> Complex<$part> { <$left as $name<$right>>::$method(*self, *other) }
+        }
+    };
+}
+
+macro_rules! complex_on_the_left {
+    ($($name:ident $method:ident $assign:ident $assign_method:ident |$a:ident, $b:ident: $right:ty| $body:block)*) => {$(
+        operator!($name $method [T: ComplexPart] |$a: Complex<T>, $b: $right| -> T $body);
+
+        #[mirror]
+        impl<T: ComplexPart + NumAssign> $assign<$right> for Complex<T> {
+            fn $assign_method(&mut self, other: $right) { *self = <Self as $name<$right>>::$method(*self, other); }
+        }
+        #[mirror]
+        impl<T: ComplexPart + NumAssign> $assign<&$right> for Complex<T> {
+            fn $assign_method(&mut self, other: &$right) { *self = <Self as $name<$right>>::$method(*self, *other); }
+        }
+    )*};
+}
+
+complex_on_the_left! {
+    Add add AddAssign add_assign |a, b: Complex<T>| { Complex { re: a.re + b.re, im: a.im + b.im } }
+    Sub sub SubAssign sub_assign |a, b: Complex<T>| { Complex { re: a.re - b.re, im: a.im - b.im } }
+    Mul mul MulAssign mul_assign |a, b: Complex<T>| {
+        Complex { re: a.re * b.re - a.im * b.im, im: a.re * b.im + a.im * b.re }
+    }
+    Div div DivAssign div_assign |a, b: Complex<T>| {
+        let norm = b.norm_sqr();
+        Complex { re: (a.re * b.re + a.im * b.im) / norm, im: (a.im * b.re - a.re * b.im) / norm }
+    }
+    Add add AddAssign add_assign |a, b: T| { Complex { re: a.re + b, im: a.im } }
+    Sub sub SubAssign sub_assign |a, b: T| { Complex { re: a.re - b, im: a.im } }
+    Mul mul MulAssign mul_assign |a, b: T| { Complex { re: a.re * b, im: a.im * b } }
+    Div div DivAssign div_assign |a, b: T| { Complex { re: a.re / b, im: a.im / b } }
+}
+
+macro_rules! real_on_the_left {
+    ($($real:ident)*) => {$(
+        operator!(Add add [] |a: $real, b: Complex<$real>| -> $real { Complex { re: a + b.re, im: b.im } });
+        operator!(Sub sub [] |a: $real, b: Complex<$real>| -> $real { Complex { re: a - b.re, im: 0.0 - b.im } });
+        operator!(Mul mul [] |a: $real, b: Complex<$real>| -> $real { Complex { re: a * b.re, im: a * b.im } });
+        operator!(Div div [] |a: $real, b: Complex<$real>| -> $real {
+            let norm = b.norm_sqr();
+            Complex { re: a * b.re / norm, im: 0.0 - a * b.im / norm }
+        });
+    )*};
+}
+real_on_the_left!(f32 f64);

@@ -1,0 +1,26 @@
+//! Operations of the mid-level IR, for the rest of the library to call.
+
+use wavesmith_macros::mirror;
+
+/// `value as B`, also between a foreign type and the struct that describes it.
+#[mirror]
+pub fn cast<A, B>(value: A) -> B {
+    intrinsic!(Builtin::Cast)
+}
+
+#[mirror]
+pub fn transmute<A, B>(value: A) -> B {
+    intrinsic!(Intrinsic::Transmute)
+}
+
+/// The address `count` elements on. `P` is any thin pointer.
+#[mirror]
+pub fn offset<P>(pointer: P, count: usize) -> P {
+    intrinsic!(Intrinsic::Offset)
+}
+
+/// Panics unless `index < length` or bounds checks are off.
+#[mirror]
+pub fn bounds_check(index: usize, length: usize) {
+    intrinsic!(Intrinsic::BoundsCheck)
+}

@@ -1,0 +1,166 @@
+//! Calls of functions, methods and operators.
+
+use std::rc::Rc;
+
+use wavesmith_backend::mir::{BinaryOp, Expr, ExprKind, Exprs, Int, PointerKind, Ty, TyKind};
+
+use super::{Builder, Expect, Result};
+use crate::stage::tree::{self, ProbeId};
+use crate::stage::{Body, Builtin, Probe, SignatureType, Stage, Staged};
+
+/// A function that is about to be called.
+pub(super) struct Function {
+    stage: Stage,
+    staged: Rc<Staged>,
+}
+
+impl Builder<'_> {
+    pub(super) fn function_of(&mut self, stage: Stage) -> Function {
+        Function { stage, staged: self.shared.staged(stage) }
+    }
+
+    fn probed_function(&mut self, probe: ProbeId) -> Result<Function> {
+        match self.probe(probe)? {
+            Probe::Callee(stage) => Ok(self.function_of(stage)),
+            Probe::Function(stage, chosen) => {
+                let function = self.function_of(stage);
+                let arguments = function.staged.path.and_then(|path| chosen.strip_prefix(path));
+                if arguments.is_some_and(|arguments| arguments.is_empty() || arguments.starts_with('<')) {
+                    return Ok(function);
+                }
+                Err(self.error(format!(
+                    "`{chosen}` is not a device function, though `{}` is; add `#[device]` to its definition",
+                    function.staged.path.unwrap_or_default()
+                )))
+            }
+            _ => Err(self.internal("a probe is not a function")),
+        }
+    }
+
+    /// `None` if the parameter has the type of its argument, which holds a closure.
+    fn parameter_type(&mut self, function: &Function, index: usize) -> Option<Ty> {
+        self.shared.signature_type(*function.staged.signature.get(index)?)
+    }
+
+    pub(super) fn argument(&mut self, function: &Function, index: usize, argument: &tree::Expr) -> Result<Expr> {
+        let expect = self.parameter_type(function, index).map_or(Expect::Any, Expect::Type);
+        let argument = self.expression(argument, expect)?;
+        if let (Expect::Any, Some(&SignatureType::Closure(id))) = (expect, function.staged.signature.get(index)) {
+            self.shared.table.bind(id, self.ty(argument));
+        }
+        Ok(argument)
+    }
+
+    pub(super) fn call(&mut self, probe: ProbeId, arguments: &[tree::Expr]) -> Result<Expr> {
+        let function = self.probed_function(probe)?;
+        self.call_with(&function, Exprs::new(), arguments)
+    }
+
+    fn call_with(&mut self, function: &Function, mut passed: Exprs, arguments: &[tree::Expr]) -> Result<Expr> {
+        for argument in arguments {
+            passed.push(self.argument(function, passed.len(), argument)?);
+        }
+        self.apply(function, passed)
+    }
+
+    pub(super) fn method_call(
+        &mut self,
+        probe: ProbeId,
+        receiver: &tree::Expr,
+        arguments: &[tree::Expr],
+    ) -> Result<Expr> {
+        let receiver = self.expression(receiver, Expect::Any)?;
+        let function = self.probed_function(probe)?;
+        self.call_on(&function, receiver, arguments)
+    }
+
+    pub(super) fn call_on(&mut self, method: &Function, receiver: Expr, arguments: &[tree::Expr]) -> Result<Expr> {
+        let ty = self.parameter_type(method, 0).ok_or_else(|| self.unknown_closure())?;
+        let receiver = self.coerce(receiver, ty)?;
+        self.call_with(method, [receiver].into_iter().collect(), arguments)
+    }
+
+    pub(super) fn comparison(&mut self, probe: ProbeId, left: &tree::Expr, right: &tree::Expr) -> Result<Expr> {
+        let (function, mut passed) = (self.probed_function(probe)?, Exprs::new());
+        for operand in [left, right] {
+            let ty = self.parameter_type(&function, passed.len()).and_then(|ty| self.types().pointee(ty));
+            let operand = self.expression(operand, ty.map_or(Expect::Any, Expect::Type))?;
+            passed.push(self.borrow(PointerKind::Ref, operand)?);
+        }
+        self.apply(&function, passed)
+    }
+
+    pub(super) fn index(&mut self, probe: ProbeId, base: &tree::Expr, index: &tree::Expr) -> Result<Expr> {
+        let pointer = self.method_call(probe, base, std::slice::from_ref(index))?;
+        let place = self.deref(pointer)?;
+        // The library's `Index` and `IndexMut` give the same place, but a user's need not.
+        let is_users = matches!(self.probed_function(probe)?.staged.body, Some(Body::Tree(tree)) if !tree.is_library);
+        if is_users && self.reference_kind(pointer) == Some(PointerKind::Ref) {
+            self.indexed.push(place);
+        }
+        Ok(place)
+    }
+
+    /// Calls `function` with arguments of its parameters' types.
+    pub(super) fn apply(&mut self, function: &Function, arguments: Exprs) -> Result<Expr> {
+        let tree = match function.staged.body {
+            Some(Body::Tree(tree)) => tree,
+            Some(Body::Builtin(builtin)) => {
+                let result = self.parameter_type(function, arguments.len()).ok_or_else(|| self.unknown_closure())?;
+                return self.builtin(builtin, arguments, result);
+            }
+            None => return Err(self.internal("a function has no body")),
+        };
+        let callee = match self.shared.callees.get(&function.stage.id()) {
+            Some(&Some(callee)) => callee,
+            Some(None) => {
+                return Err(
+                    self.error(format!("`{}` is recursive, and device code has no stack; use a loop", tree.name))
+                );
+            }
+            None => self.shared.function(function.stage, &function.staged, tree)?,
+        };
+        let result = self.shared.program.functions[callee].result;
+        Ok(self.add(ExprKind::Call(callee, arguments), result))
+    }
+
+    fn builtin(&mut self, builtin: Builtin, arguments: Exprs, result: Ty) -> Result<Expr> {
+        let kind = match (builtin, &*arguments) {
+            (Builtin::Intrinsic(intrinsic), _) => ExprKind::Intrinsic(intrinsic, arguments),
+            (Builtin::Unary(op), &[operand]) => ExprKind::Unary(op, self.without_references(operand)?),
+            (Builtin::Binary(op), &[left, right]) => {
+                ExprKind::Binary(op, self.without_references(left)?, self.without_references(right)?)
+            }
+            (Builtin::Update(op), &[place, value]) => {
+                ExprKind::Update { op, place: self.deref(place)?, value: self.without_references(value)? }
+            }
+            (Builtin::Index, &[slice, index]) => ExprKind::Borrow(self.element(slice, index)?),
+            (Builtin::Cast, &[operand]) => return self.cast(operand, result),
+            (Builtin::SameVariant, &[left, right]) => {
+                ExprKind::Binary(BinaryOp::Eq, self.discriminant(left)?, self.discriminant(right)?)
+            }
+            (Builtin::Refused(reason), _) => return Err(self.error(reason)),
+            _ => return Err(self.internal("an intrinsic has the wrong number of arguments")),
+        };
+        Ok(self.add(kind, result))
+    }
+
+    /// An array that was unsized only to be indexed is indexed as it is.
+    fn element(&mut self, slice: Expr, index: Expr) -> Result<Expr> {
+        let is_array = |pointer| {
+            self.types().pointee(self.ty(pointer)).is_some_and(|ty| matches!(self.types()[ty], TyKind::Array(..)))
+        };
+        let pointer = match self.function[slice].kind {
+            ExprKind::Cast(array) if is_array(array) => array,
+            _ => slice,
+        };
+        let base = self.deref(pointer)?;
+        let ty = self.types().element(self.ty(base)).ok_or_else(|| self.internal("expected a slice"))?;
+        Ok(self.add(ExprKind::Index(base, index), ty))
+    }
+
+    fn discriminant(&mut self, reference: Expr) -> Result<Expr> {
+        let (value, ty) = (self.deref(reference)?, self.types_mut().int(Int::signed(64)));
+        self.cast(value, ty)
+    }
+}

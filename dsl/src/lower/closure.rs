@@ -1,0 +1,68 @@
+//! Closures. One is a struct of its captures, and its body is a function that takes a pointer to that struct.
+
+use wavesmith_backend::mir::{Expr, ExprKind, Exprs, PointerKind, Ty, TyKind};
+
+use super::{Builder, Expect, Result};
+use crate::stage::tree::{self, Closure};
+
+impl Builder<'_> {
+    pub(super) fn closure(&mut self, closure: &Closure) -> Result<Expr> {
+        let mut fields = Exprs::new();
+        for &binding in closure.captures {
+            let place = self.variable(binding)?;
+            fields.push(if closure.is_move { place } else { self.borrow(PointerKind::Ref, place)? });
+        }
+        let ty = self.closure_type(&fields);
+        let result = self.probed_type(closure.result)?;
+        let name = format!("{}::closure", self.tree.name);
+        let mut body = Builder::new(self.shared, self.staged, self.tree, &name, self.location, Expect::Type(result));
+
+        let pointer = body.types_mut().pointer(PointerKind::Mut, ty);
+        let captures = body.function.add_param("captures", pointer);
+        let captures = body.add(ExprKind::Local(captures), pointer);
+        let captures = body.deref(captures)?;
+        for (index, &binding) in closure.captures.iter().enumerate() {
+            let field = body.field(captures, 0, index);
+            body.variables[binding as usize] = Some(if closure.is_move { field } else { body.deref(field)? });
+        }
+        let mut statements = Vec::new();
+        for (pattern, probe) in closure.parameters {
+            let ty = body.probed_type(*probe)?;
+            body.parameter(pattern, ty, &mut statements)?;
+        }
+        let function = body.finish(statements, &closure.body)?;
+        let callee = self.shared.program.functions.push(function);
+        self.shared.closures.insert(ty, callee);
+        Ok(self.add(ExprKind::Aggregate { variant: 0, fields }, ty))
+    }
+
+    /// A tuple of the captures that differs from every other type.
+    fn closure_type(&mut self, captures: &[Expr]) -> Ty {
+        let members: Vec<Ty> = captures.iter().map(|&capture| self.ty(capture)).collect();
+        let name = format!("{{closure at {}:{}}}", self.location.line, self.location.column);
+        let types = self.types_mut();
+        let (tuple, ty) = (types.tuple(&members), types.reserve());
+        let mut kind = types[tuple].clone();
+        if let TyKind::Struct(record) = &mut kind {
+            record.name = name;
+        }
+        types.define(ty, kind);
+        ty
+    }
+
+    pub(super) fn closure_call(&mut self, closure: &tree::Expr, arguments: &[tree::Expr]) -> Result<Expr> {
+        let closure = self.expression(closure, Expect::Any)?;
+        let closure = self.without_references(closure)?;
+        let Some(&callee) = self.shared.closures.get(&self.ty(closure)) else {
+            return Err(self.error("device code can call a function by its name, or a closure, and this is neither"));
+        };
+        let function = &self.shared.program.functions[callee];
+        let types: Vec<Ty> = function.params.iter().map(|&parameter| function.locals[parameter].ty).collect();
+        let result = function.result;
+        let mut passed: Exprs = [self.add(ExprKind::Borrow(closure), types[0])].into_iter().collect();
+        for (argument, &ty) in arguments.iter().zip(&types[1..]) {
+            passed.push(self.expression(argument, Expect::Type(ty))?);
+        }
+        Ok(self.add(ExprKind::Call(callee, passed), result))
+    }
+}

@@ -1,0 +1,293 @@
+//! Patterns, as tests and the values of their variables.
+
+use wavesmith_backend::mir::{BinaryOp, Constant, Expr, ExprKind, Intrinsic, PointerKind, Ty, TyKind};
+
+use super::{Builder, Expect, Result};
+use crate::stage::tree::{self, Binding, Member, Mode, Pattern};
+
+/// How many ways one pattern may bind its variables.
+const ALTERNATIVE_LIMIT: usize = 256;
+
+/// One way in which a pattern matches. There are several only where an or-pattern binds variables.
+#[derive(Clone, Default)]
+pub(super) struct Alternative {
+    /// `None` if it always does.
+    pub test: Option<Expr>,
+    pub bindings: Vec<(Binding, Expr)>,
+    /// The places of a destructuring assignment.
+    stores: Vec<(&'static tree::Expr, Expr)>,
+}
+
+/// Whether matching needs the value's own memory rather than a copy.
+pub(super) fn borrows(pattern: &Pattern) -> bool {
+    match *pattern {
+        Pattern::Bind(_, mode, inner) => matches!(mode, Mode::Ref | Mode::RefMut) || inner.is_some_and(borrows),
+        Pattern::Fields(_, fields) => fields.iter().any(|(_, field)| borrows(field)),
+        Pattern::Sequence(before, rest, after) => before.iter().chain(rest).chain(after).any(borrows),
+        Pattern::Either(alternatives) => alternatives.iter().any(borrows),
+        Pattern::Wild | Pattern::Behind(_) | Pattern::Equal(_) | Pattern::Within(..) | Pattern::Store(_) => false,
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn parameter(&mut self, pattern: &Pattern, ty: Ty, statements: &mut Vec<Expr>) -> Result<()> {
+        let binding = plain_binding(pattern);
+        let local = self.function.add_param(binding.map_or("", |binding| self.tree.bindings[binding as usize]), ty);
+        let place = self.add(ExprKind::Local(local), ty);
+        match binding {
+            Some(binding) => self.variables[binding as usize] = Some(place),
+            None => self.bind(pattern, place, statements)?,
+        }
+        Ok(())
+    }
+
+    /// Declares the variables of a pattern that cannot fail.
+    pub(super) fn bind(&mut self, pattern: &Pattern, value: Expr, statements: &mut Vec<Expr>) -> Result<()> {
+        if let Some(binding) = plain_binding(pattern) {
+            self.declare_binding(binding, self.ty(value), Some(value), statements);
+            return Ok(());
+        }
+        let place = self.settle(value, borrows(pattern), statements)?;
+        let alternatives = self.alternatives(pattern, place, None)?;
+        let has_choice = alternatives.len() > 1;
+        let condition = self.matched(alternatives, statements);
+        statements.extend(condition.test.filter(|_| has_choice));
+        self.enter(condition, statements);
+        Ok(())
+    }
+
+    pub(super) fn destructure(&mut self, pattern: &Pattern, value: &tree::Expr) -> Result<Expr> {
+        let (value, mut statements) = (self.expression(value, Expect::Any)?, Vec::new());
+        let copy = self.temporary(value, &mut statements);
+        for (place, value) in self.alternatives(pattern, copy, None)?.into_iter().flat_map(|only| only.stores) {
+            let place = self.expression(place, Expect::Any)?;
+            let value = self.coerce(value, self.ty(place))?;
+            statements.push(self.add(ExprKind::Assign { place, value }, Ty::UNIT));
+        }
+        let unit = self.unit();
+        Ok(self.sequence(statements, unit))
+    }
+
+    /// `place` must be settled. `through` is the default binding mode, if that is by reference.
+    pub(super) fn alternatives(
+        &mut self,
+        pattern: &Pattern,
+        mut place: Expr,
+        mut through: Option<PointerKind>,
+    ) -> Result<Vec<Alternative>> {
+        if matches!(pattern, Pattern::Fields(..) | Pattern::Sequence(..) | Pattern::Equal(_) | Pattern::Within(..)) {
+            while let Some(kind) = self.reference_kind(place) {
+                through = Some(if through == Some(PointerKind::Ref) { PointerKind::Ref } else { kind });
+                place = self.deref(place)?;
+            }
+        }
+        let only = |test| vec![Alternative { test, ..Alternative::default() }];
+        match *pattern {
+            Pattern::Wild => Ok(only(None)),
+            Pattern::Store(target) => Ok(vec![Alternative { stores: vec![(target, place)], ..Alternative::default() }]),
+            Pattern::Bind(binding, mode, inner) => {
+                let value = match (mode, through) {
+                    (Mode::Move, _) | (Mode::Inherit, None) => place,
+                    (Mode::Inherit, Some(kind)) => self.borrow(kind, place)?,
+                    (Mode::Ref, _) => self.borrow(PointerKind::Ref, place)?,
+                    (Mode::RefMut, _) => self.borrow(PointerKind::Mut, place)?,
+                };
+                let mut alternatives = self.alternatives(inner.unwrap_or(&Pattern::Wild), place, through)?;
+                alternatives.iter_mut().for_each(|alternative| alternative.bindings.push((binding, value)));
+                Ok(alternatives)
+            }
+            Pattern::Behind(inner) => {
+                let place = self.deref(place)?;
+                self.alternatives(inner, place, None)
+            }
+            Pattern::Either(patterns) => self.either(patterns, place, through),
+            Pattern::Fields(name, fields) => {
+                let ty = self.ty(place);
+                let (variant, count) =
+                    self.variant_index(ty, name).map(|at| (at, self.types().fields(ty, at).len()))?;
+                if !matches!(self.types()[ty], TyKind::Struct(_) | TyKind::Union(_) | TyKind::Enum(_)) {
+                    return Err(self.error(format!("`{name}` is taken for a variant; name a constant in upper case")));
+                }
+                let mut alternatives = only(self.is_variant(place, variant));
+                for (member, pattern) in fields {
+                    let index = match *member {
+                        Member::Named(name) => self.field_index(ty, variant, name),
+                        Member::FromEnd(distance) => count.checked_sub(distance),
+                    };
+                    let field = self.field(place, variant, index.ok_or_else(|| self.internal("a field is unknown"))?);
+                    alternatives = self.and_pattern(&alternatives, pattern, field, through)?;
+                }
+                Ok(alternatives)
+            }
+            Pattern::Sequence(before, rest, after) => self.elements(before, rest, after, place, through),
+            Pattern::Equal(tree::Expr(.., kind)) => {
+                let value = self.value_of(kind, self.ty(place))?;
+                Ok(only(self.equals(place, &value)?))
+            }
+            Pattern::Within(start, end, is_inclusive) => {
+                let mut test = None;
+                for (bound, op) in
+                    [(start, BinaryOp::Ge), (end, if is_inclusive { BinaryOp::Le } else { BinaryOp::Lt })]
+                {
+                    let Some(tree::Expr(.., kind)) = bound else { continue };
+                    let bound = self.value_of(kind, self.ty(place))?;
+                    let within = self.compare(op, place, bound);
+                    test = self.both(test, Some(within));
+                }
+                Ok(only(test))
+            }
+        }
+    }
+
+    fn either(&mut self, patterns: &[Pattern], place: Expr, through: Option<PointerKind>) -> Result<Vec<Alternative>> {
+        let mut all = Vec::new();
+        for pattern in patterns {
+            all.extend(self.alternatives(pattern, place, through)?);
+        }
+        if all.iter().any(|alternative| !alternative.bindings.is_empty()) {
+            return Ok(all);
+        }
+        let tests: Option<Vec<Expr>> = all.iter().map(|alternative| alternative.test).collect();
+        Ok(vec![Alternative { test: tests.and_then(|tests| self.any(&tests)), ..Alternative::default() }])
+    }
+
+    /// Whether any of the tests holds, as a balanced tree.
+    pub(super) fn any(&mut self, tests: &[Expr]) -> Option<Expr> {
+        if tests.len() <= 1 {
+            return tests.first().copied();
+        }
+        let (left, right) = tests.split_at(tests.len() / 2);
+        let (left, right) = (self.any(left)?, self.any(right)?);
+        Some(self.or(left, right))
+    }
+
+    /// Each of `earlier`, followed by each way in which `pattern` matches.
+    fn and_pattern(
+        &mut self,
+        earlier: &[Alternative],
+        pattern: &Pattern,
+        place: Expr,
+        through: Option<PointerKind>,
+    ) -> Result<Vec<Alternative>> {
+        let later = self.alternatives(pattern, place, through)?;
+        if earlier.len() * later.len() > ALTERNATIVE_LIMIT {
+            return Err(self.error(format!(
+                "this pattern binds its variables in more than {ALTERNATIVE_LIMIT} ways; split it into several matches"
+            )));
+        }
+        let pairs = earlier.iter().flat_map(|first| later.iter().map(move |second| (first, second)));
+        let join = |(first, second): (&Alternative, &Alternative)| Alternative {
+            test: self.both(first.test, second.test),
+            bindings: [&*first.bindings, &second.bindings].concat(),
+            stores: [&*first.stores, &second.stores].concat(),
+        };
+        Ok(pairs.map(join).collect())
+    }
+
+    fn elements(
+        &mut self,
+        before: &[Pattern],
+        rest: Option<&Pattern>,
+        after: &[Pattern],
+        place: Expr,
+        through: Option<PointerKind>,
+    ) -> Result<Vec<Alternative>> {
+        let named = (before.len() + after.len()) as u64;
+        let (element, length, gap, test) = match self.types()[self.ty(place)] {
+            TyKind::Array(element, length) => {
+                (element, self.bits(length.into(), Ty::U64), TyKind::Array(element, length - named), None)
+            }
+            TyKind::Slice(element) => {
+                let pointer = self.borrow(PointerKind::Ref, place)?;
+                let length = self.intrinsic(Intrinsic::SliceLength, &[pointer], Ty::U64);
+                let op = if rest.is_some() { BinaryOp::Ge } else { BinaryOp::Eq };
+                (element, length, TyKind::Slice(element), Some(self.compare(op, length, Constant::Bits(named.into()))))
+            }
+            _ => return Err(self.internal("expected an array or a slice")),
+        };
+        let mut alternatives = vec![Alternative { test, ..Alternative::default() }];
+        let from_end = (1..=after.len()).rev().map(|distance| (true, distance));
+        let positions = (0..before.len()).map(|index| (false, index)).chain(from_end);
+        for (pattern, (is_from_end, offset)) in before.iter().chain(after).zip(positions) {
+            let index = if is_from_end { self.less(length, offset as u64) } else { self.bits(offset as u128, Ty::U64) };
+            let item = self.add(ExprKind::Index(place, index), element);
+            alternatives = self.and_pattern(&alternatives, pattern, item, through)?;
+        }
+        match rest {
+            None | Some(Pattern::Wild) => Ok(alternatives),
+            Some(rest) => {
+                let length = self.less(length, named);
+                let gap = self.gap(place, element, before.len(), length, gap)?;
+                self.and_pattern(&alternatives, rest, gap, through)
+            }
+        }
+    }
+
+    /// The place of `length` elements from `start` on, as an array or a slice.
+    fn gap(&mut self, whole: Expr, element: Ty, start: usize, length: Expr, kind: TyKind) -> Result<Expr> {
+        let types = self.types_mut();
+        let (is_slice, gap) = (matches!(kind, TyKind::Slice(_)), types.intern(kind));
+        let (thin, pointer) = (types.pointer(PointerKind::Raw, element), types.pointer(PointerKind::Raw, gap));
+        let whole = self.borrow(PointerKind::Raw, whole)?;
+        let (first, start) = (self.cast(whole, thin)?, self.bits(start as u128, Ty::U64));
+        let first = self.intrinsic(Intrinsic::Offset, &[first, start], thin);
+        let gap = if is_slice {
+            self.intrinsic(Intrinsic::SliceFromParts, &[first, length], pointer)
+        } else {
+            self.cast(first, pointer)?
+        };
+        self.deref(gap)
+    }
+
+    fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Expr], ty: Ty) -> Expr {
+        self.add(ExprKind::Intrinsic(intrinsic, arguments.into()), ty)
+    }
+
+    fn less(&mut self, length: Expr, amount: u64) -> Expr {
+        let amount = self.bits(amount.into(), Ty::U64);
+        self.add(ExprKind::Binary(BinaryOp::Sub, length, amount), Ty::U64)
+    }
+
+    /// `None` if `place` is not an enum.
+    pub(super) fn is_variant(&mut self, place: Expr, variant: u32) -> Option<Expr> {
+        matches!(self.types()[self.ty(place)], TyKind::Enum(_))
+            .then(|| self.add(ExprKind::IsVariant(place, variant), Ty::BOOL))
+    }
+
+    fn compare(&mut self, op: BinaryOp, place: Expr, value: Constant) -> Expr {
+        let value = self.add(ExprKind::Constant(value), self.ty(place));
+        self.add(ExprKind::Binary(op, place, value), Ty::BOOL)
+    }
+
+    /// A constant in a pattern is compared field by field.
+    fn equals(&mut self, place: Expr, value: &Constant) -> Result<Option<Expr>> {
+        let place = self.without_references(place)?;
+        let (variant, fields) = match value {
+            Constant::Bits(_) => return Ok(Some(self.compare(BinaryOp::Eq, place, value.clone()))),
+            Constant::Pointer(value) => return self.equals(place, value),
+            Constant::Aggregate { variant, fields } if !self.types().is_slice(self.ty(place)) => (*variant, fields),
+            _ => return Err(self.error("device code cannot match a string or a constant slice; list the elements")),
+        };
+        let mut test = self.is_variant(place, variant);
+        for (index, value) in fields.iter().enumerate() {
+            let part = match self.types().element(self.ty(place)) {
+                Some(element) => {
+                    let index = self.bits(index as u128, Ty::U64);
+                    self.add(ExprKind::Index(place, index), element)
+                }
+                None => self.field(place, variant, index),
+            };
+            let equal = self.equals(part, value)?;
+            test = self.both(test, equal);
+        }
+        Ok(test)
+    }
+}
+
+/// The variable of a pattern that is only a variable.
+fn plain_binding(pattern: &Pattern) -> Option<Binding> {
+    match *pattern {
+        Pattern::Bind(binding, Mode::Inherit | Mode::Move, None) => Some(binding),
+        _ => None,
+    }
+}

@@ -1,0 +1,171 @@
+//! Variables, fields, borrows and the coercions between pointers.
+
+use wavesmith_backend::mir::{Expr, ExprKind, PointerKind, Ty, TyKind};
+
+use super::{Builder, Expect, Result};
+use crate::stage::tree::{self, Binding};
+
+impl Builder<'_> {
+    pub(super) fn variable(&self, binding: Binding) -> Result<Expr> {
+        self.variables[binding as usize].ok_or_else(|| self.internal("a variable is used before it is declared"))
+    }
+
+    /// Declares a variable and returns its place.
+    pub(super) fn declare(&mut self, name: &str, ty: Ty, value: Option<Expr>, statements: &mut Vec<Expr>) -> Expr {
+        let local = self.function.add_local(name, ty);
+        statements.push(self.add(ExprKind::Let(local, value), Ty::UNIT));
+        self.add(ExprKind::Local(local), ty)
+    }
+
+    pub(super) fn declare_binding(
+        &mut self,
+        binding: Binding,
+        ty: Ty,
+        value: Option<Expr>,
+        statements: &mut Vec<Expr>,
+    ) {
+        let place = self.declare(self.tree.bindings[binding as usize], ty, value, statements);
+        self.variables[binding as usize] = Some(place);
+    }
+
+    pub(super) fn temporary(&mut self, value: Expr, statements: &mut Vec<Expr>) -> Expr {
+        self.declare("", self.ty(value), Some(value), statements)
+    }
+
+    /// A place for `expr` that can be mentioned many times. It is the same memory if `keep_identity`, or else perhaps a
+    /// copy.
+    pub(super) fn settle(&mut self, expr: Expr, keep_identity: bool, statements: &mut Vec<Expr>) -> Result<Expr> {
+        if self.is_settled(expr) {
+            return Ok(expr);
+        }
+        if keep_identity || self.types().is_slice(self.ty(expr)) {
+            let pointer = self.borrow(PointerKind::Ref, expr)?;
+            let pointer = self.temporary(pointer, statements);
+            return self.deref(pointer);
+        }
+        Ok(self.temporary(expr, statements))
+    }
+
+    fn is_settled(&self, expr: Expr) -> bool {
+        match self.function[expr].kind {
+            ExprKind::Local(_) | ExprKind::Item(_) => true,
+            ExprKind::Field { base, .. } => self.is_settled(base),
+            _ => false,
+        }
+    }
+
+    pub(super) fn field(&mut self, base: Expr, variant: u32, field: usize) -> Expr {
+        let ty = self.types().fields(self.ty(base), variant)[field].ty;
+        self.add(ExprKind::Field { base, variant, field: field as u32 }, ty)
+    }
+
+    pub(super) fn field_index(&self, ty: Ty, variant: u32, name: &str) -> Option<usize> {
+        self.types().fields(ty, variant).iter().position(|field| field.name == name)
+    }
+
+    pub(super) fn named_field(&mut self, base: &tree::Expr, name: &str) -> Result<Expr> {
+        let base = self.expression(base, Expect::Any)?;
+        let base = self.without_references(base)?;
+        match self.field_index(self.ty(base), 0, name) {
+            Some(index) => Ok(self.field(base, 0, index)),
+            None => Err(self.overloaded_deref(self.ty(base))),
+        }
+    }
+
+    /// The kind of `expr`'s type, if that is `&` or `&mut`.
+    pub(super) fn reference_kind(&self, expr: Expr) -> Option<PointerKind> {
+        match self.types()[self.ty(expr)] {
+            TyKind::Pointer(kind, _) if kind != PointerKind::Raw => Some(kind),
+            _ => None,
+        }
+    }
+
+    pub(super) fn without_references(&mut self, mut expr: Expr) -> Result<Expr> {
+        while self.reference_kind(expr).is_some() {
+            expr = self.deref(expr)?;
+        }
+        Ok(expr)
+    }
+
+    pub(super) fn deref_expression(&mut self, pointer: &tree::Expr) -> Result<Expr> {
+        let pointer = self.expression(pointer, Expect::Any)?;
+        self.deref(pointer)
+    }
+
+    pub(super) fn deref(&mut self, pointer: Expr) -> Result<Expr> {
+        if let ExprKind::Borrow(place) = self.function[pointer].kind {
+            return Ok(place);
+        }
+        match self.types().pointee(self.ty(pointer)) {
+            Some(pointee) => Ok(self.add(ExprKind::Deref(pointer), pointee)),
+            None => Err(self.overloaded_deref(self.ty(pointer))),
+        }
+    }
+
+    fn overloaded_deref(&self, ty: Ty) -> wavesmith_backend::Error {
+        let name = self.types().name(ty);
+        self.error(format!("device code cannot call the `Deref` of `{name}`; name the field that it leads to"))
+    }
+
+    pub(super) fn borrow_expression(&mut self, is_mutable: bool, place: &tree::Expr) -> Result<Expr> {
+        let place = self.expression(place, Expect::Any)?;
+        self.borrow(if is_mutable { PointerKind::Mut } else { PointerKind::Ref }, place)
+    }
+
+    pub(super) fn borrow(&mut self, kind: PointerKind, mut place: Expr) -> Result<Expr> {
+        if kind == PointerKind::Mut {
+            let root = self.root(place);
+            if self.indexed.contains(&root) {
+                return Err(self.error("this borrows through `IndexMut`, which must be explicit: write `(&mut a[i])`"));
+            }
+            // Each mention of a `const` is a fresh copy.
+            if matches!(self.function[root].kind, ExprKind::Item(_)) {
+                place = self.sequence(Vec::new(), place);
+            }
+        }
+        let pointee = self.ty(place);
+        let ty = self.types_mut().pointer(kind, pointee);
+        Ok(self.add(ExprKind::Borrow(place), ty))
+    }
+
+    /// The place of which `place` is a field or an element.
+    fn root(&self, place: Expr) -> Expr {
+        match self.function[place].kind {
+            ExprKind::Field { base, .. } | ExprKind::Index(base, _) => self.root(base),
+            _ => place,
+        }
+    }
+
+    /// The dereferences, the borrow and the unsizing by which rustc got from `expr` to `target`, in a coercion or for
+    /// a method's receiver.
+    pub(super) fn coerce(&mut self, mut expr: Expr, target: Ty) -> Result<Expr> {
+        loop {
+            let (ty, types) = (self.ty(expr), self.types());
+            if ty == target || ty == Ty::NEVER {
+                return Ok(expr);
+            }
+            if let TyKind::Pointer(kind, pointee) = types[target] {
+                let unsizes = |from: Ty| matches!((&types[from], &types[pointee]), (TyKind::Array(from, _), TyKind::Slice(to)) if from == to);
+                if ty == pointee {
+                    return self.borrow(kind, expr);
+                }
+                if unsizes(ty) {
+                    let pointer = self.borrow(kind, expr)?;
+                    return Ok(self.add(ExprKind::Cast(pointer), target));
+                }
+                if self.reference_kind(expr).is_none()
+                    && types.pointee(ty).is_some_and(|from| from == pointee || unsizes(from))
+                {
+                    return Ok(self.add(ExprKind::Cast(expr), target));
+                }
+            }
+            expr = self.deref(expr)?;
+        }
+    }
+
+    pub(super) fn assignment(&mut self, place: &tree::Expr, value: &tree::Expr) -> Result<Expr> {
+        let place = self.expression(place, Expect::Any)?;
+        let value = self.expression(value, Expect::Type(self.ty(place)))?;
+        Ok(self.add(ExprKind::Assign { place, value }, Ty::UNIT))
+    }
+}

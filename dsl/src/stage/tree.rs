@@ -1,0 +1,144 @@
+//! A function's syntax, as static data that the macros write.
+//!
+//! It holds no types. Lowering works most of them out from the types around them, and finds the rest under a
+//! [`ProbeId`]. The constructors are positional because the compiler has to check each one in the user's crate.
+
+/// The number of one of the function's probes.
+pub type ProbeId = u32;
+/// The number of one of the function's variables.
+pub type Binding = u32;
+/// A loop or a labelled block, by how many others enclose it in its function or closure.
+pub type Target = u32;
+
+type Child = &'static Expr;
+type Children = &'static [Expr];
+
+pub struct Function {
+    pub name: &'static str,
+    pub file: &'static str,
+    pub line: u32,
+    pub column: u32,
+    pub is_library: bool,
+    /// Whether a panic inside is reported at the call.
+    pub blames_caller: bool,
+    /// The name of each [`Binding`].
+    pub bindings: &'static [&'static str],
+    pub parameters: &'static [Pattern],
+    pub body: Expr,
+}
+
+/// Line, column and kind.
+pub struct Expr(pub u32, pub u32, pub Kind);
+
+pub enum Kind {
+    // These have the type that their surroundings expect, which is `Typed` if nothing else.
+    /// In two's complement.
+    Integer(u128),
+    /// The bits as an `f32` and as an `f64`.
+    Float(u32, u64),
+    /// A struct, tuple, range, union or variant: the last name of its path, its fields as written, and `..base`.
+    Construct(&'static str, &'static [(&'static str, Expr)], Option<Child>),
+    Array(Children),
+    Repeat(Child),
+    Cast(Child),
+    If(Child, Child, Option<Child>),
+    /// Each arm is a pattern, a guard and a body.
+    Match(Child, &'static [(Pattern, Option<Child>, Expr)]),
+    Loop(Child),
+    Labelled(Child),
+
+    Typed(ProbeId, Child),
+    Unit,
+    Bool(bool),
+    Text(&'static str),
+    Local(Binding),
+    Constant(ProbeId),
+    Field(Child, &'static str),
+    Deref(Child),
+    /// `&mut` if true.
+    Borrow(bool, Child),
+    /// `-` and `!` on the way from a cast to a literal. Elsewhere they are calls.
+    Negated(Child),
+    Inverted(Child),
+    And(Child, Child),
+    Or(Child, Child),
+    /// `let` in a condition.
+    Test(&'static Pattern, Child),
+    Assign(Child, Child),
+    Destructure(&'static Pattern, Child),
+
+    /// Of a function, or of an operator that takes its operands by value.
+    Call(ProbeId, Children),
+    Method(ProbeId, Child, Children),
+    /// A comparison, which borrows both operands.
+    Compare(ProbeId, Child, Child),
+    /// `place op= value`
+    Update(ProbeId, Child, Child),
+    Index(ProbeId, Child, Child),
+    Closure(&'static Closure),
+    CallClosure(Child, Children),
+
+    Block(&'static [Statement], Option<Child>),
+    While(Child, Child),
+    For(ProbeId, &'static Pattern, Child, Child),
+    Break(Target, Option<Child>),
+    Continue(Target),
+    Return(Option<Child>),
+    Try(Child),
+    /// A condition, and the panic if it is false.
+    Assert(Child, Child),
+    /// In the message, `{0}`, `{1}` and so on stand for the values.
+    Panic(&'static str, Children),
+}
+
+pub struct Closure {
+    pub is_move: bool,
+    pub captures: &'static [Binding],
+    /// Each with its type.
+    pub parameters: &'static [(Pattern, ProbeId)],
+    pub result: ProbeId,
+    pub body: Expr,
+}
+
+pub enum Statement {
+    /// With the `else` block, if there is one.
+    Let(Pattern, Expr, Option<Child>),
+    /// `let` without a value: each variable and its type.
+    Declare(&'static [(Binding, ProbeId)]),
+    Evaluate(Expr),
+}
+
+pub enum Pattern {
+    Wild,
+    /// With the pattern after `@`.
+    Bind(Binding, Mode, Option<&'static Pattern>),
+    /// A tuple, struct, union or variant, by the last name of its path.
+    Fields(&'static str, &'static [(Member, Pattern)]),
+    /// An array or slice: the elements before `..`, the pattern for that gap, and the elements after.
+    Sequence(&'static [Pattern], Option<&'static Pattern>, &'static [Pattern]),
+    /// `&pattern`
+    Behind(&'static Pattern),
+    Either(&'static [Pattern]),
+    /// A literal or a constant.
+    Equal(Child),
+    /// A range, which includes its end if true.
+    Within(Option<Child>, Option<Child>, bool),
+    /// A place on the left of a destructuring assignment.
+    Store(Child),
+}
+
+pub enum Member {
+    Named(&'static str),
+    /// The last field is 1.
+    FromEnd(usize),
+}
+
+/// How a variable takes the value that it matches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// By reference if the pattern looked through one to get here, else by value.
+    Inherit,
+    Move,
+    Ref,
+    RefMut,
+}

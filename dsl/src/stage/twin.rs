@@ -1,0 +1,272 @@
+//! What the probed copy of a body is written in. Only its types matter: nothing here is called but [`open`],
+//! [`evaluate`] and [`Twin::stage`].
+
+use std::marker::PhantomData;
+pub use std::marker::PhantomData as Slot;
+use std::ops::{Deref, DerefMut};
+
+use wavesmith_backend::mir::{Constant, Ty};
+
+use super::Staged;
+use super::types::{Describer, DeviceType, TypeTable};
+pub use super::{record, tree};
+pub use crate::library::functions;
+
+/// The names in scope inside `intrinsic!(..)`.
+pub mod intrinsics {
+    pub use wavesmith_backend::ir::{Approximation, AtomicOp, Axis, FloatCondition, IntCondition, Op, Sign};
+    pub use wavesmith_backend::mir::{BinaryOp, Intrinsic, UnaryOp};
+
+    pub use crate::stage::Builtin;
+}
+
+/// A value for code that is type-checked and never run.
+pub fn any<T>() -> T {
+    unreachable!("the probed copy of a device function never runs")
+}
+
+pub fn get<T>(_: Slot<T>) -> T {
+    any()
+}
+
+pub fn slot_of<T>(_: &T) -> Slot<T> {
+    Slot
+}
+
+/// A value of a zero-sized type, which must be a closure that captures only slots, or a tuple of slots.
+pub(super) fn conjure<T>() -> T {
+    const { assert!(size_of::<T>() == 0, "device code cannot use a variable here") };
+    // SAFETY: the type has no bytes, and the closures and slots that the macros pass have no invariant.
+    unsafe { std::mem::zeroed() }
+}
+
+/// The slots of one statement.
+pub fn open<T>(_: Slot<T>) -> T {
+    conjure()
+}
+
+/// The closure that stages a function.
+#[diagnostic::on_unimplemented(message = "this is not a device function", note = "add `#[device]` to its definition")]
+pub trait Twin {
+    fn stage(staged: &mut Staged);
+}
+
+#[diagnostic::do_not_recommend]
+impl<K: Fn(&mut Staged)> Twin for K {
+    fn stage(staged: &mut Staged) {
+        conjure::<K>()(staged);
+    }
+}
+
+/// What a twin returns: `K` stages the function, whose own result is `R`.
+pub struct Call<K, R>(PhantomData<(K, R)>);
+
+impl<K: Fn(&mut Staged), R> Call<K, R> {
+    pub fn new(_: Slot<R>, _: K) -> Self {
+        Call(PhantomData)
+    }
+}
+
+// These are methods so that the type expected of a result does not reach the call, where it would not be coerced.
+impl<K, R> Call<K, R> {
+    pub fn returned(self, _: Slot<K>) -> R {
+        any()
+    }
+
+    pub fn returned_place<'a, T: ?Sized>(self, _: Slot<K>) -> &'a mut T
+    where
+        R: Deref<Target = T>,
+    {
+        any()
+    }
+}
+
+pub trait Returns {
+    type Output;
+}
+
+impl<R> Returns for fn() -> R {
+    type Output = R;
+}
+
+/// `!`, which stable Rust can name only as a function's result.
+pub type Never = <fn() -> ! as Returns>::Output;
+
+/// [`DeviceType`] for `T` and for `!`, as `fn() -> T`.
+pub trait Describe {
+    const DESCRIBER: Describer;
+}
+
+impl Describe for fn() -> ! {
+    const DESCRIBER: Describer = |_| Ty::NEVER;
+}
+
+impl<T: DeviceType + ?Sized> Describe for fn() -> T {
+    const DESCRIBER: Describer = TypeTable::of::<T>;
+}
+
+/// The value of a constant of type `T`.
+pub struct Evaluated<T>(pub(super) Option<Constant>, PhantomData<T>);
+
+pub fn evaluate<T: DeviceType>(value: &T) -> Evaluated<T> {
+    Evaluated(value.constant(), PhantomData)
+}
+
+/// The probes are methods of this value. When the user's body has a type error, its type is rustc's error type
+/// instead, about which rustc says nothing more, so that each error is reported once.
+#[derive(Clone, Copy)]
+pub struct Gate;
+
+/// The slots of an operator's two operands.
+pub type Operands<A, B> = (Slot<A>, Slot<B>);
+
+impl Gate {
+    pub fn gate(self) -> Gate {
+        self
+    }
+
+    pub fn body<R>(self, _: Slot<R>, _: impl FnOnce() -> R) {}
+
+    pub fn get<T>(self, _: Slot<T>) -> T {
+        any()
+    }
+
+    pub fn pass<T>(self, value: T) -> T {
+        value
+    }
+
+    /// The slot gets the type after any coercion.
+    pub fn value<T>(self, _: Slot<T>, value: T) -> T {
+        value
+    }
+
+    /// The slot gets the type before any coercion.
+    pub fn place<'a, T: ?Sized>(self, _: Slot<T>, _: &T) -> &'a mut T {
+        any()
+    }
+
+    pub fn left<A, B: ?Sized>(self, _: Slot<Operands<A, B>>, value: A) -> A {
+        value
+    }
+
+    pub fn right<A: ?Sized, B>(self, _: Slot<Operands<A, B>>, value: B) -> B {
+        value
+    }
+
+    pub fn left_place<'a, A: ?Sized, B: ?Sized>(self, _: Slot<Operands<A, B>>, _: &A) -> &'a mut A {
+        any()
+    }
+
+    pub fn right_place<'a, A: ?Sized, B: ?Sized>(self, _: Slot<Operands<A, B>>, _: &B) -> &'a mut B {
+        any()
+    }
+
+    pub fn constant<K: Fn() -> Evaluated<T>, T>(self, _: Slot<K>, _: K) -> T {
+        any()
+    }
+
+    pub fn receiver<T: ?Sized>(self, _: &T) -> Peel<T, 2> {
+        any()
+    }
+}
+
+/// Holds the result of a function's unreachable copy: a raw pointer, which is not `Send`, or the error type, which is.
+pub struct Leak<T>(T);
+
+pub fn leak<T>(checked: T) -> Leak<T> {
+    Leak(checked)
+}
+
+impl<T: Send> Leak<T> {
+    pub fn gate<Unknown>(&self) -> Unknown {
+        any()
+    }
+}
+
+impl<T> Deref for Leak<T> {
+    type Target = Gate;
+
+    fn deref(&self) -> &Gate {
+        &Gate
+    }
+}
+
+/// Stands before a method's receiver, of type `Whole`, which is `Base` behind up to two references. The library gives
+/// it those inherent methods of foreign types that must outrank a trait's; every other call derefs to the receiver.
+pub struct Receiver<Base: ?Sized, Whole: ?Sized>(PhantomData<Base>, PhantomData<Whole>);
+
+impl<Base: ?Sized, Whole: ?Sized> Deref for Receiver<Base, Whole> {
+    type Target = Whole;
+
+    fn deref(&self) -> &Whole {
+        any()
+    }
+}
+
+impl<Base: ?Sized, Whole: ?Sized> DerefMut for Receiver<Base, Whole> {
+    fn deref_mut(&mut self) -> &mut Whole {
+        any()
+    }
+}
+
+/// Finds a [`Receiver`]: `peel` takes off `DEPTH` references, or derefs to try one fewer.
+pub struct Peel<T: ?Sized, const DEPTH: u8>(PhantomData<T>);
+
+macro_rules! peel {
+    ($($depth:literal [$($lifetime:lifetime)*] $whole:ty;)*) => {$(
+        impl<$($lifetime,)* T: ?Sized> Peel<$whole, $depth> {
+            pub fn peel(&self) -> Receiver<T, $whole> {
+                any()
+            }
+        }
+    )*};
+}
+peel! {
+    2 ['a 'b] &'a &'b T;
+    2 ['a 'b] &'a &'b mut T;
+    1 ['a] &'a T;
+    1 ['a] &'a mut T;
+    0 [] T;
+}
+
+macro_rules! peel_fewer {
+    ($($depth:literal $fewer:literal;)*) => {$(
+        impl<T: ?Sized> Deref for Peel<T, $depth> {
+            type Target = Peel<T, $fewer>;
+
+            fn deref(&self) -> &Self::Target {
+                any()
+            }
+        }
+    )*};
+}
+peel_fewer! { 2 1; 1 0; }
+
+/// For calls of free functions with `N` arguments.
+pub struct Arity<const N: usize>;
+
+/// Where the closure of a twin should be, for a function that has none.
+pub struct NoTwin;
+
+macro_rules! arities {
+    ($($argument:ident)* ; $($more:ident)*) => {
+        #[allow(clippy::too_many_arguments)]
+        impl Arity<{ <[&str]>::len(&[$(stringify!($argument)),*]) }> {
+            /// Gives the function and its twin the same generic arguments.
+            pub fn tie<$($argument,)* R, K, Twin>(_: unsafe fn($($argument),*) -> R, twin: Twin) -> Twin
+            where
+                Twin: FnOnce($($argument),*) -> Call<K, R>,
+            {
+                twin
+            }
+
+            pub fn __device<$($argument,)* R>($(_: $argument),*) -> Call<NoTwin, R> {
+                any()
+            }
+        }
+        arities!(@next $($argument)* ; $($more)*);
+    };
+    (@next $($argument:ident)* ; $next:ident $($more:ident)*) => { arities!($($argument)* $next ; $($more)*); };
+    (@next $($argument:ident)* ;) => {};
+}
+arities!(; A1 A2 A3 A4 A5 A6 A7 A8 A9 A10 A11 A12 A13 A14 A15 A16 A17 A18 A19 A20 A21 A22 A23 A24);
