@@ -102,11 +102,11 @@ impl Bits {
 }
 
 #[derive(Clone, Copy)]
-#[repr(align(32))]
+#[repr(C, align(16))]
 pub(crate) struct Vector {
-    pub lanes: Row,
     /// The lanes that depend on an unwritten register.
     pub undefined: u64,
+    pub lanes: Row,
 }
 
 const SCALARS: usize = Register::V0.0 as usize;
@@ -201,11 +201,10 @@ impl Registers {
         &mut self.vectors[register.row()]
     }
 
-    /// A register and the next.
+    /// A register and those after it.
     #[inline]
-    pub fn pair_mut(&mut self, register: Register) -> [&mut Vector; 2] {
-        let (low, high) = self.vectors.split_at_mut(register.row() + 1);
-        [&mut low[register.row()], &mut high[0]]
+    pub fn run_mut<const N: usize>(&mut self, register: Register) -> &mut [Vector; N] {
+        self.vectors[register.row()..].first_chunk_mut().expect("registers that were checked against the descriptor")
     }
 
     /// One or two words of one lane.

@@ -1,5 +1,7 @@
 //! An instruction, prepared once for being executed many times.
 
+use smallvec::SmallVec;
+
 use crate::check::forwarding::ScalarUse;
 use crate::check::wait_states::Spacing;
 use crate::check::waits::{Limits, Queue};
@@ -11,6 +13,8 @@ use crate::execute::vector::VectorOp;
 use crate::registers::{Operand, Register};
 use crate::timing::rates::Cost;
 
+pub(crate) type RegisterList = SmallVec<[Register; 8]>;
+
 pub(crate) struct Step {
     /// Its address in the code object.
     pub address: u64,
@@ -19,8 +23,8 @@ pub(crate) struct Step {
     pub action: Action,
     pub unit: Unit,
     /// Every register that it reads, apart from the exec mask of a vector instruction.
-    pub reads: Vec<Register>,
-    pub writes: Vec<Register>,
+    pub reads: RegisterList,
+    pub writes: RegisterList,
     /// The counter that it raises until it completes.
     pub queue: Option<Queue>,
     pub traits: Traits,

@@ -15,8 +15,9 @@ use crate::fault::Outcome;
 use crate::launch::Launch;
 use crate::registers::{Bits, Lanes, Operand, Register, Registers};
 use crate::step::{Action, Condition, ScalarLoad, Step, Target};
+use crate::timing::Clock;
+use crate::timing::conflicts::Conflicts;
 use crate::timing::rates::TAKEN_BRANCH;
-use crate::timing::{Clock, conflicts};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum State {
@@ -30,6 +31,7 @@ pub(crate) struct Workspace<'a> {
     pub shared: Vec<u8>,
     pub shadow: Shadow,
     pub finder: Finder<'a>,
+    conflicts: Conflicts,
     staging: Staging,
     results: [Results; 2],
 }
@@ -40,6 +42,7 @@ impl<'a> Workspace<'a> {
             shared: launch.unwritten_shared.clone(),
             shadow: Shadow::new(launch.unwritten_shared.len()),
             finder: Finder::new(&launch.buffers),
+            conflicts: Conflicts::default(),
             staging: [[[0; MAX_LANES]; 2]; 4],
             results: Default::default(),
         }
@@ -65,7 +68,7 @@ pub(crate) struct Wave<'a> {
     work_items: u64,
     missed_barrier: u64,
     waits: Waits,
-    wait_states: WaitStates,
+    wait_states: WaitStates<'a>,
     clause: Clause<'a>,
     forwarding: Forwarding,
     pub actor: Actor,
@@ -90,7 +93,7 @@ impl<'a> Wave<'a> {
             work_items: 0,
             missed_barrier: 0,
             waits: Waits::new(end, program.chip.generation != Generation::Gfx12),
-            wait_states: WaitStates::new(end),
+            wait_states: WaitStates::default(),
             clause: Clause::default(),
             forwarding: Forwarding::new(end),
             actor: Actor::default(),
@@ -112,7 +115,7 @@ impl<'a> Wave<'a> {
         (stamp.group, stamp.wave, stamp.item) =
             ((position as u32).saturating_add(1), index as u8, (index * program.chip.lanes) as u16);
         self.waits.reset();
-        self.wait_states.reset();
+        self.wait_states = WaitStates::default();
         self.forwarding.reset();
     }
 
@@ -223,7 +226,7 @@ impl<'a> Wave<'a> {
         workspace: &mut Workspace,
     ) -> Outcome {
         let index = self.registers.scalar(Register::M0, 1).deciding("a register's index")? as u32 & index_mask;
-        let displace = |register: &mut Register, words: usize, position: usize| {
+        let mut displace = |register: &mut Register, words: usize, position: usize| {
             if operands >> position & 1 != 0 {
                 *register = self.launch.program.displace(*register, index, words)?;
                 self.waits.check_reads(&[*register, register.plus(words - 1)])?;
@@ -244,6 +247,7 @@ impl<'a> Wave<'a> {
                     if let Some(destination) = &mut op.destination {
                         displace(&mut destination.register, op.arithmetic.result.words(), 3)?;
                     }
+                    op.find_shortcut();
                 }
                 self.execute_vector(&ops, workspace);
             }
@@ -285,7 +289,7 @@ impl<'a> Wave<'a> {
     fn access(&mut self, step: &Step, access: &Access, workspace: &mut Workspace) -> Outcome {
         let addresses = access.addresses(&self.registers)?;
         let exec = self.registers.exec();
-        self.address_cycles = conflicts::cycles(access, &addresses, exec, self.launch.program.chip.line_bytes);
+        self.address_cycles = workspace.conflicts.cycles(access, &addresses, exec, self.launch.program.chip.line_bytes);
         let is_exempt = |lane: usize| {
             access.space != Space::Shared
                 && self.launch.panic_record.contains(&addresses[lane].wrapping_add_signed(access.parts[0].0))

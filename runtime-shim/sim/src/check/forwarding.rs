@@ -137,12 +137,11 @@ impl Forwarding {
 
     /// GFX11 in wave64: a register that was read as a lane mask, then rewritten, then read.
     fn check_mask_writes(&mut self, step: &Step) -> Outcome {
-        if !matches!(step.unit, Unit::Scalar | Unit::Vector) {
-            return Ok(());
-        }
         let ScalarUse { reads, writes } = step.scalars;
-        stale_read(reads & (self.stale_from_scalar | self.stale_from_vector), "MaskWrite")?;
-        *self.stale_from(step.unit) |= writes & self.watched;
+        if matches!(step.unit, Unit::Scalar | Unit::Vector) {
+            stale_read(reads & (self.stale_from_scalar | self.stale_from_vector), "MaskWrite")?;
+            *self.stale_from(step.unit) |= writes & self.watched;
+        }
         if let Some(mask) = step.traits.mask_source {
             self.watched |= set_of(&[mask, mask.plus(1)]);
         }

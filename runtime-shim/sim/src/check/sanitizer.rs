@@ -30,8 +30,9 @@ impl Inspection<'_> {
         let (access, unwritten) = (self.access, &self.launch.unwritten_shared);
         let original = |bytes: &mut [u8]| bytes[..unwritten.len()].copy_from_slice(unwritten);
         let reads = !matches!(access.direction, Direction::Store { .. } | Direction::Atomic { op: AtomicOp::Swap, .. });
+        let lanes = if access.writes() { self.registers.exec() } else { self.first_readers() };
         for &(offset, data) in &access.parts {
-            for lane in Lanes(self.registers.exec()) {
+            for lane in Lanes(lanes) {
                 let at = (self.addresses[lane] as u32).wrapping_add(offset as u32) as usize;
                 if at + access.bytes > unwritten.len() {
                     // The access itself reports this.
@@ -45,6 +46,18 @@ impl Inspection<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The active lanes without most of those that read what an earlier one reads.
+    fn first_readers(&self) -> u64 {
+        let (mut seen, mut lanes) = ([u64::MAX; 32], 0);
+        for lane in Lanes(self.registers.exec()) {
+            let address = self.addresses[lane];
+            let slot = &mut seen[(address >> 2 ^ address >> 7) as usize % 32];
+            lanes |= u64::from(*slot != address) << lane;
+            *slot = address;
+        }
+        lanes
     }
 
     pub fn in_global(&self, finder: &mut Finder) -> Outcome {

@@ -79,19 +79,25 @@ impl Shadow {
     #[inline]
     fn span(&mut self, offset: usize, bytes: usize) -> std::ops::Range<usize> {
         if self.shift != 0 && !(offset | bytes).is_multiple_of(4) {
-            self.shift = 0;
-            for stamps in [&mut self.readers, &mut self.writers] {
-                *stamps = stamps.iter().flat_map(|&stamp| [stamp; 4]).collect();
-            }
+            self.split_into_bytes();
         }
         offset >> self.shift..(offset + bytes) >> self.shift
+    }
+
+    #[cold]
+    fn split_into_bytes(&mut self) {
+        self.shift = 0;
+        for stamps in [&mut self.readers, &mut self.writers] {
+            *stamps = stamps.iter().flat_map(|&stamp| [stamp; 4]).collect();
+        }
     }
 
     /// Whether some word of these bytes has no byte that was ever written.
     pub fn has_unwritten_word(&mut self, offset: usize, bytes: usize) -> bool {
         let span = self.span(offset, bytes);
         let Some(writers) = self.writers.get(span) else { return true };
-        writers.chunks(4 >> self.shift).any(|word| word.iter().all(|writer| writer.group == 0))
+        let is_unwritten = |writer: &Stamp| writer.group == 0;
+        writers.iter().any(is_unwritten) && writers.chunks(4 >> self.shift).any(|word| word.iter().all(is_unwritten))
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use crate::registers::{Operand, Register};
 use crate::step::{Action, Condition, Step, Unit};
 
 /// What happened to a register.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Event {
     /// Written by a vector ALU instruction.
     VectorWrite,
@@ -21,15 +21,20 @@ enum Event {
     WideStore,
 }
 
-const EVENTS: usize = 6;
+impl Event {
+    fn bit(self) -> u64 {
+        1 << self as u32
+    }
+}
+
 /// More wait states than any hazard needs.
-const FAR: u64 = 8;
+const WINDOW: usize = 8;
 
 struct Rule {
     hazard: &'static str,
     event: Event,
     register: Register,
-    states: u64,
+    states: usize,
 }
 
 /// The distances that an instruction demands, and the events that it causes.
@@ -37,6 +42,11 @@ struct Rule {
 pub(crate) struct Spacing {
     rules: Vec<Rule>,
     events: Vec<(Event, Register)>,
+    /// The kinds of its events, and the part of [`WaitStates::history`] that its rules look at.
+    caused: u64,
+    feared: u64,
+    /// The wait states that it supplies.
+    states: u32,
     /// Whether it writes all of VCC or half of it.
     vcc_words: usize,
     reads_vccz: bool,
@@ -47,7 +57,14 @@ impl Spacing {
         let reads_vccz =
             matches!(step.action, Action::Branch { condition: Condition::Test { register: Register::VCC, .. }, .. });
         let vcc_words = step.writes.iter().filter(|register| register.is_vcc()).count();
-        Spacing { rules: rules(step, chip), events: events(step), vcc_words, reads_vccz }
+        let (rules, events) = (rules(step, chip), events(step));
+        let caused = events.iter().fold(0, |kinds, (event, _)| kinds | event.bit());
+        let feared = rules
+            .iter()
+            .flat_map(|rule| (0..rule.states).map(|passed| rule.event.bit() << (8 * passed)))
+            .fold(0, |all, bit| all | bit);
+        let states = if let Action::Nothing(states) = step.action { states } else { 1 };
+        Spacing { rules, events, caused, feared, states, vcc_words, reads_vccz }
     }
 }
 
@@ -58,7 +75,7 @@ fn rules(step: &Step, chip: &Chip) -> Vec<Rule> {
     let written: Vec<Register> = step.writes.iter().copied().filter(|register| register.is_vector()).collect();
     let exec = [Register::EXEC, Register::EXEC.plus(1)];
     let mut rules = Vec::new();
-    let mut keep = |states: u64, event: Event, registers: &[Register], hazard: &'static str| {
+    let mut keep = |states: usize, event: Event, registers: &[Register], hazard: &'static str| {
         rules.extend(registers.iter().map(|&register| Rule { hazard, event, register, states }));
     };
     if step.unit == Unit::VectorMemory {
@@ -148,32 +165,23 @@ fn events(step: &Step) -> Vec<(Event, Register)> {
     events
 }
 
-pub(crate) struct WaitStates {
+#[derive(Default)]
+pub(crate) struct WaitStates<'a> {
     /// The wait states that have passed.
-    clock: u64,
-    /// For each register, the clock just after each event.
-    last: Vec<[u64; EVENTS]>,
+    clock: usize,
+    /// The instruction that ended at each of the last few values of `clock`.
+    recent: [Option<&'a Spacing>; WINDOW],
+    /// Byte n: the kinds of event that lie n wait states back.
+    history: u64,
     vccz_is_stale: bool,
 }
 
-impl WaitStates {
-    pub fn new(registers: Register) -> WaitStates {
-        WaitStates { clock: FAR, last: vec![[0; EVENTS]; registers.index()], vccz_is_stale: false }
-    }
-
-    pub fn reset(&mut self) {
-        self.clock += FAR;
-        self.vccz_is_stale = false;
-    }
-
+impl<'a> WaitStates<'a> {
     #[inline]
-    pub fn check(&mut self, step: &Step) -> Outcome {
+    pub fn check(&mut self, step: &'a Step) -> Outcome {
         let spacing = &step.spacing;
-        for &Rule { hazard, event, register, states } in &spacing.rules {
-            let passed = self.clock - self.last[register.index()][event as usize];
-            if passed < states {
-                return Err(problem!(Hazard(hazard), "{register} needs {states} wait states and has had {passed}"));
-            }
+        if self.history & spacing.feared != 0 {
+            spacing.rules.iter().try_for_each(|rule| self.check_rule(rule))?;
         }
         if spacing.reads_vccz && self.vccz_is_stale {
             return Err(problem!(Hazard("StaleVccz"), "only half of vcc was written, which leaves vccz stale"));
@@ -181,10 +189,21 @@ impl WaitStates {
         if spacing.vcc_words != 0 {
             self.vccz_is_stale = spacing.vcc_words == 1;
         }
-        self.clock += if let Action::Nothing(states) = step.action { states.into() } else { 1 };
-        for &(event, register) in &spacing.events {
-            self.last[register.index()][event as usize] = self.clock;
-        }
+        self.clock += spacing.states as usize;
+        self.history = self.history.unbounded_shl(8 * spacing.states) | spacing.caused;
+        self.recent[self.clock % WINDOW] = Some(spacing);
         Ok(())
+    }
+
+    fn check_rule(&self, &Rule { hazard, event, register, states }: &Rule) -> Outcome {
+        let is_producer = |passed: &usize| {
+            self.history >> (8 * passed) & event.bit() != 0
+                && self.recent[(self.clock - passed) % WINDOW]
+                    .is_some_and(|earlier| earlier.events.contains(&(event, register)))
+        };
+        match (0..states).find(is_producer) {
+            Some(passed) => Err(problem!(Hazard(hazard), "{register} needs {states} wait states and has had {passed}")),
+            None => Ok(()),
+        }
     }
 }

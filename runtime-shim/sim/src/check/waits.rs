@@ -34,7 +34,10 @@ struct Pending {
 pub(crate) struct Waits {
     issued: [u64; QUEUES],
     completed: [u64; QUEUES],
+    /// The last load into each register.
     registers: Vec<Pending>,
+    /// Whether that load may be outstanding. It spares most instructions a look at the larger table.
+    is_suspect: Vec<bool>,
     /// Whether a load may follow another into the same register without a wait.
     loads_write_in_order: bool,
 }
@@ -46,6 +49,7 @@ impl Waits {
             issued: [0; QUEUES],
             completed: [0; QUEUES],
             registers: vec![idle; registers.index()],
+            is_suspect: vec![false; registers.index()],
             loads_write_in_order,
         }
     }
@@ -77,6 +81,7 @@ impl Waits {
             self.issued[queue as usize] += 1;
             let ticket = self.issued[queue as usize];
             for register in &step.writes {
+                self.is_suspect[register.index()] = true;
                 self.registers[register.index()] =
                     Pending { ticket, queue, is_sample: step.traits.is_sample, address: step.address };
             }
@@ -85,9 +90,9 @@ impl Waits {
     }
 
     #[inline]
-    pub fn check_reads(&self, reads: &[Register]) -> Outcome {
+    pub fn check_reads(&mut self, reads: &[Register]) -> Outcome {
         for &register in reads {
-            if let Some(&Pending { address, .. }) = self.pending(register) {
+            if let Some(Pending { address, .. }) = self.pending(register) {
                 return Err(problem!(MissingWait, "{register} is read before the wait for its load at {address:#x}"));
             }
         }
@@ -95,9 +100,14 @@ impl Waits {
     }
 
     #[inline(always)]
-    fn pending(&self, register: Register) -> Option<&Pending> {
-        let pending = &self.registers[register.index()];
-        if pending.ticket > self.completed[pending.queue as usize] { Some(pending) } else { None }
+    fn pending(&mut self, register: Register) -> Option<Pending> {
+        let is_suspect = &mut self.is_suspect[register.index()];
+        if !*is_suspect {
+            return None;
+        }
+        let pending = self.registers[register.index()];
+        *is_suspect = pending.ticket > self.completed[pending.queue as usize];
+        is_suspect.then_some(pending)
     }
 
     pub fn wait(&mut self, limits: &Limits) {

@@ -111,18 +111,25 @@ impl Access {
     }
 
     pub fn execute_shared(&self, addresses: &Addresses, registers: &mut Registers, shared: &mut [u8]) -> Outcome {
-        let (lanes, mut offsets) = (registers.exec(), [0; MAX_LANES]);
+        let (lanes, mut offsets, len) = (registers.exec(), [0; MAX_LANES], shared.len());
         for &(offset, data) in &self.parts {
-            for lane in Lanes(lanes) {
-                offsets[lane] = (addresses[lane] as u32).wrapping_add(offset as u32) as usize;
-                if offsets[lane] + self.bytes > shared.len() {
-                    let (verb, at) = (if self.writes() { "write" } else { "read" }, offsets[lane]);
-                    let (bytes, len) = (self.bytes, shared.len());
-                    let place = format!("at offset {at} of {len} bytes of shared memory");
-                    return Err(problem!(OutOfBounds in lane, "out of bounds: a {verb} of {bytes} bytes {place}"));
-                }
+            let mut room = 0;
+            for (at, &address) in offsets.iter_mut().zip(addresses).take(registers.lanes) {
+                *at = (address as u32).wrapping_add(offset as u32) as usize;
+                room |= len.wrapping_sub(*at + self.bytes);
             }
-            self.transfer(shared, &offsets, lanes, data, registers)?;
+            if room > isize::MAX as usize
+                && let Some(lane) = Lanes(lanes).find(|&lane| offsets[lane] + self.bytes > len)
+            {
+                let (verb, at, bytes) = (if self.writes() { "write" } else { "read" }, offsets[lane], self.bytes);
+                let place = format!("at offset {at} of {len} bytes of shared memory");
+                return Err(problem!(OutOfBounds in lane, "out of bounds: a {verb} of {bytes} bytes {place}"));
+            }
+            if self.bytes == 16 && lanes == registers.all_lanes() && !self.writes() {
+                load_quads(shared, &offsets[..registers.lanes], data, registers);
+            } else {
+                self.transfer(shared, &offsets, lanes, data, registers)?;
+            }
         }
         Ok(())
     }
@@ -156,7 +163,7 @@ impl Access {
                         }
                         vector.undefined &= !lanes;
                     } else {
-                        let [low, high] = registers.pair_mut(data.plus(word));
+                        let [low, high] = registers.run_mut(data.plus(word));
                         for lane in Lanes(lanes) {
                             let value = storage.load(offsets[lane] + 4 * word, 8);
                             (low.lanes[lane], high.lanes[lane]) = (value as u32, (value >> 32) as u32);
@@ -202,6 +209,23 @@ impl Access {
             }
         }
         Ok(())
+    }
+}
+
+/// The inner loop of tiled kernels: every lane loads four words.
+fn load_quads(shared: &[u8], offsets: &[usize], data: Register, registers: &mut Registers) {
+    let mut rows = registers.run_mut::<4>(data).each_mut().map(|vector| {
+        vector.undefined = 0;
+        vector.lanes.as_chunks_mut::<4>().0
+    });
+    // Four lanes at a time, which the compiler turns into a transposition in vector registers.
+    for (index, offsets) in offsets.as_chunks::<4>().0.iter().enumerate().take(MAX_LANES / 4) {
+        let quad = |lane: usize| shared[offsets[lane]..][..16].as_chunks::<4>().0;
+        let quads = [quad(0), quad(1), quad(2), quad(3)];
+        for (word, row) in rows.iter_mut().enumerate() {
+            let of = |lane: usize| u32::from_le_bytes(quads[lane][word]);
+            row[index] = [of(0), of(1), of(2), of(3)];
+        }
     }
 }
 

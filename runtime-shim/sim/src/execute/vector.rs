@@ -69,6 +69,11 @@ impl Source {
     pub fn plain(operand: Operand) -> Source {
         Source { operand, field: Field::WORD, widen: false, abs: false, negate: false }
     }
+
+    #[inline]
+    fn is_modified(&self) -> bool {
+        self.field.bits != 32 || self.abs || self.negate
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -100,6 +105,14 @@ pub(crate) struct VectorOp {
     pub swizzle: Option<Swizzle>,
     /// Whether it computes one value for the wave, whatever the exec mask.
     pub is_scalar: bool,
+    /// Set by [`VectorOp::find_shortcut`].
+    pub shortcut: Option<Shortcut>,
+}
+
+/// The low and high registers of an operation that has only whole vector registers as operands, and no modifiers.
+#[derive(Clone, Copy)]
+pub(crate) struct Shortcut {
+    sources: [[Register; 2]; 3],
 }
 
 /// Room for sources that are not plain vector registers.
@@ -119,17 +132,63 @@ impl Default for Results {
 }
 
 impl VectorOp {
+    /// To be called whenever the operands have changed.
+    pub fn find_shortcut(&mut self) {
+        let pair = |index: usize| {
+            let index = index.min(self.sources.len() - 1);
+            let Operand::Register(low) = self.sources[index].operand else { return None };
+            let is_plain = low.is_vector() && !self.sources[index].is_modified();
+            is_plain.then(|| [low, low.plus(self.arithmetic.sources[index].words() - 1)])
+        };
+        let is_eligible = self.swizzle.is_none() && self.sources.len() <= 3;
+        self.shortcut = match [0, 1, 2].map(pair) {
+            [Some(a), Some(b), Some(c)] if is_eligible => Some(Shortcut { sources: [a, b, c] }),
+            _ => None,
+        };
+    }
+
+    #[inline]
     pub fn compute(&self, registers: &Registers, mode: FloatMode, staging: &mut Staging, results: &mut Results) {
+        if let Some(Shortcut { sources: [a, b, c] }) = self.shortcut
+            && mode.subnormals == FloatMode::KEEP_ALL
+        {
+            let (mut undefined, active) = (0, registers.exec());
+            let mut rows = |[low, high]: [Register; 2]| {
+                undefined |= registers.vector(low).undefined | registers.vector(high).undefined;
+                [&registers.vector(low).lanes, &registers.vector(high).lanes]
+            };
+            let inputs = self.inputs([rows(a), rows(b), rows(c), [&ZEROS; 2]], active, mode);
+            if undefined & active == 0 {
+                (self.arithmetic.run)(&inputs, &mut results.outputs);
+                (results.active, results.undefined) = (active, [0; 3]);
+                return;
+            }
+        }
+        self.compute_with_staging(registers, mode, staging, results);
+    }
+
+    #[inline(always)]
+    fn inputs<'a>(&self, sources: [[&'a Row; 2]; 4], active: u64, mode: FloatMode) -> Inputs<'a> {
+        let settings = Settings { approximation: mode.approximation, ieee: mode.ieee, table: self.arithmetic.table };
+        Inputs { sources, lanes: MAX_LANES - active.leading_zeros() as usize, settings }
+    }
+
+    fn compute_with_staging(
+        &self,
+        registers: &Registers,
+        mode: FloatMode,
+        staging: &mut Staging,
+        results: &mut Results,
+    ) {
         results.active = if self.is_scalar { 1 } else { registers.exec() };
-        let lanes = MAX_LANES - results.active.leading_zeros() as usize;
-        let mut undefined = [[0; 2]; 4];
-        let mut rows = [[&ZEROS; 2]; 4];
+        let mut inputs = self.inputs([[&ZEROS; 2]; 4], results.active, mode);
+        let (rows, lanes, mut undefined) = (&mut inputs.sources, inputs.lanes, [[0; 2]; 4]);
         let mut any_undefined = 0;
         for (index, (source, stage)) in self.sources.iter().zip(staging).enumerate() {
             let value = self.arithmetic.sources[index];
             let swizzle = if index == 0 { self.swizzle.as_ref() } else { None };
             let flush = mode.subnormals != FloatMode::KEEP_ALL && mode.flushes(value, false);
-            let is_modified = source.field.bits != 32 || source.abs || source.negate || flush;
+            let is_modified = source.is_modified() || flush;
             match source.operand {
                 Operand::Register(register) if register.is_vector() && !is_modified && swizzle.is_none() => {
                     let (low, high) = (registers.vector(register), registers.vector(register.plus(value.words() - 1)));
@@ -148,8 +207,7 @@ impl VectorOp {
             }
             any_undefined |= undefined[index][0] | undefined[index][1];
         }
-        let settings = Settings { approximation: mode.approximation, ieee: mode.ieee, table: self.arithmetic.table };
-        let inputs = Inputs { sources: rows, lanes, settings };
+
         (self.arithmetic.run)(&inputs, &mut results.outputs);
         results.undefined = [any_undefined; 3];
         if any_undefined & results.active != 0 && self.arithmetic.can_ignore_words {
@@ -184,6 +242,7 @@ impl VectorOp {
         varies
     }
 
+    #[inline]
     pub fn commit(&self, registers: &mut Registers, mode: FloatMode, results: &mut Results) {
         let active = results.active;
         if let Some(destination) = &self.destination {

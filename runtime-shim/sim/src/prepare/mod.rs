@@ -17,7 +17,7 @@ use crate::chip::{Chip, Generation};
 use crate::descriptor::Descriptor;
 use crate::fault::{Outcome, Problem};
 use crate::registers::{Operand, Register};
-use crate::step::{Action, Step, Traits, Unit};
+use crate::step::{Action, RegisterList, Step, Traits, Unit};
 use crate::timing::rates::Cost;
 
 pub(crate) fn prepare(decoded: &Decoded, address: u64, chip: &Chip, descriptor: &Descriptor) -> Outcome<Step> {
@@ -25,7 +25,7 @@ pub(crate) fn prepare(decoded: &Decoded, address: u64, chip: &Chip, descriptor: 
     check_errata(inst, chip, descriptor)?;
     check_legal(decoded, chip.target)?;
     let (unit, action) = action(decoded, address, chip)?;
-    let (mut reads, mut writes) = (Vec::new(), Vec::new());
+    let (mut reads, mut writes) = (RegisterList::new(), RegisterList::new());
     for half in [Some(inst), decoded.second.as_ref()].into_iter().flatten() {
         list_registers(half, chip, &mut reads, &mut writes);
         check_counts(half, chip, descriptor)?;
@@ -122,7 +122,7 @@ fn check_counts(inst: &Inst, chip: &Chip, descriptor: &Descriptor) -> Outcome {
     Ok(())
 }
 
-fn list_registers(inst: &Inst, chip: &Chip, reads: &mut Vec<Register>, writes: &mut Vec<Register>) {
+fn list_registers(inst: &Inst, chip: &Chip, reads: &mut RegisterList, writes: &mut RegisterList) {
     let words = |operand: &isa::Operand| {
         let reg = operand.reg().filter(|reg| reg.file != File::Null);
         reg.into_iter().flat_map(|reg| (0..reg.dwords).map(move |word| register(reg).plus(word.into())))

@@ -28,8 +28,17 @@ pub(super) fn action(decoded: &Decoded, chip: &Chip) -> Outcome<Action> {
         let arithmetic = Arithmetic::named("mov_b32", false).ok_or_else(unsupported)?;
         let sources = vec![Source::plain(Operand::Register(Register::UNWRITTEN))];
         let destination = Some(Destination::plain(first_register(inst.defs[0]).plus(1)));
-        ops.push(VectorOp { arithmetic, sources, destination, flags: Vec::new(), swizzle: None, is_scalar: false });
+        ops.push(VectorOp {
+            arithmetic,
+            sources,
+            destination,
+            flags: Vec::new(),
+            swizzle: None,
+            is_scalar: false,
+            shortcut: None,
+        });
     }
+    ops.iter_mut().for_each(VectorOp::find_shortcut);
     Ok(relative_if_named(first_name(inst.op), Action::Vector(ops)))
 }
 
@@ -127,7 +136,15 @@ pub(super) fn operations(inst: &Inst, chip: &Chip) -> Outcome<Vec<VectorOp>> {
         }
     }
     let is_scalar = destination.is_some_and(|destination| !destination.register.is_vector()) || inst.op.is_salu();
-    let op = VectorOp { arithmetic, sources, destination, flags, swizzle: swizzle(modifiers.swizzle), is_scalar };
+    let op = VectorOp {
+        arithmetic,
+        sources,
+        destination,
+        flags,
+        swizzle: swizzle(modifiers.swizzle),
+        is_scalar,
+        shortcut: None,
+    };
     Ok(match inst.op {
         Op::VSwapB32 => {
             let (sources, back) = (vec![Source::plain(operand(inst.defs[0], Kind::B32))], first_register(inst.srcs[0]));

@@ -7,12 +7,36 @@ use crate::registers::Lanes;
 /// Thirty-two banks of one word.
 const BANK_BYTES: usize = 128;
 
-pub(crate) fn cycles(access: &Access, addresses: &Addresses, exec: u64, line_bytes: u64) -> u64 {
-    let is_atomic = matches!(access.direction, Direction::Atomic { .. });
-    match access.space {
-        Space::Global { .. } if is_atomic => exec.count_ones().into(),
-        Space::Global { .. } => lines(access, addresses, exec, line_bytes),
-        Space::Shared => bank_cycles(access.bytes, addresses, exec, is_atomic) * access.parts.len() as u64,
+/// What decides the bank conflicts of an access, and their cycles.
+struct Pattern {
+    addresses: Addresses,
+    /// The active lanes, the bytes of each, and whether it is an atomic.
+    shape: (u64, usize, bool),
+    cycles: u64,
+}
+
+/// Remembers the last two patterns, since unrolled loops repeat them at different offsets.
+#[derive(Default)]
+pub(crate) struct Conflicts {
+    recent: [Option<Pattern>; 2],
+    oldest: usize,
+}
+
+impl Conflicts {
+    pub fn cycles(&mut self, access: &Access, addresses: &Addresses, exec: u64, line_bytes: u64) -> u64 {
+        let is_atomic = matches!(access.direction, Direction::Atomic { .. });
+        if access.space != Space::Shared {
+            return if is_atomic { exec.count_ones().into() } else { lines(access, addresses, exec, line_bytes) };
+        }
+        let shape = (exec, access.bytes, is_atomic);
+        let known = self.recent.iter().flatten().find(|known| known.shape == shape && known.addresses == *addresses);
+        let cycles = known.map(|known| known.cycles).unwrap_or_else(|| {
+            let cycles = bank_cycles(access.bytes, addresses, exec, is_atomic);
+            self.recent[self.oldest] = Some(Pattern { addresses: *addresses, shape, cycles });
+            self.oldest ^= 1;
+            cycles
+        });
+        cycles * access.parts.len() as u64
     }
 }
 
