@@ -29,7 +29,7 @@ pub fn check(program: &Program, allocation: &Allocation, hardware: &Hardware) ->
                 let Some(mut holdings) = incoming.next().cloned().or(entry) else { continue };
                 incoming.for_each(|other| holdings.retain(|pair| other.binary_search(pair).is_ok()));
                 for inst in &program[block].insts {
-                    checker.step(inst, &mut holdings).map_err(|word| format!("{word} is lost in {block}: {inst:?}"))?;
+                    checker.step(inst, &mut holdings).map_err(|word| lost(program, allocation, block, word))?;
                 }
                 holdings.sort_unstable();
                 holdings.dedup();
@@ -39,6 +39,21 @@ pub fn check(program: &Program, allocation: &Allocation, hardware: &Hardware) ->
         }
     }
     Ok(())
+}
+
+/// A report with the whole program, each word followed by its register.
+fn lost(program: &Program, allocation: &Allocation, block: Block, word: Word) -> String {
+    let mut report = format!("{word} is lost in {block}");
+    let list = |words: &mut dyn Iterator<Item = Word>| -> String {
+        words.map(|word| format!(" {word}:{:?}{}", program[word].pool, allocation.registers[word])).collect()
+    };
+    for &block in &program.layout {
+        report += &format!("\n{block}: {:?}, lanes to {:?}", program[block].terminator, program[block].lane_successors);
+        for inst in &program[block].insts {
+            report += &format!("\n   {} = {:?}{}", list(&mut inst.written()), inst.kind, list(&mut inst.read()));
+        }
+    }
+    report
 }
 
 fn check_operands(program: &Program, allocation: &Allocation, hardware: &Hardware, inst: &Inst) -> Result<(), String> {
