@@ -64,6 +64,9 @@ pub enum Constraint {
     Brief,
     /// Its one definition is a move that may be repeated at any of its uses.
     Replica,
+    /// A result or parameter of a construct. Nothing moves across the copies that define it: words copied from it
+    /// count as the same value for as long as they live.
+    Variable,
     Fixed(u16),
 }
 

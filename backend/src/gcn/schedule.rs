@@ -5,6 +5,7 @@
 //! register demand at every instruction is known, and a move is refused if it would raise any above the ceiling.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::hardware::Hardware;
@@ -84,6 +85,9 @@ fn graph(
     let insts = &program[block].insts;
     let mut nodes: Vec<Node> = Vec::with_capacity(insts.len());
     let mut accesses: Vec<(usize, Access, bool)> = Vec::new();
+    let last_moves = insts.last().into_iter().flat_map(Inst::moves);
+    let successions: HashMap<Word, Word> =
+        last_moves.filter_map(|(to, from)| Some((from.words().next()?, to))).collect();
     for (at, inst) in insts.iter().enumerate() {
         let reads_vcc = inst.read().any(|word| program[word].constraint == Constraint::Fixed(super::machine::VCC));
         if nodes.is_empty() || !(inst.reads_scc() || reads_vcc) {
@@ -109,6 +113,11 @@ fn graph(
                 touch.readers.push(index as u32);
             }
         }
+        // A variable's next value stays behind the readers of its present one, so that they can share a register.
+        for variable in inst.written().filter_map(|word| successions.get(&word)) {
+            let touch = &touches[*variable];
+            touch.readers.iter().filter(|_| touch.block == Some(block)).for_each(|&reader| after(reader as usize, 0));
+        }
         if let Kind::Memory(_, access, ordering) = inst.kind
             && !access.read_only
         {
@@ -130,6 +139,7 @@ fn graph(
         node.demand = demands[at];
         node.fence |= inst.writes_exec()
             || inst.presence != Presence::Always
+            || inst.written().any(|word| program[word].constraint == Constraint::Variable)
             || matches!(inst.kind, Kind::Entry | Kind::Fence(..) | Kind::Barrier)
             || (at + 1 == insts.len() && program[block].terminator.reads_scc());
     }

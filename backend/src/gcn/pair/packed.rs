@@ -41,7 +41,7 @@ impl Packer {
         let is_free = |word: Word| {
             program[word].pool.is_per_lane()
                 && program[word].position == 0
-                && program[word].constraint == Constraint::None
+                && matches!(program[word].constraint, Constraint::None | Constraint::Variable)
         };
         let known =
             |word: Word| planned.iter().copied().find(|pair| pair.contains(&word)).or(self.pair_of(program, word));

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::Selector;
 use super::bits::Bits;
 use super::masks::{Lanes, MaskOp};
-use crate::gcn::machine::{Block, Condition, Inst, Kind, Operand, Pool, Presence, Terminator, Tuple};
+use crate::gcn::machine::{Block, Condition, Constraint, Inst, Kind, Operand, Pool, Presence, Terminator, Tuple};
 use crate::ir::{self, Exit, Meeting, Op, Region, Type, Value};
 
 pub struct Stop {
@@ -132,10 +132,14 @@ impl Selector<'_> {
     fn variable(&mut self, value: Value, lanes_meet: bool) -> Variable {
         let ty = self.function.type_of(value);
         if ty == Type::Bool {
-            return if lanes_meet { Variable::Blended(self.empty_mask()) } else { Variable::Copied(self.new_mask()) };
+            return if lanes_meet { Variable::Blended(self.empty_mask()) } else { self.copied(Pool::Scalar, ty) };
         }
         let is_scalar = self.uniformity.is_uniform(value) && !ty.is_float() && !lanes_meet;
-        Variable::Copied(self.fresh(if is_scalar { Pool::Scalar } else { self.vector_pool }, self.words_of(ty)))
+        self.copied(if is_scalar { Pool::Scalar } else { self.vector_pool }, ty)
+    }
+
+    fn copied(&mut self, pool: Pool, ty: Type) -> Variable {
+        Variable::Copied(self.fresh_with(pool, self.words_of(ty), Constraint::Variable))
     }
 
     fn variable_bits(&self, variable: Variable) -> Bits {
