@@ -121,6 +121,15 @@ impl Copier {
     }
 }
 
+impl Exit {
+    /// Adds a value to those that a break or a continue passes.
+    pub(super) fn push_arg(&mut self, value: Value) {
+        if let Exit::Break(_, args) | Exit::Continue(_, args) = self {
+            args.push(value);
+        }
+    }
+}
+
 impl Function {
     /// Makes `inst` give `value` as its one result. The next walk removes it.
     pub(super) fn make_alias(&mut self, inst: Inst, value: Value) {

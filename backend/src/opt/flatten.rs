@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use super::cost::speculation_cost;
 use super::edit::Cursor;
 use super::survey::Survey;
-use crate::ir::{Exit, Function, Inst, Op, Region, Uniformity, Value};
+use crate::ir::{Function, Inst, Op, Region, Type, Uniformity, Value};
 
 /// What may be speculated to save a branch on which lanes disagree, and one on which they agree.
 const DIVERGENT_BUDGET: u32 = 12;
@@ -48,6 +48,7 @@ impl Flattener {
     fn add(&mut self, at: &mut Cursor, inst: Inst) {
         let Op::If(then, otherwise) = at.f[inst].op else { return at.insts.push(inst) };
         let arms = [then, otherwise];
+        self.changed |= self.absorb_guard(at, inst, arms).is_some();
         if arms.iter().any(|&arm| self.survey.regions[arm].breaks[..] != [arm]) {
             self.changed |= self.merge_guards(at, inst).is_some();
             return at.insts.push(inst);
@@ -96,6 +97,20 @@ impl Flattener {
             at.f.adopt_result(inner, result);
         }
         at.insts.push(inner);
+        Some(())
+    }
+
+    /// Replaces `if a { if b { break }; .. }` by `if a & !b { .. }`.
+    fn absorb_guard(&mut self, at: &mut Cursor, outer: Inst, [then, otherwise]: [Region; 2]) -> Option<()> {
+        let position = at.f[then].insts.iter().take(SHARED_WINDOW).position(|&inst| !at.f[inst].op.is_pure())?;
+        let (guard, condition) = (at.f.as_guard(at.f[then].insts[position])?, at.f[outer].args[0]);
+        let skipped = at.f.passes_through(otherwise, outer).filter(|_| !self.is_uniform(condition))?;
+        at.f.passes_through(guard.leaving, outer).filter(|&passed| passed == skipped)?;
+        speculation_cost(at.f, &at.f[then].insts[..position], DIVERGENT_BUDGET / 2)?;
+        at.insts.extend(at.f[then].insts.drain(..=position).take(position));
+        self.survey.regions[then].breaks.retain(|edge| *edge != guard.leaving);
+        let stays = at.emit(Op::Not, &[guard.condition], Type::Bool);
+        at.f[outer].args[0] = at.binary(Op::And, condition, stays);
         Some(())
     }
 
@@ -154,9 +169,7 @@ fn take_shared_store(f: &mut Function, inst: Inst, arms: [Region; 2]) -> Option<
     }
     for (arm, value) in arms.into_iter().zip([a, b]) {
         f[arm].insts.pop();
-        if let Exit::Break(_, args) = &mut f[arm].exit {
-            args.push(value);
-        }
+        f[arm].exit.push_arg(value);
     }
     f[ours].args[1] = f.add_result(inst, f.type_of(a));
     Some(ours)

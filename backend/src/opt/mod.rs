@@ -34,6 +34,9 @@ const UNROLLING_ALLOWANCE: u32 = 8192;
 /// How deep a nest of loops may be unrolled fully.
 const UNROLLING_ROUNDS: usize = 4;
 
+/// How many walks in a row may be spent on bringing control flow into normal form.
+const MAX_WALKS: usize = 3;
+
 /// Optimises a kernel as promotion leaves it.
 pub fn optimize(f: &mut Function, settings: &Settings) -> Result<(), Error> {
     let mut allowance = UNROLLING_ALLOWANCE.saturating_add(f.insts.len() as u32);
@@ -65,6 +68,7 @@ pub fn finish(f: &mut Function, settings: &Settings) -> Result<(), Error> {
     let mut passes = Passes::new(f, settings, Stage::Expanded);
     passes.simplify()?;
     passes.run("hoist", |f, _| loops::hoist_invariants(f))?;
+    passes.run("accumulate", |f, _| loops::accumulate_in_registers(f))?;
     passes.stage = Stage::Shaping;
     passes.simplify()?;
     passes.stage = Stage::Expanded;
@@ -112,8 +116,14 @@ impl<'a> Passes<'a> {
 
     fn simplify(&mut self) -> Result<(), Error> {
         let stage = self.stage;
-        self.run("simplify", |f, knowledge| simplify::simplify(f, stage, knowledge))?;
-        self.run("dead code", |f, _| dead::remove_dead_code(f))
+        for _ in 0..MAX_WALKS {
+            let is_settled = self.run("simplify", |f, knowledge| simplify::simplify(f, stage, knowledge))?;
+            self.run("dead code", |f, _| dead::remove_dead_code(f))?;
+            if is_settled {
+                break;
+            }
+        }
+        Ok(())
     }
 }
 

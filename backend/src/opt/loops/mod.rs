@@ -1,5 +1,6 @@
 //! Passes over loops in normal form, which continue only at the end of their body.
 
+mod accumulate;
 mod hoist;
 mod rotate;
 mod strength;
@@ -8,6 +9,7 @@ mod version;
 
 use hashbrown::HashSet;
 
+pub(super) use accumulate::accumulate_in_registers;
 pub(super) use hoist::hoist_invariants;
 pub(super) use rotate::rotate;
 pub(super) use strength::reduce_strength;

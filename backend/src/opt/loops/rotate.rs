@@ -2,13 +2,13 @@
 //! with one branch, and what it begins with is sure to run, so loads can be hoisted.
 
 use super::{Counter, Inside, Loop, rewrite_loops};
-use crate::ir::{Exit, Function, Inst, IntCondition, Op, Type};
+use crate::ir::{Function, Inst, IntCondition, Op, Type};
 use crate::opt::cost::{cost, speculation_cost};
 use crate::opt::edit::{Copier, Cursor};
 
 /// The most that the code before the test, and that in its arm, may cost.
 const MAX_HEADER_COST: u32 = 24;
-/// A loop with no more than this after its last test is tested at the bottom already.
+/// A loop with no more than this after the last of several tests is tested at the bottom already.
 const MAX_TAIL_COST: u32 = 2;
 
 /// Returns whether anything changed.
@@ -26,7 +26,7 @@ fn rotate_loop(at: &mut Cursor, original @ Loop { inst, body, summary }: Loop) -
     let leaving = &f[f.as_guard(guard)?.leaving].insts;
     let last = f[body].insts.iter().rposition(|&inst| !f[inst].op.is_pure())?;
     let tests_last = f.as_guard(f[body].insts[last]).is_some()
-        && speculation_cost(f, &f[body].insts[last + 1..], MAX_TAIL_COST).is_some();
+        && speculation_cost(f, &f[body].insts[last + 1..], if last == position { 0 } else { MAX_TAIL_COST }).is_some();
     if tests_last
         || header.iter().chain(leaving).map(|&inst| cost(f, inst)).sum::<u32>() > MAX_HEADER_COST
         || leaving.iter().any(|&inst| f[inst].op.is_convergent())
@@ -68,9 +68,7 @@ fn rotate_loop(at: &mut Cursor, original @ Loop { inst, body, summary }: Loop) -
         if !f[original].op.is_pure() || f.type_of(result).is_float() || cost(f, original) > 2 {
             let param = f.add_param(body, f.type_of(result));
             f[inst].args.push(entry.value(result));
-            if let Exit::Continue(_, args) = &mut f[body].exit {
-                args.push(latch.value(result));
-            }
+            f[body].exit.push_arg(latch.value(result));
             f.make_alias(original, param);
         }
     }

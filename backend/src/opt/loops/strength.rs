@@ -4,7 +4,7 @@
 use hashbrown::HashMap;
 
 use super::{Inside, Loop, rewrite_loops};
-use crate::ir::{Exit, Function, Inst, Op, Sign, Type, Value};
+use crate::ir::{Function, Inst, Op, Sign, Type, Value};
 use crate::opt::cost::cost;
 use crate::opt::edit::{Copier, Cursor};
 use crate::opt::facts::Knowledge;
@@ -81,9 +81,7 @@ fn reduce_loop(at: &mut Cursor, Loop { inst, body, summary }: Loop, knowledge: &
         let param = f.add_param(body, f.type_of(result));
         let next = Cursor { f, insts: &mut insts, location: at.location }.binary(Op::Add, param, linear[&result].step);
         f[inst].args.push(first.value(result));
-        if let Exit::Continue(_, args) = &mut f[body].exit {
-            args.push(next);
-        }
+        f[body].exit.push_arg(next);
         f.make_alias(inner, param);
     }
     insts.extend(test);

@@ -53,8 +53,12 @@ impl Simplifier<'_> {
             return self.become_block(inst, otherwise);
         }
         let frame = self.within(inst, Vec::new(), |this| {
-            this.region(then, |this| this.knowledge.assume(this.f, condition, true));
-            this.region(otherwise, |this| this.knowledge.assume(this.f, condition, false));
+            for (arm, holds) in [(then, true), (otherwise, false)] {
+                let breaks = |this: &Self| this.frames[this.frames.len() - 1].breaks.len();
+                let before = breaks(this);
+                this.region(arm, |this| this.knowledge.assume(this.f, condition, holds));
+                this.is_settled &= breaks(this) > before;
+            }
         });
         self.end_construct(inst, &frame.breaks)
     }
@@ -152,20 +156,20 @@ impl Simplifier<'_> {
             return Flow::Continue(());
         }
         // If the first way out is a guard, the block is an `if` on the guard's condition.
-        let first_way_out = |inner: Inst| match self.f[inner].op {
-            Op::If(leaving, staying) if breaks.first() == Some(&leaving) => {
-                self.f.passes_through(staying, inner).is_some_and(<[Value]>::is_empty)
-                    && self.f.as_guard(inner).is_some()
-            }
-            _ => false,
-        };
-        if let Some(position) = self.f[body].insts.iter().position(|&inner| first_way_out(inner)) {
-            let mut before: Vec<Inst> = self.f[body].insts.drain(..=position).collect();
-            if let Some(guard) = before.pop() {
-                (self.f[inst].op, self.f[inst].args) = (Op::If(breaks[0], body), self.f[guard].args.clone());
-            }
+        let first_way_out = self.f[body].insts.iter().enumerate().find_map(|(position, &inner)| {
+            Some((position, self.f.as_guard(inner).filter(|guard| breaks.first() == Some(&guard.leaving))?))
+        });
+        if let Some((position, Guard { condition, leaving })) = first_way_out {
+            let before: Vec<Inst> = self.f[body].insts.drain(..=position).take(position).collect();
             before.into_iter().for_each(|inner| self.append(inner));
+            let (op, condition) = match self.f[leaving].insts.is_empty() {
+                true => (Op::If(body, leaving), self.unary(Op::Not, condition)),
+                false => (Op::If(leaving, body), condition),
+            };
+            (self.f[inst].op, self.f[inst].args) = (op, Values::from_slice(&[condition]));
+            self.is_settled &= breaks.len() > 1;
         }
+        self.is_settled &= !breaks.is_empty();
         self.end_construct(inst, breaks)
     }
 
@@ -210,6 +214,7 @@ impl Simplifier<'_> {
         });
         self.shaper.iter_mut().for_each(|shaper| shaper.loops -= 1);
         self.knowledge.leave_loop(self.f, &params, &firsts);
+        self.is_settled &= !frame.continues.is_empty();
         let mut breaks = frame.breaks;
         if frame.continues.iter().any(|&edge| edge != body) && self.survey.has_headroom(self.f) {
             self.gather_continues(inst, body, &frame.continues, &mut breaks);
@@ -223,6 +228,7 @@ impl Simplifier<'_> {
         if matches!(self.f[body].exit, Exit::Break(target, _) | Exit::Continue(target, _) if target != inst) {
             return;
         }
+        self.is_settled = false;
         let turn = self.f.new_region();
         let block = self.f.new_inst(Op::Block(turn), &[], self.f[inst].location);
         for param in self.f[body].params.clone() {

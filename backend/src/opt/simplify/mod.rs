@@ -40,8 +40,8 @@ pub(super) enum Stage {
     Shaping,
 }
 
-/// Replaces `knowledge`, which is that of the walk before, by its own.
-pub(super) fn simplify(f: &mut Function, stage: Stage, knowledge: &mut Knowledge) {
+/// Replaces `knowledge`, which is that of the walk before, by its own. Returns whether control flow is in normal form.
+pub(super) fn simplify(f: &mut Function, stage: Stage, knowledge: &mut Knowledge) -> bool {
     knowledge.start_walk(f);
     let survey = Survey::new(f);
     let mut simplifier = Simplifier {
@@ -56,10 +56,12 @@ pub(super) fn simplify(f: &mut Function, stage: Stage, knowledge: &mut Knowledge
         frames: Vec::new(),
         location: Location::NONE,
         rewrite_depth: 0,
+        is_settled: true,
         survey,
         f,
     };
     simplifier.region(simplifier.f.body, |_| {});
+    simplifier.is_settled
 }
 
 /// Whether the instructions after one are reached; if not, how their region ends instead.
@@ -83,6 +85,8 @@ struct Simplifier<'a> {
     /// Where new instructions are said to come from.
     location: Location,
     rewrite_depth: u32,
+    /// Whether no construct turned out, too late for this walk, to have a simpler form.
+    is_settled: bool,
 }
 
 impl Simplifier<'_> {

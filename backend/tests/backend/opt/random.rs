@@ -291,7 +291,9 @@ impl Writer {
                 (0..self.random.u8(..3)).for_each(|_| self.operation());
                 self.accesses();
             }
-            self.region(6);
+            (0..self.random.u8(..4)).for_each(|_| self.access("global.object0", "own", true));
+            let most = pick(&mut self.random, &[1, 6]);
+            self.region(most);
         } else if self.random.u8(..4) == 0 {
             self.labels.push(label(None));
             self.line(format!("{head} block {{"));
