@@ -4,6 +4,7 @@
 //! skipped; with `WAVESMITH_REQUIRE_LLVM` set, as in CI, a missing tool is a failure.
 
 mod code_object;
+mod hazards;
 
 use std::io::Write;
 use std::process::Command;

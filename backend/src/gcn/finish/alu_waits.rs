@@ -187,10 +187,10 @@ impl State {
     }
 
     fn rewrite_masks(&mut self, issue: &Issue) {
-        for reg in issue.access.writes.iter().copied().filter(is_scalar) {
-            let rereads = masks(issue).any(|mask| mask.overlaps(reg));
-            if (rereads || self.read.overlaps(reg)) && issue.inst.op.format() != Format::Smem {
-                self.owed |= completion(issue.inst.op, reg);
+        let op = issue.inst.op;
+        for reg in issue.access.writes.iter().copied().filter(|reg| is_scalar(reg) && op.format() != Format::Smem) {
+            if self.read.overlaps(reg) {
+                self.owed |= completion(op, reg);
             }
             self.read.remove(reg);
         }

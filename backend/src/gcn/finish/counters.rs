@@ -58,7 +58,10 @@ impl Events {
 
 pub fn insert_waits(program: &mut Program) {
     let target = program.target;
-    let remedies = flow::solve(program, &Counters { chip: target.chip(), loop_inputs: loop_inputs(program) });
+    let samples = program.issues().any(|issue| Events::of(&issue.inst) == Events::SAMPLE);
+    let loads_write_in_order = target.chip().generation() < Generation::Gfx12 && !samples;
+    let counters = Counters { chip: target.chip(), loads_write_in_order, loop_inputs: loop_inputs(program) };
+    let remedies = flow::solve(program, &counters);
     let mut waits = Waits::default();
     program.rewrite(|index, step, output| {
         for counter in Counter::ALL {
@@ -117,6 +120,8 @@ type InFlight = SmallVec<[Pending; 16]>;
 
 struct Counters {
     chip: Chip,
+    /// Whether a vector load may overwrite the result of one that is still pending.
+    loads_write_in_order: bool,
     loop_inputs: Vec<Option<Box<RegSet>>>,
 }
 
@@ -151,11 +156,10 @@ impl Analysis for Counters {
 impl Counters {
     /// Whether `pending` must finish before `issue`, which is an `event`, may start.
     fn blocks(&self, pending: &Pending, issue: &Issue, event: Events) -> bool {
-        let writes_in_order =
-            || event == Events::LOAD && pending.event == Events::LOAD && self.chip.generation() < Generation::Gfx12;
+        let writes_in_order = self.loads_write_in_order && event == Events::LOAD && pending.event == Events::LOAD;
         let writes_memory = || matches!(issue.inst.op.class(), Class::VectorStore | Class::VectorAtomic);
         issue.access.reads(pending.result)
-            || issue.access.writes(pending.result) && !writes_in_order()
+            || issue.access.writes(pending.result) && !writes_in_order
             || pending.event == Events::EARLY_SCALAR && writes_memory()
             || issue.is_call_or_return()
     }

@@ -129,6 +129,10 @@ fn invalidate(scope: Scope, role: Role, output: &mut Output) {
         (_, Scope::Group) => (&[Op::BufferGl0Inv], Cache::empty()),
         (_, Scope::Device) => (&[Op::BufferGl1Inv, Op::BufferGl0Inv], Cache::empty()),
     };
+    if chip.generation() < Generation::Gfx12 && !chip.has(Features::CDNA3) {
+        // Hazard `LoadAcrossInvalidate`.
+        output.steps.push(Step::Drain(Events::LOAD | Events::SAMPLE));
+    }
     ops.iter().for_each(|&op| output.emit_as(cache_control(op, cache), role));
 }
 

@@ -17,6 +17,8 @@ mod memory_model;
 mod program;
 mod registers;
 mod shift_amount;
+#[cfg(test)]
+mod tests;
 mod wait_states;
 
 use wavesmith_hsaco::Fixup;

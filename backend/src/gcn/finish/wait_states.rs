@@ -57,7 +57,7 @@ enum Hazard {
     SwapLanesExec,
     AccumulatorSource,
     AccumulatorExec,
-    AccumulatorReadBack,
+    AccumulatorReuse,
     AccumulatorToMemory,
 }
 
@@ -84,7 +84,7 @@ impl Hazard {
             (Hazard::SwapLanesExec, Cause::VectorWrite, only(cdna4, 4)),
             (Hazard::AccumulatorSource, Cause::VectorWrite, only(cdna1, 2)),
             (Hazard::AccumulatorExec, Cause::VectorWrite, only(cdna1, 4)),
-            (Hazard::AccumulatorReadBack, Cause::VectorWrite, only(cdna1, 3)),
+            (Hazard::AccumulatorReuse, Cause::VectorWrite, only(cdna1, 3)),
             (Hazard::AccumulatorToMemory, Cause::AccumulatorMove, only(cdna1, 2)),
         ];
         hazards.into_iter().filter(|&(_, _, wait_states)| wait_states > 0)
@@ -106,7 +106,7 @@ impl Hazard {
             Hazard::TranscendentalForwarding => op.is_valu() && !is_transcendental(op),
             Hazard::SwapLanesSource | Hazard::SwapLanesExec => op.has(Flags::PERMUTES),
             Hazard::AccumulatorSource | Hazard::AccumulatorExec => op == Op::VAccvgprWriteB32,
-            Hazard::AccumulatorReadBack => op == Op::VAccvgprReadB32,
+            Hazard::AccumulatorReuse => matches!(op, Op::VAccvgprReadB32 | Op::VAccvgprWriteB32),
             Hazard::AccumulatorToMemory => op.is_vmem() || op.format() == Format::Ds,
         }
     }
@@ -124,12 +124,12 @@ impl Hazard {
             Hazard::WideStoreData => access.writes(reg),
             Hazard::SgprToVector => !reg.is_vector() && access.reads(reg),
             Hazard::PartialWriteForwarding => access.reads(reg) || access.writes(reg),
+            Hazard::AccumulatorReuse => reg.file == File::Agpr && (access.reads(reg) || access.writes(reg)),
             Hazard::MessageM0 | Hazard::TranscendentalForwarding => access.reads(reg),
             Hazard::DppSource
             | Hazard::VgprToReadLane
             | Hazard::SwapLanesSource
             | Hazard::AccumulatorSource
-            | Hazard::AccumulatorReadBack
             | Hazard::AccumulatorToMemory => reg.is_vector() && access.reads(reg),
         }
     }
@@ -142,7 +142,9 @@ pub fn is_transcendental(op: Op) -> bool {
 fn writes_part(inst: &Inst) -> bool {
     match inst.modifiers.swizzle {
         Swizzle::Sdwa(sdwa) => sdwa.dst != Part::Dword,
-        _ => inst.op.format() == Format::Valu && inst.modifiers.op_sel & Modifiers::RESULT_HIGH != 0,
+        // LLVM keeps this bit in the same place as the next, and so treats it alike.
+        _ if inst.op.format() == Format::Packed => inst.modifiers.op_sel_hi & 1 != 0,
+        _ => inst.modifiers.op_sel & Modifiers::RESULT_HIGH != 0,
     }
 }
 

@@ -11,7 +11,9 @@ use std::path::Path;
 use std::str::FromStr;
 
 use fastrand::Rng;
+use wavesmith_backend::{Options, compile};
 use wavesmith_isa::Target;
+use wavesmith_testkit::Llvm;
 
 use crate::values::pick;
 use case::Case;
@@ -20,6 +22,7 @@ use generate::generate;
 use plan::{Features, Plan};
 
 const KERNELS_IN_CI: u64 = 600;
+const KERNELS_JUDGED_IN_CI: u64 = 60;
 /// One processor for each set of encodings and hazards, in each of its wave sizes.
 const TARGETS: [&str; 12] = [
     "gfx900",
@@ -121,6 +124,24 @@ fn kept_cases_keep_their_meaning() {
                 Err(mismatch) => failures += &format!("\n{}: {mismatch}\n{setup:?}", path.display()),
             }
         }
+    }
+    assert!(failures.is_empty(), "{failures}");
+}
+
+#[test]
+fn llvm_adds_no_wait_to_random_kernels() {
+    let Some(llvm) = Llvm::find("llvm_adds_no_wait_to_random_kernels") else { return };
+    let (first, count) = (setting("SEED").unwrap_or(0), setting("COUNT").unwrap_or(KERNELS_JUDGED_IN_CI));
+    let (targets, mut failures) = (targets(), String::new());
+    for (index, &target) in targets.iter().enumerate() {
+        let kernel = |seed: u64| {
+            let mut function = generate(&Plan::new(seed, Features::all())).function;
+            function.signature.name = format!("seed_{seed}");
+            function
+        };
+        let seeds = (first..first + count).filter(|seed| *seed as usize % targets.len() == index);
+        let code_object = compile(seeds.map(kernel).collect(), target, &Options::default()).unwrap();
+        failures.extend(llvm.judge_hazards(&code_object).err().map(|complaints| complaints + "\n"));
     }
     assert!(failures.is_empty(), "{failures}");
 }

@@ -1,0 +1,52 @@
+//! The finishing passes, on code that is already allocated.
+
+mod against_clang;
+mod judged;
+mod random;
+mod rules;
+
+use crate::gcn::finish::{Action, Finished, Item, finish};
+use crate::ir::Location;
+use wavesmith_isa::{Decoded, Inst, Modifiers, Op, Reg, Target, decode};
+
+/// One processor for each set of rules, in each of its wave sizes.
+const FAMILIES: [&str; 11] = [
+    "gfx900",
+    "gfx908",
+    "gfx90a",
+    "gfx942",
+    "gfx950",
+    "gfx1030",
+    "gfx1100",
+    "gfx1100:wave64",
+    "gfx1151",
+    "gfx1201",
+    "gfx1201:wave64",
+];
+
+const SPARE: Reg = Reg::sgpr(100, 2);
+const LINK: Reg = Reg::sgpr(98, 2);
+
+fn end() -> Action {
+    Action::Inst(Inst::control(Op::SEndpgm, 0))
+}
+
+fn ret() -> Action {
+    Action::Inst(Inst::new(Op::SSetpcB64, &[], &[LINK.into()], Modifiers::default()))
+}
+
+fn finished(actions: &[Action], target: Target) -> Finished {
+    let items = actions.iter().map(|&action| Item { action, location: Location::NONE }).collect();
+    finish(items, target, SPARE).unwrap()
+}
+
+/// Each instruction with its offset.
+fn decoded(code: &[u8], target: Target) -> Vec<(usize, Decoded)> {
+    let at = |offset: usize| (offset < code.len()).then(|| (offset, decode(&code[offset..], target).unwrap()));
+    std::iter::successors(at(0), |(offset, last)| at(offset + last.size)).collect()
+}
+
+fn listing(code: &[u8], target: Target) -> String {
+    let line = |(offset, it): &(usize, Decoded)| format!("{offset:#6x} {}\n", it.display(target));
+    decoded(code, target).iter().map(line).collect()
+}
