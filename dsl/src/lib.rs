@@ -3,17 +3,26 @@
 // The macros name this crate the same way inside it and outside.
 extern crate self as wavesmith;
 
+mod host;
 mod library;
-#[doc(hidden)]
-pub mod lower;
+mod lower;
 mod stage;
 mod view;
 mod work_item;
 
 pub use half::{bf16, f16};
+pub use host::code_object::{ArgumentLayout, CodeObject, Resources};
+pub use host::kernel::Kernel;
+pub use host::options::Options;
+pub use host::parameter::HostView;
 pub use num_complex::{Complex, Complex32, Complex64};
 pub use view::{View, ViewMut};
+pub use wavesmith_isa::{ParseTargetError, Target};
 pub use wavesmith_macros::{DeviceCopy, device, kernel};
+pub use wavesmith_runtime::{
+    Arguments, Buffer, BufferSlice, BufferView, BufferViewMut, Device, Error, ErrorKind, Event, Extent, Filter,
+    Function, Grid, Image, Module, PinnedBuffer, Profile, SimulatorOptions, Stream,
+};
 pub use work_item::{Dim3, global_id, global_size, group_count, group_id, group_size, local_id};
 
 /// A type that can be a kernel's argument, a variable of a kernel or a buffer's element. Use `#[derive(DeviceCopy)]`.
@@ -32,6 +41,7 @@ unsafe impl<T: __private::HostCopy + __private::DeviceType> DeviceCopy for T {}
 
 /// Everything that a kernel and the program around it usually need.
 pub mod prelude {
+    pub use crate::{Buffer, BufferSlice, CodeObject, Device, Filter, Grid, HostView, Image, Kernel, Stream, Target};
     pub use crate::{Complex, Complex32, Complex64, DeviceCopy, View, ViewMut, bf16, device, f16, kernel};
     pub use crate::{Dim3, global_id, global_size, group_count, group_id, group_size, local_id};
 }
@@ -40,8 +50,12 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use wavesmith_backend::mir::{Constant, Ty};
-    pub use wavesmith_runtime::{DeviceCopy as HostCopy, layout};
+    pub use wavesmith_runtime::{DeviceCopy as HostCopy, layout, three_dimensions, to_bytes};
 
+    pub use crate::host::files::write_whole;
+    pub use crate::host::kernel::{Declaration, symbol};
+    pub use crate::host::parameter::{Atomic, Parameter};
+    pub use crate::host::registry::register;
     pub use crate::library::mirrors;
     pub use crate::stage::types::{DeviceType, Member, TypeTable, aggregate, variant_offset};
     pub use crate::stage::{Stage, twin};

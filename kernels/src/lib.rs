@@ -1,1 +1,3 @@
 //! Ready-made Wavesmith kernels.
+
+pub mod twins;

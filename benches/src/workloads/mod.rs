@@ -1,0 +1,63 @@
+//! The inputs of each twin, from a fixed seed, with the outputs that rustc's own code gives for them.
+
+mod independent;
+
+use fastrand::Rng;
+use wavesmith::prelude::*;
+
+use crate::Workload;
+
+/// How much work a launch is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Size {
+    /// A few groups, the last partly filled where the kernel allows it.
+    Test,
+    /// Enough for steady figures from the simulator.
+    Simulator,
+    /// Enough to fill a GPU.
+    Gpu,
+}
+
+impl Size {
+    fn pick(self, [test, simulator, gpu]: [usize; 3]) -> usize {
+        match self {
+            Size::Test => test,
+            Size::Simulator => simulator,
+            Size::Gpu => gpu,
+        }
+    }
+}
+
+type Builder = fn(Size, &mut Rng) -> Workload;
+
+macro_rules! builders {
+    ($($module:ident: $($name:ident)*;)*) => { &[$($((stringify!($name), $module::$name)),*),*] };
+}
+
+const BUILDERS: &[(&str, Builder)] = builders! {
+    independent: saxpy zaxpy mandelbrot jacobi spmv modpow;
+};
+
+/// The workloads whose names `wanted` accepts.
+pub fn workloads(size: Size, wanted: impl Fn(&str) -> bool) -> Vec<Workload> {
+    BUILDERS.iter().filter(|(name, _)| wanted(name)).map(|(_, build)| build(size, &mut Rng::with_seed(1))).collect()
+}
+
+fn random<T>(len: usize, value: impl FnMut() -> T) -> Vec<T> {
+    std::iter::repeat_with(value).take(len).collect()
+}
+
+fn real(rng: &mut Rng) -> f64 {
+    2.0 * rng.f64() - 1.0
+}
+
+fn complex(rng: &mut Rng) -> Complex64 {
+    Complex64::new(real(rng), real(rng))
+}
+
+/// What `before` becomes under `run`.
+fn after<T: Clone>(before: &[T], run: impl FnOnce(&mut [T])) -> Vec<T> {
+    let mut values = before.to_vec();
+    run(&mut values);
+    values
+}

@@ -1,0 +1,98 @@
+//! What each parameter of a kernel becomes in `launch` and in `reference`.
+//!
+//! References are told apart by their syntax, so that `launch` takes true references, which reborrow, coerce and let
+//! rustc infer type parameters. Every other type says what it needs through the `Parameter` trait.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::{Ident, Pat, PatType, Type};
+
+use crate::paths;
+
+const ATOMICS: [&str; 8] =
+    ["AtomicU32", "AtomicI32", "AtomicU64", "AtomicI64", "AtomicUsize", "AtomicIsize", "AtomicF32", "AtomicF64"];
+
+pub struct Parameter {
+    /// `name: Type` in `launch`.
+    pub in_launch: TokenStream,
+    /// A statement that adds the argument to `arguments`.
+    pub push: TokenStream,
+    /// `name: Type` in `reference`.
+    pub in_reference: TokenStream,
+    /// The argument for one work-item of `reference`.
+    pub lend: TokenStream,
+}
+
+/// A variable of the generated code, which neither hides a user's name nor is hidden by one.
+pub fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+impl Parameter {
+    pub fn new(index: usize, parameter: &PatType) -> Parameter {
+        let (wavesmith, arguments) = (paths::wavesmith(), local("arguments"));
+        let (name, ty) = (name(index, &parameter.pat), &*parameter.ty);
+        let Type::Reference(reference) = bare(ty) else {
+            let as_parameter = quote_spanned!(ty.span()=> <#ty as #wavesmith::__private::Parameter>);
+            return Parameter {
+                in_launch: quote!(#name: #as_parameter::Argument<'_>),
+                push: quote!(#as_parameter::push(#name, &mut #arguments);),
+                in_reference: quote!(mut #name: #ty),
+                lend: quote!(#as_parameter::lend(&mut #name)),
+            };
+        };
+        let (element, is_slice) = match bare(&reference.elem) {
+            Type::Slice(slice) => (bare(&slice.elem), true),
+            single => (single, false),
+        };
+        let (mut stored, mut in_reference, mut lend) = (quote!(#element), quote!(#name: #ty), quote!(#name));
+        if is_atomic(element) {
+            let as_atomic = quote_spanned!(element.span()=> <#element as #wavesmith::__private::Atomic>);
+            stored = quote!(#as_atomic::Stored);
+            (in_reference, lend) = match is_slice {
+                true => (quote!(#name: &mut [#stored]), quote!(#as_atomic::over(#name))),
+                false => {
+                    (quote!(#name: &mut #stored), quote!(&mut #as_atomic::over(::core::slice::from_mut(#name))[0]))
+                }
+            };
+        }
+        let (borrow, suffix) =
+            if reference.mutability.is_some() || is_atomic(element) { (quote!(&mut), "_mut") } else { (quote!(&), "") };
+        let push = if is_slice {
+            let method = format_ident!("slice{suffix}");
+            quote!(#arguments.#method(#name);)
+        } else {
+            let (method, text) = (format_ident!("pointer{suffix}"), name.unraw().to_string());
+            quote!(#arguments.require_single(#text, #name.len()).#method(#name);)
+        };
+        Parameter { in_launch: quote!(#name: #borrow #wavesmith::BufferSlice<#stored>), push, in_reference, lend }
+    }
+}
+
+/// The user's name where there is one, since documentation and editors show it.
+fn name(index: usize, pattern: &Pat) -> Ident {
+    let mut name = match pattern {
+        Pat::Ident(binding) if !["stream", "grid", "arguments"].iter().any(|ours| binding.ident == ours) => {
+            binding.ident.clone()
+        }
+        _ => format_ident!("parameter_{index}"),
+    };
+    name.set_span(Span::mixed_site());
+    name
+}
+
+/// Without parentheses, or the invisible ones that `macro_rules!` adds.
+fn bare(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => bare(&group.elem),
+        Type::Paren(parenthesised) => bare(&parenthesised.elem),
+        _ => ty,
+    }
+}
+
+fn is_atomic(ty: &Type) -> bool {
+    let Type::Path(path) = ty else { return false };
+    path.path.segments.last().is_some_and(|last| ATOMICS.iter().any(|atomic| last.ident == atomic))
+}
