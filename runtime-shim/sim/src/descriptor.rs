@@ -100,7 +100,7 @@ impl Descriptor {
         } else if user + system > self.scalars(chip) {
             problem!(BadRegister, "its descriptor sets up more scalar registers than it allocates")
         } else if chip.needs_16_initial_scalars && chip.lanes == 32 && user + system < 16 {
-            problem!(Hazard("UserSgprInit16"), "its descriptor sets up {} scalar registers, not 16", user + system)
+            problem!(Hazard("USER_SGPR_PADDING"), "its descriptor sets up {} scalar registers, not 16", user + system)
         } else if self.rsrc1(12, 4) != 0 {
             problem!(Unsupported, "the simulator only rounds to nearest")
         } else {

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::check::forwarding::ScalarUse;
+use crate::check::forwarding::Uses;
 use crate::check::wait_states::Spacing;
 use crate::check::waits::{Limits, Queue};
 use crate::execute::access::Access;
@@ -29,7 +29,7 @@ pub(crate) struct Step {
     pub queue: Option<Queue>,
     pub traits: Traits,
     pub spacing: Spacing,
-    pub scalars: ScalarUse,
+    pub uses: Uses,
     pub cost: Cost,
 }
 

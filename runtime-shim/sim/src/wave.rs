@@ -70,7 +70,7 @@ pub(crate) struct Wave<'a> {
     waits: Waits,
     wait_states: WaitStates<'a>,
     clause: Clause<'a>,
-    forwarding: Forwarding,
+    forwarding: Forwarding<'a>,
     pub actor: Actor,
     pub clock: Clock,
     /// How long the addresses of the current instruction take.
@@ -95,7 +95,7 @@ impl<'a> Wave<'a> {
             waits: Waits::new(end, program.chip.generation != Generation::Gfx12),
             wait_states: WaitStates::default(),
             clause: Clause::default(),
-            forwarding: Forwarding::new(end),
+            forwarding: Forwarding::default(),
             actor: Actor::default(),
             clock: Clock::new(end),
             address_cycles: 0,
@@ -116,7 +116,7 @@ impl<'a> Wave<'a> {
             ((position as u32).saturating_add(1), index as u8, (index * program.chip.lanes) as u16);
         self.waits.reset();
         self.wait_states = WaitStates::default();
-        self.forwarding.reset();
+        self.forwarding = Forwarding::default();
     }
 
     /// Runs until it ends, waits at a barrier or has executed `limit` instructions. Returns how many it executed.

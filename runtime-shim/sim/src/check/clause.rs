@@ -27,7 +27,7 @@ impl<'a> Clause<'a> {
         let mut written = self.0.iter().flat_map(|member| &member.writes).filter(|_| has_loads);
         match written.find(|register| self.0.iter().any(|member| member.reads.contains(register))) {
             Some(register) => {
-                Err(problem!(Hazard("ReplayedClause"), "a run of adjacent loads reads and overwrites {register}"))
+                Err(problem!(Hazard("ClauseReplay"), "a run of adjacent loads reads and overwrites {register}"))
             }
             None => Ok(()),
         }

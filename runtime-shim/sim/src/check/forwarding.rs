@@ -1,5 +1,7 @@
 //! The hazards of GFX11 and GFX12, where a value that is forwarded between ALU instructions can be stale.
 
+use std::ops::Range;
+
 use crate::chip::{Chip, Generation};
 use crate::fault::Outcome;
 use crate::registers::Register;
@@ -11,16 +13,28 @@ type ScalarSet = u128;
 const VCC: ScalarSet = 3 << Register::VCC.0;
 const EVEN: ScalarSet = ScalarSet::MAX / 3;
 
-/// The scalar registers that an instruction reads and writes.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct ScalarUse {
+/// More vector instructions than any hazard spans.
+const WINDOW: usize = 16;
+
+/// One vector operand, in halves of registers. These hazards go by operand, as LLVM has it, and not by register.
+pub(crate) type Span = Range<usize>;
+
+/// What an instruction reads and writes.
+#[derive(Default)]
+pub(crate) struct Uses {
     reads: ScalarSet,
     writes: ScalarSet,
+    sources: Vec<Span>,
+    results: Vec<Span>,
 }
 
-impl ScalarUse {
-    pub fn of(step: &Step) -> ScalarUse {
-        ScalarUse { reads: set_of(&step.reads), writes: set_of(&step.writes) }
+impl Uses {
+    pub fn new(step: &Step, sources: Vec<Span>, results: Vec<Span>) -> Uses {
+        Uses { reads: set_of(&step.reads), writes: set_of(&step.writes), sources, results }
+    }
+
+    fn overwrites(&self, span: &Span) -> bool {
+        self.results.iter().any(|result| result.start < span.end && span.start < result.end)
     }
 }
 
@@ -29,15 +43,15 @@ fn set_of(registers: &[Register]) -> ScalarSet {
 }
 
 #[derive(Default)]
-pub(crate) struct Forwarding {
+pub(crate) struct Forwarding<'a> {
     /// Vector ALU instructions so far.
-    count: u64,
+    count: usize,
     /// `count` when all their results were last known to have been written.
-    drained: u64,
-    /// For each register, `count` just after its last vector ALU write.
-    written: Vec<u64>,
-    /// The results of the last two transcendental instructions, each with `count` just after it.
-    transcendental: [(u64, [Option<Register>; 2]); 2],
+    drained: usize,
+    /// The last of them, by their `count`.
+    recent: [Option<&'a Uses>; WINDOW],
+    /// `count` just after each of the last two transcendental instructions.
+    transcendental: [usize; 2],
     /// Bit n: a scalar instruction wrote EXEC, and n vector ALU instructions have followed.
     exec_writes: u32,
     after_cmpx: bool,
@@ -49,18 +63,9 @@ pub(crate) struct Forwarding {
     stale_from_vector: ScalarSet,
 }
 
-impl Forwarding {
-    pub fn new(registers: Register) -> Forwarding {
-        Forwarding { written: vec![0; registers.index()], ..Forwarding::default() }
-    }
-
-    pub fn reset(&mut self) {
-        let written = std::mem::take(&mut self.written);
-        *self = Forwarding { count: self.count, drained: self.count, written, ..Forwarding::default() };
-    }
-
+impl<'a> Forwarding<'a> {
     #[inline]
-    pub fn check(&mut self, step: &Step, chip: &Chip) -> Outcome {
+    pub fn check(&mut self, step: &'a Step, chip: &Chip) -> Outcome {
         match (step.unit, &step.action) {
             (_, &Action::WaitForAlu(operand)) => self.wait(operand),
             (Unit::Vector, _) => self.check_vector(step, chip)?,
@@ -84,49 +89,50 @@ impl Forwarding {
         }
     }
 
-    fn check_vector(&mut self, step: &Step, chip: &Chip) -> Outcome {
+    fn check_vector(&mut self, step: &'a Step, chip: &Chip) -> Outcome {
         if step.traits.is_permlane && self.after_cmpx {
-            return Err(problem!(Hazard("CmpxPermlane"), "no vector instruction separates this from the `v_cmpx`"));
+            return Err(problem!(Hazard("CompareToPermute"), "no vector instruction separates this from the `v_cmpx`"));
         }
         if !matches!(step.action, Action::Nothing(_)) {
             self.after_cmpx = step.traits.writes_exec;
         }
         if chip.has_transcendental_use_hazard {
-            for &(at, results) in &self.transcendental {
-                if at > self.drained
+            let is_feeding = |&at: &usize| {
+                at > self.drained
                     && self.count - at <= 5
-                    && let Some(register) = step.reads.iter().find(|&&register| results.contains(&Some(register)))
-                {
-                    return Err(problem!(
-                        Hazard("TransUse"),
-                        "{register} is read too soon after a transcendental wrote it"
-                    ));
-                }
+                    && step.uses.sources.iter().any(|source| self.wrote(at, source))
+            };
+            if self.transcendental.iter().any(is_feeding) {
+                return Err(problem!(
+                    Hazard("TranscendentalUse"),
+                    "a source is read too soon after a transcendental wrote it"
+                ));
             }
             if step.traits.is_transcendental {
-                let results = [0, 1].map(|word| step.writes.get(word).copied());
-                self.transcendental = [(self.count + 1, results), self.transcendental[0]];
+                self.transcendental = [self.count + 1, self.transcendental[0]];
             }
+        }
+        if chip.generation == Generation::Gfx11 && chip.lanes == 64 && self.exec_writes & 0xff != 0 {
+            self.check_partial_forwarding(step)?;
         }
         self.count += 1;
-        if chip.generation == Generation::Gfx11 && chip.lanes == 64 {
-            if self.exec_writes & 0xff != 0 {
-                self.check_partial_forwarding(step)?;
-            }
-            self.exec_writes <<= 1;
-            step.writes.iter().for_each(|register| self.written[register.index()] = self.count);
-        }
+        self.exec_writes <<= 1;
+        self.recent[self.count % WINDOW] = Some(&step.uses);
         Ok(())
+    }
+
+    /// Whether the recent vector instruction that made `count` reach `at` wrote part of `span`.
+    fn wrote(&self, at: usize, span: &Span) -> bool {
+        self.recent[at % WINDOW].is_some_and(|uses| uses.overwrites(span))
     }
 
     /// Two sources that were written shortly before and shortly after a scalar write of EXEC.
     fn check_partial_forwarding(&self, step: &Step) -> Outcome {
-        let writes =
-            step.reads.iter().filter(|register| register.is_vector()).map(|register| self.written[register.index()]);
-        // How many vector instructions lie between each source's writer and this one.
-        let ages = writes.filter(|&at| at > self.drained).map(|at| self.count - 1 - at);
+        // How many vector instructions lie between a source's writer and this one.
+        let age = |source| (0..WINDOW.min(self.count - self.drained)).find(|age| self.wrote(self.count - age, source));
+        let ages = step.uses.sources.iter().filter_map(age);
         let Some(after) = ages.clone().min().filter(|&age| age <= 4) else { return Ok(()) };
-        let exec = after + 1 + u64::from((self.exec_writes >> (after + 1)).trailing_zeros());
+        let exec = after + 1 + (self.exec_writes >> (after + 1)).trailing_zeros() as usize;
         match ages.filter(|&age| age >= exec).min() {
             Some(before) if before - after - 1 <= 2 => {
                 Err(problem!(Hazard("PartialForwarding"), "its sources were written on either side of a write of exec"))
@@ -137,9 +143,9 @@ impl Forwarding {
 
     /// GFX11 in wave64: a register that was read as a lane mask, then rewritten, then read.
     fn check_mask_writes(&mut self, step: &Step) -> Outcome {
-        let ScalarUse { reads, writes } = step.scalars;
+        let Uses { reads, writes, .. } = step.uses;
         if matches!(step.unit, Unit::Scalar | Unit::Vector) {
-            stale_read(reads & (self.stale_from_scalar | self.stale_from_vector), "MaskWrite")?;
+            stale_read(reads & (self.stale_from_scalar | self.stale_from_vector), "MaskRewrite")?;
             *self.stale_from(step.unit) |= writes & self.watched;
         }
         if let Some(mask) = step.traits.mask_source {
@@ -157,7 +163,7 @@ impl Forwarding {
         if self.shared_nops == lanes / 8 {
             self.watched = 0;
         }
-        let ScalarUse { reads, writes } = step.scalars;
+        let Uses { reads, writes, .. } = step.uses;
         match step.unit {
             Unit::ScalarMemory => (self.stale_from_scalar, self.stale_from_vector) = (0, 0),
             Unit::VectorMemory if !matches!(step.action, Action::Access(_)) => {
@@ -167,7 +173,7 @@ impl Forwarding {
             _ if reads | writes == 0 => {}
             unit => {
                 if unit == Unit::Vector {
-                    stale_read(reads & self.stale_from_vector, "SgprRead")?;
+                    stale_read(reads & self.stale_from_vector, "SgprRewrite")?;
                     self.watched |= ((reads | reads >> 1) & EVEN) * 3;
                 } else {
                     // A scalar read waits for the vector writes of its kind.
@@ -175,7 +181,7 @@ impl Forwarding {
                         self.stale_from_vector &= !kind;
                     }
                 }
-                stale_read(reads & self.stale_from_scalar, "SgprRead")?;
+                stale_read(reads & self.stale_from_scalar, "SgprRewrite")?;
                 if writes & VCC != 0 {
                     (self.stale_from_scalar, self.stale_from_vector) =
                         (self.stale_from_scalar & !VCC, self.stale_from_vector & !VCC);

@@ -79,13 +79,13 @@ fn rules(step: &Step, chip: &Chip) -> Vec<Rule> {
         rules.extend(registers.iter().map(|&register| Rule { hazard, event, register, states }));
     };
     if step.unit == Unit::VectorMemory {
-        keep(5, VectorWrite, &scalars, "ValuSgprToVmem");
+        keep(5, VectorWrite, &[&scalars[..], &exec].concat(), "SgprToMemory");
     }
     if chip.cdna == 1 && matches!(step.unit, Unit::VectorMemory | Unit::Shared) {
-        keep(2, AccumulatorRead, &vectors, "AccumulatorReadToMemory");
+        keep(2, AccumulatorRead, &vectors, "AccumulatorToMemory");
     }
     if matches!(step.action, Action::Relative { .. }) {
-        keep(1, OtherWrite, &[Register::M0], "M0ToMoveRelative");
+        keep(1, OtherWrite, &[Register::M0], "MoveRelativeM0");
     }
     if step.unit != Unit::Vector {
         return rules;
@@ -95,45 +95,48 @@ fn rules(step: &Step, chip: &Chip) -> Vec<Rule> {
     match &step.action {
         Action::Lanes(LaneOp::Read { lane, .. }) if is_cdna3 || lane.is_some() => {
             if let Some(Operand::Register(lane)) = *lane {
-                keep(4, VectorWrite, &[lane], "ValuSgprToLaneSelect");
+                keep(4, VectorWrite, &[lane], "LaneSelect");
             }
             if is_cdna3 {
-                keep(1, VectorWrite, &vectors, "ValuVgprToReadLane");
+                keep(1, VectorWrite, &vectors, "VgprToReadLane");
             }
         }
         &Action::Lanes(LaneOp::Write { lane: Operand::Register(lane), .. }) => {
-            keep(4, VectorWrite, &[lane], "ValuSgprToLaneSelect")
+            keep(4, VectorWrite, &[lane], "LaneSelect")
         }
-        Action::Lanes(LaneOp::SwapRuns { .. }) => keep(2, VectorWrite, &vectors, "ValuVgprToPermlane"),
+        Action::Lanes(LaneOp::SwapRuns { .. }) => {
+            keep(2, VectorWrite, &vectors, "SwapLanesSource");
+            keep(4, VectorWrite, &exec, "SwapLanesExec");
+        }
         Action::Vector(ops) if ops[0].swizzle.is_some() => {
             for event in [VectorWrite, OtherWrite] {
-                keep(2, event, &[&vectors[..], &written].concat(), "VgprToDpp");
+                keep(2, event, &[&vectors[..], &written].concat(), "DppSource");
             }
-            keep(5, VectorWrite, &exec, "ValuExecToDpp");
+            keep(5, VectorWrite, &exec, "DppExec");
         }
         // Only `v_div_fmas` has a fourth source.
         Action::Vector(ops) if ops[0].sources.len() == 4 => {
-            keep(4, VectorWrite, &[Register::VCC, Register::VCC.plus(1)], "ValuVccToDivFmas")
+            keep(4, VectorWrite, &[Register::VCC, Register::VCC.plus(1)], "DivFmasVcc")
         }
         _ => {}
     }
     if chip.cdna == 1 {
         let is_accumulator = |register: &Register| register.0 >= Register::A0.0;
         if written.iter().any(is_accumulator) {
-            keep(2, VectorWrite, &vectors, "ValuToAccumulatorWrite");
-            keep(4, VectorWrite, &exec, "ValuToAccumulatorWrite");
+            keep(2, VectorWrite, &vectors, "AccumulatorSource");
+            keep(4, VectorWrite, &exec, "AccumulatorExec");
         } else if vectors.iter().any(is_accumulator) {
-            keep(3, VectorWrite, &vectors, "AccumulatorWriteToRead");
+            keep(3, VectorWrite, &vectors, "AccumulatorReuse");
         }
     }
     if is_cdna3 {
-        keep(2, VectorWrite, &scalars, "ValuSgprToValu");
+        keep(2, VectorWrite, &scalars, "SgprToVector");
         keep(1, PartialWrite, &vectors, "PartialWriteForwarding");
         if !step.traits.is_transcendental {
-            keep(1, TranscendentalWrite, &vectors, "TransForwarding");
+            keep(1, TranscendentalWrite, &vectors, "TranscendentalForwarding");
         }
-        if matches!(step.action, Action::Lanes(_)) {
-            keep(4, VectorWrite, &exec, "ValuExecToLaneAccess");
+        if matches!(step.action, Action::Lanes(LaneOp::Read { .. } | LaneOp::Write { .. })) {
+            keep(4, VectorWrite, &exec, "ExecToLane");
         }
     }
     rules

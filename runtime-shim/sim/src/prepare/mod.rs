@@ -8,10 +8,10 @@ mod vector;
 
 use std::sync::LazyLock;
 
-use wavesmith_isa::{self as isa, Decoded, File, Flags, Format, Inst, Kind, Op, Reg, Target};
+use wavesmith_isa::{self as isa, Decoded, File, Flags, Format, Inst, Kind, Modifiers, Op, Reg, Target};
 
 use self::vector::Overlap;
-use crate::check::forwarding::ScalarUse;
+use crate::check::forwarding::{Span, Uses};
 use crate::check::wait_states::Spacing;
 use crate::chip::{Chip, Generation};
 use crate::descriptor::Descriptor;
@@ -26,7 +26,8 @@ pub(crate) fn prepare(decoded: &Decoded, address: u64, chip: &Chip, descriptor: 
     check_legal(decoded, chip.target)?;
     let (unit, action) = action(decoded, address, chip)?;
     let (mut reads, mut writes) = (RegisterList::new(), RegisterList::new());
-    for half in [Some(inst), decoded.second.as_ref()].into_iter().flatten() {
+    let halves = || [Some(inst), decoded.second.as_ref()].into_iter().flatten();
+    for half in halves() {
         list_registers(half, chip, &mut reads, &mut writes);
         check_counts(half, chip, descriptor)?;
     }
@@ -44,12 +45,15 @@ pub(crate) fn prepare(decoded: &Decoded, address: u64, chip: &Chip, descriptor: 
         },
     };
     let (next, queue) = (address + decoded.size as u64, memory::queue(inst, chip));
-    let (spacing, scalars, cost) = Default::default();
-    let mut step = Step { address, next, action, unit, reads, writes, queue, traits, spacing, scalars, cost };
+    let (spacing, uses, cost) = Default::default();
+    let mut step = Step { address, next, action, unit, reads, writes, queue, traits, spacing, uses, cost };
     step.cost = Cost::of(&step, name, chip);
     match chip.generation {
         Generation::Gfx9 => step.spacing = Spacing::of(&step, chip),
-        _ => step.scalars = ScalarUse::of(&step),
+        _ => {
+            let (sources, results): (Vec<_>, Vec<_>) = halves().map(vector_operands).unzip();
+            step.uses = Uses::new(&step, sources.concat(), results.concat());
+        }
     }
     Ok(step)
 }
@@ -95,7 +99,7 @@ fn check_legal(decoded: &Decoded, target: Target) -> Outcome {
 
 fn check_errata(inst: &Inst, chip: &Chip, descriptor: &Descriptor) -> Outcome {
     if vector::wide_mad_overlap(inst, chip) == Overlap::Other {
-        return Err(problem!(Hazard("WideMadOverlap"), "the result overlaps a source"));
+        return Err(problem!(Hazard("WIDE_MAD_OVERLAP"), "the result overlaps a source"));
     }
     let is_last =
         |amount: Reg| amount.is_vector() && amount.end() as usize == descriptor.allocated_vectors(chip).min(256);
@@ -150,6 +154,27 @@ fn list_registers(inst: &Inst, chip: &Chip, reads: &mut RegisterList, writes: &m
     }
 }
 
+/// The vector sources and results of an instruction.
+fn vector_operands(inst: &Inst) -> (Vec<Span>, Vec<Span>) {
+    let (name, modifiers) = (first_name(inst.op), &inst.modifiers);
+    let span = |operand: &isa::Operand, high_half: Option<bool>| {
+        let reg = operand.reg().filter(|reg| reg.is_vector())?;
+        let first = 2 * register(reg).index() + usize::from(high_half == Some(true));
+        Some(first..first + if high_half.is_some() { 1 } else { 2 * usize::from(reg.dwords) })
+    };
+    let is_mix = name.contains("_mixlo") || name.contains("_mixhi");
+    let results = inst.defs.iter().zip(inst.op.defs()).filter_map(|(result, kind)| {
+        let is_high = name.contains("_mixhi") || modifiers.op_sel & Modifiers::RESULT_HIGH != 0;
+        span(result, (is_mix || kind.is_16_bit()).then_some(is_high))
+    });
+    let sources = inst.srcs.iter().zip(inst.op.srcs()).enumerate().filter_map(|(index, (source, &kind))| {
+        let is_half = kind.is_16_bit() || kind == Kind::Mixed && modifiers.op_sel_hi >> index & 1 != 0;
+        span(source, is_half.then_some(modifiers.op_sel >> index & 1 != 0))
+    });
+    let accumulator = results.clone().filter(|_| inst.op.has(Flags::READS_DESTINATION) && !is_mix);
+    (sources.chain(accumulator).collect(), results.collect())
+}
+
 fn register(reg: Reg) -> Register {
     let first = match reg.file {
         File::Sgpr => Register(0),
@@ -188,7 +213,6 @@ fn relative_if_named(name: &str, action: Action) -> Action {
 
 #[cfg(test)]
 mod tests {
-    use wavesmith_isa::Modifiers;
 
     use super::*;
 

@@ -90,31 +90,34 @@ fn waits() {
 #[rustfmt::skip]
 fn wait_states() {
     check("gfx900", &[
-        (Hazard("ValuSgprToVmem"), "v_mov_b32 v2, s2; v_readfirstlane_b32 s2, v2; s_nop <3|4>; !global_load_dword v2, v1, s[2:3]"),
-        (Hazard("ValuSgprToLaneSelect"), "v_readfirstlane_b32 s4, v0; s_nop <2|3>; !v_readlane_b32 s5, v0, s4"),
-        (Hazard("ValuVccToDivFmas"), "v_cmp_eq_u32 vcc, 0, v0; s_branch 1f; s_nop 7; 1: s_nop <1|2>; !v_div_fmas_f32 v2, v0, v0, v0"),
-        (Hazard("VgprToDpp"), "v_mov_b32 v2, 0; s_nop <0|1>; !v_mov_b32_dpp v3, v2 row_shr:1"),
-        (Hazard("VgprToDpp"), "v_mov_b32 v3, 0; s_nop <0|1>; !v_mov_b32_dpp v3, v0 row_shr:1"),
-        (Hazard("ValuExecToDpp"), "v_cmpx_le_u32 vcc, 0, v0; s_nop <3|4>; !v_mov_b32_dpp v3, v0 row_shr:1"),
+        (Hazard("SgprToMemory"), "v_mov_b32 v2, s2; v_readfirstlane_b32 s2, v2; s_nop <3|4>; !global_load_dword v2, v1, s[2:3]"),
+        (Hazard("SgprToMemory"), "v_cmpx_le_u32 vcc, 0, v0; s_nop <3|4>; !global_load_dword v2, v1, s[2:3]"),
+        (Hazard("LaneSelect"), "v_readfirstlane_b32 s4, v0; s_nop <2|3>; !v_readlane_b32 s5, v0, s4"),
+        (Hazard("DivFmasVcc"), "v_cmp_eq_u32 vcc, 0, v0; s_branch 1f; s_nop 7; 1: s_nop <1|2>; !v_div_fmas_f32 v2, v0, v0, v0"),
+        (Hazard("DppSource"), "v_mov_b32 v2, 0; s_nop <0|1>; !v_mov_b32_dpp v3, v2 row_shr:1"),
+        (Hazard("DppSource"), "v_mov_b32 v3, 0; s_nop <0|1>; !v_mov_b32_dpp v3, v0 row_shr:1"),
+        (Hazard("DppExec"), "v_cmpx_le_u32 vcc, 0, v0; s_nop <3|4>; !v_mov_b32_dpp v3, v0 row_shr:1"),
         (Hazard("WideStoreData"), "global_store_dwordx3 v1, v[4:6], s[2:3]; <|s_nop 0>; !v_mov_b32 v6, 0"),
-        (Hazard("M0ToMoveRelative"), "s_mov_b32 m0, 1; <|s_nop 0>; !s_movrels_b32 s4, s2"),
+        (Hazard("MoveRelativeM0"), "s_mov_b32 m0, 1; <|s_nop 0>; !s_movrels_b32 s4, s2"),
         (Hazard("StaleVccz"), "s_mov_b32 vcc_lo, 0; s_mov_b32 vcc_hi, 0; <|s_mov_b64 vcc, vcc>; !s_cbranch_vccz 0"),
-        (Hazard("ReplayedClause"), "global_load_dword v2, v1, s[2:3]; <|s_nop 0>; !global_load_dword v1, v1, s[2:3]"),
+        (Hazard("ClauseReplay"), "global_load_dword v2, v1, s[2:3]; <|s_nop 0>; !global_load_dword v1, v1, s[2:3]"),
     ]);
     check("gfx908", &[
-        (Hazard("ValuToAccumulatorWrite"), "v_mov_b32 v2, 0; s_nop <0|1>; !v_accvgpr_write_b32 a0, v2"),
-        (Hazard("AccumulatorWriteToRead"), "v_accvgpr_write_b32 a0, v0; s_nop <1|2>; !v_accvgpr_read_b32 v2, a0"),
-        (Hazard("AccumulatorReadToMemory"), "v_accvgpr_read_b32 v2, a0; s_nop <0|1>; !global_store_dword v1, v2, s[2:3]"),
+        (Hazard("AccumulatorSource"), "v_mov_b32 v2, 0; s_nop <0|1>; !v_accvgpr_write_b32 a0, v2"),
+        (Hazard("AccumulatorExec"), "v_cmpx_le_u32 vcc, 0, v0; s_nop <2|3>; !v_accvgpr_write_b32 a0, v0"),
+        (Hazard("AccumulatorReuse"), "v_accvgpr_write_b32 a0, v0; s_nop <1|2>; !v_accvgpr_read_b32 v2, a0"),
+        (Hazard("AccumulatorToMemory"), "v_accvgpr_read_b32 v2, a0; s_nop <0|1>; !global_store_dword v1, v2, s[2:3]"),
     ]);
     check("gfx90a", &[(Hazard("ShiftAmountRegister"), "!v_lshlrev_b64 v[2:3], <v15|v14>, v[0:1]")]);
     check("gfx950", &[
         (Hazard("WideStoreData"), "global_store_dwordx4 v1, v[4:7], s[2:3]; s_nop <0|1>; !v_mov_b32 v6, 0"),
-        (Hazard("ValuSgprToValu"), "v_cmp_eq_u32 vcc, 0, v0; s_nop <0|1>; !v_cndmask_b32 v2, v0, v1, vcc"),
-        (Hazard("ValuVgprToReadLane"), "v_mov_b32 v2, 0; <|s_nop 0>; !v_readfirstlane_b32 s4, v2"),
-        (Hazard("ValuExecToLaneAccess"), "v_cmpx_le_u32 vcc, 0, v0; s_nop <2|3>; !v_readfirstlane_b32 s4, v0"),
-        (Hazard("TransForwarding"), "v_rcp_f32 v2, v0; <|s_nop 0>; !v_mov_b32 v3, v2"),
+        (Hazard("SgprToVector"), "v_cmp_eq_u32 vcc, 0, v0; s_nop <0|1>; !v_cndmask_b32 v2, v0, v1, vcc"),
+        (Hazard("VgprToReadLane"), "v_mov_b32 v2, 0; <|s_nop 0>; !v_readfirstlane_b32 s4, v2"),
+        (Hazard("ExecToLane"), "v_cmpx_le_u32 vcc, 0, v0; s_nop <2|3>; !v_readfirstlane_b32 s4, v0"),
+        (Hazard("TranscendentalForwarding"), "v_rcp_f32 v2, v0; <|s_nop 0>; !v_mov_b32 v3, v2"),
         (Hazard("PartialWriteForwarding"), "v_mov_b32_sdwa v2, v0 dst_sel:WORD_1; <|s_nop 0>; !v_mov_b32 v3, v2"),
-        (Hazard("ValuVgprToPermlane"), "v_mov_b32 v2, 0; s_nop <0|1>; !v_permlane32_swap_b32 v2, v0"),
+        (Hazard("SwapLanesExec"), "v_cmpx_le_u32 vcc, 0, v0; s_nop <2|3>; !v_permlane32_swap_b32 v2, v0"),
+        (Hazard("SwapLanesSource"), "v_mov_b32 v2, 0; s_nop <0|1>; !v_permlane32_swap_b32 v2, v0"),
     ]);
 }
 
@@ -122,25 +125,26 @@ fn wait_states() {
 #[rustfmt::skip]
 fn rdna_hazards() {
     check("gfx1100", &[
-        (Hazard("CmpxPermlane"), "v_cmpx_le_u32 0, v0; <v_nop|v_mov_b32 v0, v0>; !v_permlane16_b32 v2, v0, 0, 0"),
-        (Hazard("TransUse"), "v_rcp_f32 v2, v0; <|s_waitcnt_depctr 0xfff>; !v_mov_b32 v3, v2"),
-        (Hazard("TransUse"), "v_rcp_f32 v2, v0; .rept <5|6>; v_mov_b32 v4, 0; .endr; !v_mov_b32 v3, v2"),
-        (Hazard("TransUse"), "v_rcp_f32 v2, v0; .rept <1|2>; v_rcp_f32 v4, v0; .endr; !v_mov_b32 v3, v2"),
-        (Hazard("WideMadOverlap"), "!v_mad_u64_u32 v[2:3], null, <v3|v4>, v0, 0"),
+        (Hazard("CompareToPermute"), "v_cmpx_le_u32 0, v0; <v_nop|v_mov_b32 v0, v0>; !v_permlane16_b32 v2, v0, 0, 0"),
+        (Hazard("TranscendentalUse"), "v_rcp_f32 v2, v0; <|s_waitcnt_depctr 0xfff>; !v_mov_b32 v3, v2"),
+        (Hazard("TranscendentalUse"), "v_rcp_f32 v2, v0; .rept <5|6>; v_mov_b32 v4, 0; .endr; !v_mov_b32 v3, v2"),
+        (Hazard("TranscendentalUse"), "v_rcp_f32 v2, v0; .rept <1|2>; v_rcp_f32 v4, v0; .endr; !v_mov_b32 v3, v2"),
+        (Hazard("TranscendentalUse"), "v_rcp_f16 v2.l, v0.l; !v_add_f16 v3.l, <v2.l|v2.h>, v0.l"),
+        (Hazard("WIDE_MAD_OVERLAP"), "!v_mad_u64_u32 v[2:3], null, <v3|v4>, v0, 0"),
         (Undefined, "v_mov_b32 v2, 0; v_mad_u64_u32 v[2:3], null, 0, 0, v[1:2]; !global_load_b32 v4, <v3|v2>, s[2:3]"),
-        (Hazard("UserSgprInit16"), ".amdhsa_user_sgpr_count <14|15>"),
+        (Hazard("USER_SGPR_PADDING"), ".amdhsa_user_sgpr_count <14|15>"),
     ]);
     check("gfx1151:wave64", &[
         (Hazard("PartialForwarding"), "v_mov_b32 v2, 0; s_mov_b64 exec, -1; v_mov_b32 v3, 0; <|s_waitcnt_depctr 0xfff>; !v_add_f32 v4, v2, v3"),
         (Hazard("PartialForwarding"), "v_mov_b32 v2, 0; .rept <2|3>; v_mov_b32 v5, 0; .endr; s_mov_b64 exec, -1; v_mov_b32 v3, 0; !v_add_f32 v4, v2, v3"),
-        (Hazard("MaskWrite"), "v_cndmask_b32 v2, 0, 1, s[2:3]; s_mov_b64 s[2:3], 0; <|s_waitcnt_depctr 0xfffe>; !s_mov_b32 s4, s2"),
-        (Hazard("MaskWrite"), "v_cndmask_b32 v2, 0, 1, s[2:3]; v_cmp_eq_u32 s[2:3], 0, v0; <|s_waitcnt_depctr 0xf1ff>; !s_mov_b32 s4, s2"),
+        (Hazard("MaskRewrite"), "v_cndmask_b32 v2, 0, 1, s[2:3]; s_mov_b64 s[2:3], 0; <|s_waitcnt_depctr 0xfffe>; !s_mov_b32 s4, s2"),
+        (Hazard("MaskRewrite"), "v_cndmask_b32 v2, 0, 1, s[2:3]; v_cmp_eq_u32 s[2:3], 0, v0; <|s_waitcnt_depctr 0xf1ff>; !s_mov_b32 s4, s2"),
     ]);
     check("gfx1201", &[
-        (Hazard("SgprRead"), "v_mov_b32 v2, s3; s_mov_b32 s2, 0; <|s_wait_alu 0xff9e>; !s_mov_b32 s4, s2"),
-        (Hazard("SgprRead"), "v_mov_b32 v2, s2; .rept <3|4>; ds_nop; .endr; s_mov_b32 s2, 0; !s_mov_b32 s4, s2"),
-        (Hazard("SgprRead"), "v_mov_b32 v2, s2; v_readfirstlane_b32 s2, v0; s_wait_alu <0xff9e|0xf19f>; !v_mov_b32 v2, s2"),
-        (Hazard("SgprRead"), "v_mov_b32 v2, vcc_lo; v_cmp_eq_u32 vcc_lo, 0, v0; s_wait_alu <0xf19f|0xff9d>; !v_cndmask_b32 v2, v0, v1, vcc_lo"),
+        (Hazard("SgprRewrite"), "v_mov_b32 v2, s3; s_mov_b32 s2, 0; <|s_wait_alu 0xff9e>; !s_mov_b32 s4, s2"),
+        (Hazard("SgprRewrite"), "v_mov_b32 v2, s2; .rept <3|4>; ds_nop; .endr; s_mov_b32 s2, 0; !s_mov_b32 s4, s2"),
+        (Hazard("SgprRewrite"), "v_mov_b32 v2, s2; v_readfirstlane_b32 s2, v0; s_wait_alu <0xff9e|0xf19f>; !v_mov_b32 v2, s2"),
+        (Hazard("SgprRewrite"), "v_mov_b32 v2, vcc_lo; v_cmp_eq_u32 vcc_lo, 0, v0; s_wait_alu <0xf19f|0xff9d>; !v_cndmask_b32 v2, v0, v1, vcc_lo"),
     ]);
 }
 

@@ -197,7 +197,7 @@ fn run_batch(llvm: Llvm, batch: u64) -> Vec<String> {
 #[test]
 fn random_kernels_agree_with_the_host() {
     let Some(llvm) = Llvm::find("random C kernels") else { return };
-    let batches = std::env::var("WAVESMITH_FUZZ_BATCHES").unwrap_or("0..1".into());
+    let batches = std::env::var("WAVESMITH_FUZZ_BATCHES").unwrap_or("7..8".into());
     let (first, end) = batches.split_once("..").expect("a range such as 0..100");
     let batches = first.parse::<u64>().unwrap()..end.parse().unwrap();
     let failures = batches.flat_map(|batch| run_batch(llvm, batch)).inspect(|failure| println!("{failure}"));

@@ -91,8 +91,8 @@ impl Machine {
         listing += &format!(
             ".amdgpu_metadata\n---\namdhsa.version: [1, 1]\namdhsa.kernels:\n{metadata}...\n.end_amdgpu_metadata\n"
         );
-        let xnack = if target.contains("xnack-") { ",-xnack" } else { "" };
-        let flags = [&format!("-mcpu={processor}"), &format!("-mattr=+wavefrontsize{lanes}{xnack}")];
+        let halves = if processor == "gfx1100" && lanes == 32 { ",+real-true16" } else { "" };
+        let flags = [&format!("-mcpu={processor}"), &format!("-mattr=+wavefrontsize{lanes}{halves}")];
         Machine::load(&llvm.assemble(&flags.map(String::as_str), &listing).unwrap_or_else(|error| panic!("{error}")))
     }
 
