@@ -6,6 +6,8 @@ extern crate self as wavesmith;
 mod host;
 mod library;
 mod lower;
+mod maths;
+mod scalar;
 mod stage;
 mod view;
 mod work_item;
@@ -16,6 +18,7 @@ pub use host::kernel::Kernel;
 pub use host::options::Options;
 pub use host::parameter::HostView;
 pub use num_complex::{Complex, Complex32, Complex64};
+pub use scalar::{Real, Scalar};
 pub use view::{View, ViewMut};
 pub use wavesmith_isa::{ParseTargetError, Target};
 pub use wavesmith_macros::{DeviceCopy, device, kernel};
@@ -44,6 +47,7 @@ pub mod prelude {
     pub use crate::{Buffer, BufferSlice, CodeObject, Device, Filter, Grid, HostView, Image, Kernel, Stream, Target};
     pub use crate::{Complex, Complex32, Complex64, DeviceCopy, View, ViewMut, bf16, device, f16, kernel};
     pub use crate::{Dim3, global_id, global_size, group_count, group_id, group_size, local_id};
+    pub use crate::{Real, Scalar};
 }
 
 /// What the macros' expansions use. It may change in any release.
@@ -57,6 +61,7 @@ pub mod __private {
     pub use crate::host::parameter::{Atomic, Parameter};
     pub use crate::host::registry::register;
     pub use crate::library::mirrors;
+    pub use crate::maths::{double, single};
     pub use crate::stage::types::{DeviceType, Member, TypeTable, aggregate, variant_offset};
     pub use crate::stage::{Stage, twin};
 }

@@ -3,11 +3,12 @@
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use num_complex::Complex;
-use num_traits::{Num, NumAssign};
+use num_traits::NumAssign;
 use wavesmith_macros::mirror;
 
 use super::intrinsics::cast;
 use super::operators::{AddMirror, DivMirror, MulMirror, NegMirror, PartialEqMirror, SubMirror};
+use super::overload::{operator, operator_and_assignment};
 use super::types::describe_struct;
 
 describe_struct! { impl[T] Complex<T> { re: T, im: T } }
@@ -16,7 +17,7 @@ describe_struct! { impl[T] Complex<T> { re: T, im: T } }
 #[wavesmith_macros::device]
 pub trait ComplexPart:
     Copy
-    + Num
+    + NumAssign
     + PartialEq
     + Add<Output = Self>
     + Sub<Output = Self>
@@ -27,7 +28,7 @@ pub trait ComplexPart:
 }
 
 impl<T> ComplexPart for T where
-    T: Copy + Num + Neg<Output = T> + PartialEqMirror + AddMirror + SubMirror + MulMirror + DivMirror + NegMirror
+    T: Copy + NumAssign + Neg<Output = T> + PartialEqMirror + AddMirror + SubMirror + MulMirror + DivMirror + NegMirror
 {
 }
 
@@ -82,40 +83,11 @@ impl<T: ComplexPart> Neg for &Complex<T> {
     }
 }
 
-/// An operator on values, and its forms on references.
-macro_rules! operator {
-    ($name:ident $method:ident [$($generics:tt)*] |$a:ident: $left:ty, $b:ident: $right:ty| -> $part:ty $body:block) => {
-        #[mirror]
-        impl<$($generics)*> $name<$right> for $left {
-            fn $method(self, $b: $right) -> Complex<$part> { let $a = self; $body }
-        }
-        #[mirror]
-        impl<$($generics)*> $name<&$right> for $left {
-            fn $method(self, other: &$right) -> Complex<$part> { <$left as $name<$right>>::$method(self, *other) }
-        }
-        #[mirror]
-        impl<$($generics)*> $name<$right> for &$left {
-            fn $method(self, other: $right) -> Complex<$part> { <$left as $name<$right>>::$method(*self, other) }
-        }
-        #[mirror]
-        impl<$($generics)*> $name<&$right> for &$left {
-            fn $method(self, other: &$right) -> Complex<$part> { <$left as $name<$right>>::$method(*self, *other) }
-        }
-    };
-}
-
 macro_rules! complex_on_the_left {
     ($($name:ident $method:ident $assign:ident $assign_method:ident |$a:ident, $b:ident: $right:ty| $body:block)*) => {$(
-        operator!($name $method [T: ComplexPart] |$a: Complex<T>, $b: $right| -> T $body);
-
-        #[mirror]
-        impl<T: ComplexPart + NumAssign> $assign<$right> for Complex<T> {
-            fn $assign_method(&mut self, other: $right) { *self = <Self as $name<$right>>::$method(*self, other); }
-        }
-        #[mirror]
-        impl<T: ComplexPart + NumAssign> $assign<&$right> for Complex<T> {
-            fn $assign_method(&mut self, other: &$right) { *self = <Self as $name<$right>>::$method(*self, *other); }
-        }
+        operator_and_assignment!(
+            $name $method $assign $assign_method [T: ComplexPart] |$a: Complex<T>, $b: $right| $body
+        );
     )*};
 }
 
@@ -137,10 +109,10 @@ complex_on_the_left! {
 
 macro_rules! real_on_the_left {
     ($($real:ident)*) => {$(
-        operator!(Add add [] |a: $real, b: Complex<$real>| -> $real { Complex { re: a + b.re, im: b.im } });
-        operator!(Sub sub [] |a: $real, b: Complex<$real>| -> $real { Complex { re: a - b.re, im: 0.0 - b.im } });
-        operator!(Mul mul [] |a: $real, b: Complex<$real>| -> $real { Complex { re: a * b.re, im: a * b.im } });
-        operator!(Div div [] |a: $real, b: Complex<$real>| -> $real {
+        operator!(Add add [] |a: $real, b: Complex<$real>| -> Complex<$real> { Complex { re: a + b.re, im: b.im } });
+        operator!(Sub sub [] |a: $real, b: Complex<$real>| -> Complex<$real> { Complex { re: a - b.re, im: 0.0 - b.im } });
+        operator!(Mul mul [] |a: $real, b: Complex<$real>| -> Complex<$real> { Complex { re: a * b.re, im: a * b.im } });
+        operator!(Div div [] |a: $real, b: Complex<$real>| -> Complex<$real> {
             let norm = b.norm_sqr();
             Complex { re: a * b.re / norm, im: 0.0 - a * b.im / norm }
         });

@@ -1,20 +1,73 @@
-//! The methods of `f32` and `f64` that are one operation.
+//! The methods of `f32` and `f64`, and their remainder.
 
 use wavesmith_macros::mirror;
 
+use super::overload::{operator, operator_and_assignment};
+use crate::maths::{double, single};
+
 macro_rules! floats {
-    ($($type:ident $bits:ident),*) => {$(
+    ($type:ident $bits:ident $signed:ident $maths:ident $($function:ident)*) => {
         #[mirror]
         impl $type {
             fn abs(self) -> Self { intrinsic!(Op::FAbs) }
             fn min(self, other: Self) -> Self { intrinsic!(Op::FMin) }
             fn max(self, other: Self) -> Self { intrinsic!(Op::FMax) }
-            fn sqrt(self) -> Self { intrinsic!(Op::Sqrt) }
             fn mul_add(self, a: Self, b: Self) -> Self { intrinsic!(Op::Fma) }
+            fn copysign(self, sign: Self) -> Self { intrinsic!(Op::CopySign) }
+            fn floor(self) -> Self { intrinsic!(Op::Floor) }
+            fn ceil(self) -> Self { intrinsic!(Op::Ceil) }
+            fn trunc(self) -> Self { intrinsic!(Op::Trunc) }
+            fn round_ties_even(self) -> Self { intrinsic!(Op::RoundEven) }
             fn to_bits(self) -> $bits { intrinsic!(Intrinsic::Transmute) }
             fn from_bits(bits: $bits) -> Self { intrinsic!(Intrinsic::Transmute) }
+
             fn is_nan(self) -> bool { self != self }
+            fn is_infinite(self) -> bool { self.abs() == Self::INFINITY }
+            fn is_finite(self) -> bool { self.abs() < Self::INFINITY }
+            fn is_normal(self) -> bool { intrinsic!(Op::FClass(1 << 3 | 1 << 8)) }
+            fn is_subnormal(self) -> bool { intrinsic!(Op::FClass(1 << 4 | 1 << 7)) }
+            fn is_sign_negative(self) -> bool { (self.to_bits() as $signed) < 0 }
+            fn is_sign_positive(self) -> bool { !self.is_sign_negative() }
+
+            // Adding the float just below 1/2 carries exactly the ties and what lies past them.
+            fn round(self) -> Self { (self + (0.5 - Self::EPSILON / 4.0).copysign(self)).trunc() }
+            fn fract(self) -> Self { self - self.trunc() }
+            fn signum(self) -> Self { if self.is_nan() { self } else { Self::copysign(1.0, self) } }
+            fn to_degrees(self) -> Self { self * (180.0 / std::f64::consts::PI) as Self }
+            fn to_radians(self) -> Self { self * (std::$type::consts::PI / 180.0) }
+
+            fn clamp(self, min: Self, max: Self) -> Self {
+                assert!(min <= max, "min > max, or either was NaN");
+                let raised = if self < min { min } else { self };
+                if raised > max { max } else { raised }
+            }
+
+            fn rem_euclid(self, rhs: Self) -> Self {
+                let rest = self % rhs;
+                if rest < 0.0 { rest + rhs.abs() } else { rest }
+            }
+
+            fn div_euclid(self, rhs: Self) -> Self {
+                let quotient = (self / rhs).trunc();
+                if self % rhs < 0.0 { quotient - Self::copysign(1.0, rhs) } else { quotient }
+            }
+
+            fn log(self, base: Self) -> Self { self.ln() / base.ln() }
+            fn powi(self, n: i32) -> Self { $maths::powi(self, n) }
+            fn powf(self, n: Self) -> Self { $maths::powf(self, n) }
+            fn hypot(self, other: Self) -> Self { $maths::hypot(self, other) }
+            fn atan2(self, other: Self) -> Self { $maths::atan2(self, other) }
+            fn sin_cos(self) -> (Self, Self) { $maths::sin_cos(self) }
+            $(fn $function(self) -> Self { $maths::$function(self) })*
         }
-    )*};
+
+        operator_and_assignment!(Rem rem RemAssign rem_assign [] |a: $type, b: $type| { $maths::remainder(a, b) });
+    };
+    ($($function:ident),*) => {
+        floats!(f32 u32 i32 single $($function)*);
+        floats!(f64 u64 i64 double $($function)*);
+    };
 }
-floats!(f32 u32, f64 u64);
+floats!(
+    recip, sqrt, cbrt, exp, exp2, exp_m1, ln, log2, log10, ln_1p, sin, cos, tan, asin, acos, atan, sinh, cosh, tanh
+);

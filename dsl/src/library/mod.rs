@@ -14,13 +14,17 @@
 
 #![allow(missing_docs)]
 
-mod complex;
+pub(crate) mod complex;
+mod complex_functions;
 mod float;
 pub mod functions;
+pub(crate) mod generic_float;
+mod half_floats;
 mod integer;
 pub(crate) mod intrinsics;
 mod iterator;
 mod operators;
+mod overload;
 mod range;
 mod slice;
 pub(crate) mod types;
@@ -29,7 +33,9 @@ pub(crate) mod types;
 /// other item that these modules share.
 pub mod mirrors {
     pub use super::complex::*;
+    pub use super::complex_functions::*;
     pub use super::float::*;
+    pub use super::half_floats::*;
     pub use super::integer::*;
     pub use super::iterator::*;
     pub use super::operators::*;
