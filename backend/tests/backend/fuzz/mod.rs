@@ -2,6 +2,7 @@
 
 mod case;
 mod compare;
+mod extremes;
 mod generate;
 mod plan;
 

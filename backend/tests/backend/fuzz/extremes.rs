@@ -1,0 +1,123 @@
+//! Kernels that push one resource further than random ones do.
+
+use wavesmith_backend::{Options, compile};
+use wavesmith_hsaco::CodeObject;
+
+use super::case::{BUFFERS, Case};
+use super::compare::{Setup, Verdict, compare};
+
+/// `body` sees the work-item's `t`, a loaded `x` and the uniform `u`, and leaves its result in `x`.
+fn kernel(group_size: u32, body: &str) -> Case {
+    let buffers = BUFFERS.map(|name| format!("{name}: pointer")).join(", ");
+    let text = format!(
+        r#"// Launch: [1, 1, 1] groups of [{group_size}, 1, 1], input 1
+        kernel extreme({buffers}, scalars: value 64 align 8) group_size {group_size} 1 1 {{
+            file0 = "extreme.rs"
+            t: i32 = local_id.x; u: i32 = argument.40
+            input: i64 = argument.0; output: i64 = argument.8
+            lane: i32 = and t, 63; lane: i32 = shl lane, 2; lane: i64 = extend.u lane; source: i64 = add input, lane
+            x: i32 = load.global.read_only source
+            {body}
+            slot: i32 = shl t, 7; slot: i64 = extend.u slot; slot: i64 = add output, slot
+            store.global slot, x
+        }}"#
+    );
+    text.parse().unwrap()
+}
+
+/// Checks the kernel against the interpreter, and returns its listing.
+fn check(case: &Case, target: &str, optimize: bool) -> String {
+    let setup = Setup { target: target.parse().unwrap(), optimize, budgets: [None; 2], skew: 0, simulate: true };
+    match compare(case, setup) {
+        Ok(Verdict::Agrees) => {}
+        Ok(Verdict::Refused) => panic!("refused on {target}"),
+        Err(mismatch) => panic!("{target}: {mismatch}"),
+    }
+    let options = Options { optimize, verify: false, ..Options::default() };
+    CodeObject::read(&compile(vec![case.function.clone()], setup.target, &options).unwrap()).unwrap().listing()
+}
+
+fn repeat(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|index| line(index) + "\n").collect()
+}
+
+/// `count` values grown from `seed`, all live across a divergent loop and a branch that no lane takes.
+fn pressure(count: usize, seed: &str) -> String {
+    let define = repeat(count, |i| format!("a{}: i32 = mul a{i}, {}", i + 1, 2 * i + 12345));
+    let sum = repeat(count, |i| format!("x: i32 = mul x, 3; x: i32 = xor x, a{} @file0:7:9", count - i));
+    format!(
+        "a0: i32 = or {seed}, 1\n{define}
+        x: i32 = 'turns loop 0, x {{ |i: i32, y: i32|
+            done: bool = compare.le.u t, i @file0:7:9
+            if done {{ break 'turns y }}
+            y: i32 = add y, a{count}; i: i32 = add i, 9
+            continue 'turns i, y
+        }}
+        never: bool = compare.eq x, 123456789
+        if never {{ store.global output, a1 }}
+        {sum}"
+    )
+}
+
+#[test]
+fn scalars_are_parked_in_lanes() {
+    for target in ["gfx900", "gfx942", "gfx1100", "gfx1201:wave64"] {
+        assert!(check(&kernel(64, &pressure(180, "u")), target, false).contains("v_writelane_b32"), "{target}");
+    }
+}
+
+#[test]
+fn vectors_are_parked_in_accumulators() {
+    for target in ["gfx908", "gfx90a", "gfx950"] {
+        assert!(check(&kernel(64, &pressure(300, "x")), target, false).contains("v_accvgpr_write_b32"), "{target}");
+    }
+}
+
+#[test]
+fn too_many_live_values_are_refused_with_a_line() {
+    let options = Options { optimize: false, ..Options::default() };
+    for (target, group_size, count) in [("gfx900", 64, 300), ("gfx900", 1024, 70), ("gfx942", 1024, 140)] {
+        let function = kernel(group_size, &pressure(count, "x")).function;
+        let error = compile(vec![function], target.parse().unwrap(), &options).unwrap_err().to_string();
+        assert!(error.starts_with("extreme.rs:7:9: `extreme` runs out of vector registers"), "{error}");
+    }
+}
+
+#[test]
+fn branches_reach_past_128_kilobytes() {
+    // Each division is ten long instructions.
+    let filler = repeat(1800, |_| "f: f32 = fdiv g, f".into());
+    let body = format!(
+        "g: f32 = int_to_float.u t; g: f32 = fadd g, 1.5_f32
+        x: i32 = 'turns loop 0, 3.0_f32 {{ |i: i32, f: f32|
+            bits: i32 = bitcast f; limit: i32 = and t, 1; done: bool = compare.lt.u limit, i
+            if done {{ break 'turns bits }}
+            {filler}
+            i: i32 = add i, 1
+            continue 'turns i, f
+        }}"
+    );
+    for target in ["gfx900", "gfx1201"] {
+        assert!(check(&kernel(2, &body), target, false).contains("s_setpc_b64"), "{target}");
+    }
+}
+
+#[test]
+fn deep_divergent_nesting_fits_a_default_stack() {
+    let open = repeat(200, |depth| {
+        format!("x: i32 = add x, {depth}; c: bool = compare.lt.u {}, t; x: i32 = if c {{", depth / 4)
+    });
+    let close = repeat(200, |_| "x: i32 = mul x, 3; yield x } else { yield t }".into());
+    for target in ["gfx942", "gfx1100"] {
+        check(&kernel(64, &(open.clone() + &close)), target, true);
+    }
+}
+
+#[test]
+fn the_same_input_gives_the_same_bytes_on_any_thread() {
+    let function = kernel(64, &pressure(120, "u")).function;
+    let build = || compile(vec![function.clone()], "gfx90a".parse().unwrap(), &Options::default()).unwrap();
+    let builds: Vec<Vec<u8>> =
+        std::thread::scope(|scope| [0; 3].map(|_| scope.spawn(build)).map(|it| it.join().unwrap()).into());
+    assert!(builds.iter().all(|bytes| *bytes == builds[0]));
+}
