@@ -5,20 +5,19 @@
 //! fail, and if so runs a copy of the code with its checks in place. So a work-item panics at the same site, having
 //! stored the same. In that guard, one comparison stands for the checks of consecutive indices.
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 
 use super::edit::{Copier, Cursor};
 use super::node::{Guard, Node};
+use super::survey::Survey;
 use crate::ir::{Exit, Function, Inst, IntCondition, Op, Sign, Value};
 
-/// From this many checks on, a guard is cheaper than they are.
-const MIN_GUARDED_CHECKS: usize = 3;
+/// A guard pays if it saves this many comparisons, or takes this many checks from between stores.
+const MIN_GAIN: usize = 3;
 
-/// Returns whether anything changed.
-pub(super) fn gather_checks(f: &mut Function) -> bool {
-    let mut has_whole_wave = false;
-    f.for_each_inst(f.body, &mut |inst| has_whole_wave |= matches!(f[inst].op, Op::WholeWave(_)));
-    let mut changed = false;
+pub(super) fn gather_checks(f: &mut Function) {
+    let survey = Survey::new(f);
+    let may_guard = survey.has_headroom(f) && !survey.has_whole_wave;
     f.rewrite_lists(f.body, &mut |f, insts| {
         if insts.iter().filter(|&&inst| is_check(f, inst)).count() < 2 {
             return;
@@ -26,14 +25,12 @@ pub(super) fn gather_checks(f: &mut Function) -> bool {
         let (all, mut run) = (std::mem::take(insts), Run::default());
         for inst in all {
             if !run.admits(f, inst) {
-                // The guard's copy ends in a return, which cannot stand in a whole-wave body.
-                changed |= std::mem::take(&mut run).finish(f, insts, !has_whole_wave);
+                std::mem::take(&mut run).finish(f, insts, may_guard);
             }
             if run.admits(f, inst) { run.push(f, inst) } else { insts.push(inst) }
         }
-        changed |= run.finish(f, insts, !has_whole_wave);
+        run.finish(f, insts, may_guard);
     });
-    changed
 }
 
 fn is_check(f: &Function, inst: Inst) -> bool {
@@ -79,16 +76,18 @@ impl Run {
         self.insts.push(inst);
     }
 
-    fn finish(mut self, f: &mut Function, out: &mut Vec<Inst>, may_guard: bool) -> bool {
+    fn finish(mut self, f: &mut Function, out: &mut Vec<Inst>, may_guard: bool) {
         let end = self.insts.iter().rposition(|&inst| is_check(f, inst)).map_or(0, |last| last + 1);
         let start = self.insts.iter().position(|&inst| is_check(f, inst)).unwrap_or(0);
         out.extend(self.insts.drain(..start));
         let (checked, after) = self.insts.split_at(end - start);
         let checks: Vec<Inst> = checked.iter().copied().filter(|&inst| is_check(f, inst)).collect();
-        let is_guarded = may_guard && checks.len() >= MIN_GUARDED_CHECKS;
-        if !is_guarded && (checks.len() < 2 || checked.iter().any(|&inst| matches!(f[inst].op, Op::Store(_)))) {
-            out.extend(self.insts);
-            return false;
+        let (tests, has_stores) =
+            (tests_for(f, &checks), checked.iter().any(|&inst| matches!(f[inst].op, Op::Store(_))));
+        let gain = if has_stores { checks.len() } else { checks.len() - tests.len() };
+        let is_guarded = may_guard && gain >= MIN_GAIN;
+        if !is_guarded && (checks.len() < 2 || has_stores) {
+            return out.extend(self.insts);
         }
 
         let mut needed: HashSet<Value> = HashSet::new();
@@ -106,53 +105,70 @@ impl Run {
             Copier::default().copy_all(f, checked, &mut copy);
             f[leaving].insts = copy;
             out.extend(early.into_iter().rev().filter(|&inst| !is_check(f, inst)));
-            let condition = any_fails(&mut Cursor { location: f[checks[0]].location, f, insts: out }, &checks);
+            let mut at = Cursor { location: f[checks[0]].location, f, insts: out };
+            let failures: Vec<Value> = tests.iter().map(|test| test.fails(&mut at)).collect();
+            let condition = at.any(failures);
             out.push(f.new_guard(Guard { condition, leaving }, checks[0]));
         } else {
             out.extend(early.into_iter().rev());
         }
         out.extend(late.iter().rev().chain(after));
-        true
     }
 }
 
-/// A condition that holds exactly when one of the checks fails.
-fn any_fails(at: &mut Cursor, checks: &[Inst]) -> Value {
-    struct Bounded {
-        offset: i64,
-        index: Value,
-        condition: Value,
-    }
-    let mut conditions = Vec::new();
-    let mut families: Vec<(Value, Vec<Bounded>)> = Vec::new();
-    let mut family_of = HashMap::new();
-    for &check in checks {
-        let condition = at.f[check].args[0];
-        let Some((index, length)) = index_and_length(at.f, condition) else {
-            conditions.push(condition);
-            continue;
-        };
-        let (base, offset) = base_and_offset(at.f, index);
-        let family = *family_of.entry((base, length)).or_insert_with(|| {
-            families.push((length, Vec::new()));
-            families.len() - 1
-        });
-        families[family].1.push(Bounded { offset, index, condition });
-    }
-    for (length, mut members) in families {
-        members.sort_by_key(|member| member.offset);
-        // Consecutive indices cannot wrap without one of them being the greatest integer, which fails any check.
-        for chain in members.chunk_by(|a, b| b.offset.abs_diff(a.offset) <= 1) {
-            let span = chain[chain.len() - 1].offset.abs_diff(chain[0].offset);
-            conditions.push(if span == 0 {
-                chain[0].condition
-            } else {
-                let limit = at.saturating_sub(Sign::Unsigned, length, span);
-                at.compare(IntCondition::LessOrEqual(Sign::Unsigned), limit, chain[0].index)
-            });
+/// Stands for one check, or for those of consecutive indices.
+enum Test {
+    Condition(Value),
+    /// Consecutive indices cannot wrap without one of them being the greatest integer, which fails any check.
+    Span {
+        first: Value,
+        more: u64,
+        length: Value,
+    },
+}
+
+impl Test {
+    fn fails(&self, at: &mut Cursor) -> Value {
+        match *self {
+            Test::Condition(condition) => condition,
+            Test::Span { first, more, length } => {
+                let limit = at.saturating_sub(Sign::Unsigned, length, more);
+                at.compare(IntCondition::LessOrEqual(Sign::Unsigned), limit, first)
+            }
         }
     }
-    at.any(conditions)
+}
+
+/// Tests of which one fails exactly when one of the checks does.
+fn tests_for(f: &mut Function, checks: &[Inst]) -> Vec<Test> {
+    let (mut tests, mut bounded) = (Vec::new(), Vec::new());
+    for &check in checks {
+        let condition = f[check].args[0];
+        match index_and_length(f, condition) {
+            Some((index, length)) => {
+                let (base, offset) = base_and_offset(f, index);
+                bounded.push(Bounded { length, base, offset, index, condition });
+            }
+            None => tests.push(Test::Condition(condition)),
+        }
+    }
+    bounded.sort_unstable();
+    let chains = bounded.chunk_by(|a, b| (a.length, a.base) == (b.length, b.base) && b.offset.abs_diff(a.offset) <= 1);
+    tests.extend(chains.map(|chain| match chain[chain.len() - 1].offset.abs_diff(chain[0].offset) {
+        0 => Test::Condition(chain[0].condition),
+        more => Test::Span { first: chain[0].index, more, length: chain[0].length },
+    }));
+    tests
+}
+
+/// A bounds check, ordered so that its neighbours are beside it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Bounded {
+    length: Value,
+    base: Option<Value>,
+    offset: i64,
+    index: Value,
+    condition: Value,
 }
 
 /// `index` as a base, which is `None` for a constant, plus an offset.

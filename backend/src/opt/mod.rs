@@ -47,6 +47,7 @@ pub fn optimize(f: &mut Function, settings: &Settings) -> Result<(), Error> {
         passes.run("thread", |f, _| thread::thread_exits(f))?;
         passes.simplify()?;
     }
+    passes.run_and_simplify("exit flags", |f, knowledge| loops::remove_exit_flags(f, knowledge))?;
     passes.run_and_simplify("flatten", |f, _| flatten::flatten(f))?;
     for _ in 0..UNROLLING_ROUNDS {
         if !passes.run_and_simplify("unroll", |f, knowledge| loops::unroll_fully(f, knowledge, &mut allowance))? {
@@ -54,11 +55,13 @@ pub fn optimize(f: &mut Function, settings: &Settings) -> Result<(), Error> {
         }
         passes.run_and_simplify("flatten", |f, _| flatten::flatten(f))?;
     }
-    // The remaining loop passes know an invariant by its being outside, and a counted loop by its test at the top.
-    passes.run("hoist", |f, _| loops::hoist_invariants(f))?;
-    passes.run_and_simplify("version", |f, _| loops::version(f))?;
-    passes.run("unroll partly", |f, _| loops::unroll_partly(f, &mut allowance))?;
-    passes.run_and_simplify("rotate", |f, _| loops::rotate(f))?;
+    // These know an invariant by its being outside, and a counted loop by its test at the top.
+    if loops::has_loop(passes.f, passes.f.body) {
+        passes.run("hoist", |f, _| loops::hoist_invariants(f))?;
+        passes.run_and_simplify("version", |f, _| loops::version(f))?;
+        passes.run("unroll partly", |f, _| loops::unroll_partly(f, &mut allowance))?;
+        passes.run_and_simplify("rotate", |f, _| loops::rotate(f))?;
+    }
     passes.run("gather checks", |f, _| checks::gather_checks(f))?;
     Ok(())
 }

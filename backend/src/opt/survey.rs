@@ -62,13 +62,16 @@ pub(super) struct Survey {
     pub regions: SecondaryMap<Region, Summary>,
     /// How often each value is used.
     pub uses: SecondaryMap<Value, u32>,
+    /// No return may stand in a whole-wave body.
+    pub has_whole_wave: bool,
     /// The region of each enclosing construct that the walk is in.
     open: Vec<(Inst, Region)>,
 }
 
 impl Survey {
     pub fn new(f: &Function) -> Survey {
-        let mut survey = Survey { regions: SecondaryMap::new(), uses: SecondaryMap::new(), open: Vec::new() };
+        let mut survey =
+            Survey { regions: SecondaryMap::new(), uses: SecondaryMap::new(), has_whole_wave: false, open: Vec::new() };
         survey.regions.resize(f.regions.len());
         survey.uses.resize(f.value_count());
         survey.region(f, f.body);
@@ -82,6 +85,7 @@ impl Survey {
             self.count_uses(&f[inst].args);
             total.changes.add(Footprint::changed_by(op));
             total.has_convergent |= op.is_convergent();
+            self.has_whole_wave |= matches!(op, Op::WholeWave(_));
             total.has_loop |= matches!(op, Op::Loop(_));
             for inner in op.regions() {
                 self.open.push((inst, inner));

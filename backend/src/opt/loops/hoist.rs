@@ -17,10 +17,10 @@ const EXPENSIVE: u32 = 8;
 
 /// Returns whether anything moved.
 pub(in crate::opt) fn hoist_invariants(f: &mut Function) -> bool {
-    let survey = Survey::new(f);
-    if !survey.regions[f.body].has_loop {
+    if !super::has_loop(f, f.body) {
         return false;
     }
+    let survey = Survey::new(f);
     let levels = SecondaryMap::with_capacity(f.value_count());
     let mut hoister = Hoister { survey, levels, loops: Vec::new(), changed: false, f };
     hoister.region(hoister.f.body, 0, None);

@@ -2,6 +2,7 @@
 
 mod accumulate;
 mod hoist;
+mod inclusive;
 mod rotate;
 mod strength;
 mod unroll;
@@ -11,6 +12,7 @@ use hashbrown::HashSet;
 
 pub(super) use accumulate::accumulate_in_registers;
 pub(super) use hoist::hoist_invariants;
+pub(super) use inclusive::remove_exit_flags;
 pub(super) use rotate::rotate;
 pub(super) use strength::reduce_strength;
 pub(super) use unroll::{unroll_fully, unroll_partly};
@@ -39,14 +41,18 @@ impl Loop<'_> {
     }
 }
 
+pub(super) fn has_loop(f: &Function, region: Region) -> bool {
+    let is_or_holds_loop = |op: Op| matches!(op, Op::Loop(_)) || op.regions().any(|inner| has_loop(f, inner));
+    f[region].insts.iter().any(|&inst| is_or_holds_loop(f[inst].op))
+}
+
 /// Offers each loop in normal form to `rewrite`, inner ones first, with a cursor in front of it. `rewrite` answers
 /// with the instruction to stand in its place, if it changed anything. Returns whether any did.
 fn rewrite_loops(f: &mut Function, mut rewrite: impl FnMut(&mut Cursor, Loop) -> Option<Inst>) -> bool {
-    let survey = Survey::new(f);
-    let mut changed = false;
-    if !survey.regions[f.body].has_loop || !survey.has_headroom(f) {
+    let Some(survey) = has_loop(f, f.body).then(|| Survey::new(f)).filter(|survey| survey.has_headroom(f)) else {
         return false;
-    }
+    };
+    let mut changed = false;
     f.rewrite_lists(f.body, &mut |f, insts| {
         if !insts.iter().any(|&inst| matches!(f[inst].op, Op::Loop(_))) {
             return;

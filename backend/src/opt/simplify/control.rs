@@ -113,11 +113,12 @@ impl Simplifier<'_> {
         self.f[inst].args[0] = condition;
         match self.f.as_constant(condition) {
             Some(0) => {}
-            Some(_) => {
+            // No return may stand in a whole-wave body.
+            Some(_) if self.numbering.outermost_scope == 0 => {
                 self.append(inst);
                 return Flow::Break(Exit::Return);
             }
-            None => {
+            _ => {
                 self.append(inst);
                 self.knowledge.assume(self.f, condition, false);
             }

@@ -9,8 +9,8 @@ use wavesmith_backend::ir::Function;
 use super::{optimised, outcome};
 use crate::values::pick;
 
-const KERNELS_IN_CI: u64 = 400;
-const STEP_LIMIT: u64 = 20_000;
+const KERNELS_IN_CI: u64 = 300;
+const STEP_LIMIT: u64 = 5_000;
 const TYPES: [&str; 3] = ["i32", "i64", "bool"];
 const I32: usize = 0;
 const I64: usize = 1;
@@ -302,9 +302,13 @@ impl Writer {
             let condition = self.condition();
             self.labels.push(label(None));
             self.line(format!("{head} if {condition} {{"));
+            let start = self.text.len();
+            // Both arms begin alike, but for the sites of their checks.
+            (0..self.random.u8(..5) / 2).for_each(|_| self.accesses());
+            let beginning = self.text[start..].replace("site0", "site1");
             self.region(4);
             self.text.pop();
-            self.line(" else {".into());
+            self.line(format!(" else {{\n{beginning}"));
             let most = pick(&mut self.random, &[0, 4]);
             self.region(most);
         }

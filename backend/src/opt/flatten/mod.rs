@@ -1,8 +1,9 @@
 //! Fewer branches: short pure arms become selects, nested `if`s and guards in a row become one, and what both arms
 //! begin or end with is done once, outside them. Only pure instructions are speculated.
 
-use hashbrown::HashMap;
+mod shared;
 
+use self::shared::{hoist_shared, take_shared_store};
 use super::cost::speculation_cost;
 use super::edit::Cursor;
 use super::survey::Survey;
@@ -11,8 +12,8 @@ use crate::ir::{Function, Inst, Op, Region, Type, Uniformity, Value};
 /// What may be speculated to save a branch on which lanes disagree, and one on which they agree.
 const DIVERGENT_BUDGET: u32 = 12;
 const UNIFORM_BUDGET: u32 = 4;
-/// How far into two arms to look for what they share.
-const SHARED_WINDOW: usize = 32;
+/// How many instructions are searched for a partner.
+const WINDOW: usize = 32;
 
 /// Returns whether anything changed.
 pub(super) fn flatten(f: &mut Function) -> bool {
@@ -20,8 +21,13 @@ pub(super) fn flatten(f: &mut Function) -> bool {
     if survey.regions[f.body].height == 0 {
         return false;
     }
-    let mut flattener =
-        Flattener { uniformity: Uniformity::compute(f), known_values: f.value_count(), survey, changed: false };
+    let mut flattener = Flattener {
+        uniformity: Uniformity::compute(f),
+        known_values: f.value_count(),
+        may_return: survey.has_headroom(f) && !survey.has_whole_wave,
+        survey,
+        changed: false,
+    };
     f.rewrite_lists(f.body, &mut |f, insts| {
         if insts.iter().any(|&inst| matches!(f[inst].op, Op::If(..))) {
             for inst in std::mem::take(insts) {
@@ -37,6 +43,7 @@ struct Flattener {
     uniformity: Uniformity,
     /// Later values are conditions that this pass combined, which differ by lane.
     known_values: usize,
+    may_return: bool,
     changed: bool,
 }
 
@@ -53,7 +60,7 @@ impl Flattener {
             self.changed |= self.merge_guards(at, inst).is_some();
             return at.insts.push(inst);
         }
-        self.changed |= hoist_shared(at, arms);
+        self.changed |= hoist_shared(at, inst, arms, self.may_return);
         let store = take_shared_store(at.f, inst, arms);
         let is_gone = self.convert(at, inst, arms).or_else(|| self.merge_nested(at, inst, arms)).is_some();
         self.changed |= is_gone || store.is_some();
@@ -102,7 +109,7 @@ impl Flattener {
 
     /// Replaces `if a { if b { break }; .. }` by `if a & !b { .. }`.
     fn absorb_guard(&mut self, at: &mut Cursor, outer: Inst, [then, otherwise]: [Region; 2]) -> Option<()> {
-        let position = at.f[then].insts.iter().take(SHARED_WINDOW).position(|&inst| !at.f[inst].op.is_pure())?;
+        let position = at.f[then].insts.iter().take(WINDOW).position(|&inst| !at.f[inst].op.is_pure())?;
         let (guard, condition) = (at.f.as_guard(at.f[then].insts[position])?, at.f[outer].args[0]);
         let skipped = at.f.passes_through(otherwise, outer).filter(|_| !self.is_uniform(condition))?;
         at.f.passes_through(guard.leaving, outer).filter(|&passed| passed == skipped)?;
@@ -121,7 +128,7 @@ impl Flattener {
             at.f[guard.leaving].insts.is_empty().then(|| (guard.condition, &at.f[guard.leaving].exit))
         };
         let (second, exit) = bare_exit(inst)?;
-        let distance = at.insts.iter().rev().take(SHARED_WINDOW).position(|&inst| !at.f[inst].op.is_pure())?;
+        let distance = at.insts.iter().rev().take(WINDOW).position(|&inst| !at.f[inst].op.is_pure())?;
         let position = at.insts.len() - 1 - distance;
         let (first, _) = bare_exit(at.insts[position]).filter(|&(_, earlier)| earlier == exit)?;
         speculation_cost(at.f, &at.insts[position + 1..], DIVERGENT_BUDGET)?;
@@ -129,48 +136,4 @@ impl Flattener {
         at.f[inst].args[0] = at.binary(Op::Or, first, second);
         Some(())
     }
-}
-
-/// Moves out the pure instructions and loads that both arms have before their first effect.
-fn hoist_shared(at: &mut Cursor, arms: [Region; 2]) -> bool {
-    let f = &mut *at.f;
-    let is_movable =
-        |inst: &&Inst| f[**inst].op.is_pure() || matches!(f[**inst].op, Op::Load(access) if !access.volatile);
-    let [ours, theirs] = arms.map(|arm| f[arm].insts.iter().take(SHARED_WINDOW).take_while(is_movable));
-    // Equal arguments are outside both arms, so the twins of the first arm's values are all that has to be tracked.
-    let mut twins: HashMap<Value, Value> = HashMap::new();
-    let mut pairs = Vec::new();
-    for &inst in ours {
-        let (data, types) = (&f[inst], |inst: Inst| f[inst].results.iter().map(|&result| f.type_of(result)));
-        let is_twin = |&&other: &&Inst| {
-            let args = data.args.iter().map(|arg| twins.get(arg).unwrap_or(arg));
-            f[other].op == data.op && args.eq(&f[other].args) && types(inst).eq(types(other))
-        };
-        if let Some(&twin) = theirs.clone().find(is_twin).filter(|_| data.results.len() == 1) {
-            twins.insert(data.results[0], f[twin].results[0]);
-            pairs.push((inst, twin));
-        }
-    }
-    f[arms[0]].insts.retain(|inst| pairs.iter().all(|(hoisted, _)| hoisted != inst));
-    for &(inst, twin) in &pairs {
-        at.insts.push(inst);
-        f.make_alias(twin, f[inst].results[0]);
-    }
-    !pairs.is_empty()
-}
-
-/// Takes out the store to one place that both arms end with, and gives it a result of the `if` to store.
-fn take_shared_store(f: &mut Function, inst: Inst, arms: [Region; 2]) -> Option<Inst> {
-    let (&ours, &theirs) = f[arms[0]].insts.last().zip(f[arms[1]].insts.last())?;
-    let (&[address, a], &[other_address, b]) = (&f[ours].args[..], &f[theirs].args[..]) else { return None };
-    let is_store = matches!(f[ours].op, Op::Store(access) if !access.volatile);
-    if !is_store || f[ours].op != f[theirs].op || address != other_address || f.type_of(a) != f.type_of(b) {
-        return None;
-    }
-    for (arm, value) in arms.into_iter().zip([a, b]) {
-        f[arm].insts.pop();
-        f[arm].exit.push_arg(value);
-    }
-    f[ours].args[1] = f.add_result(inst, f.type_of(a));
-    Some(ours)
 }
