@@ -1,0 +1,41 @@
+//! LLVM's verdict on every kernel that these tests and the library define.
+
+use wavesmith::Options;
+use wavesmith::prelude::*;
+use wavesmith_testkit::Llvm;
+
+use crate::harness::{Outcome, on_each_family, on_every_chip};
+
+fn judge(llvm: Llvm, kernels: &[Kernel], target: Target, options: &Options) -> Outcome {
+    let code = CodeObject::compile(kernels, target, options)?;
+    assert!(code.kernels().iter().all(|kernel| kernel.private_bytes == 0));
+    assert!(!code.assembly().contains("flat_load") && !code.assembly().contains("flat_store"));
+    llvm.judge_code_object(code.bytes())?;
+    Ok(())
+}
+
+#[test]
+fn the_tests_kernels() {
+    let Some(llvm) = Llvm::find("judges::the_tests_kernels") else { return };
+    on_each_family(|device| {
+        judge(llvm, &Kernel::all_in(env!("CARGO_CRATE_NAME")), device.target(), &Options::default())
+    });
+}
+
+#[test]
+fn the_librarys_kernels() {
+    let Some(llvm) = Llvm::find("judges::the_librarys_kernels") else { return };
+    on_each_family(|device| {
+        [true, false].into_iter().try_for_each(|bounds_checks| {
+            let options = Options::default().bounds_checks(bounds_checks);
+            judge(llvm, &Kernel::all_in("wavesmith_kernels"), device.target(), &options)
+        })
+    });
+}
+
+#[test]
+fn two_kernels_on_every_chip() {
+    use wavesmith_kernels::twins::{spmv, zaxpy};
+    let Some(llvm) = Llvm::find("judges::two_kernels_on_every_chip") else { return };
+    on_every_chip(|device| judge(llvm, &[spmv::kernel(), zaxpy::kernel()], device.target(), &Options::default()));
+}

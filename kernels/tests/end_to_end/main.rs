@@ -1,0 +1,16 @@
+//! Kernels from source to results, through the public interface.
+//!
+//! They run on simulators of every family. With `WAVESMITH_DEVICE` set they run on that device alone, so
+//! `WAVESMITH_DEVICE=gpu:0 cargo test -p wavesmith-kernels` tests a GPU.
+
+mod arguments;
+mod buffers;
+mod code_objects;
+mod errors;
+mod hard_cases;
+mod harness;
+mod judges;
+mod panics;
+mod select;
+mod streams;
+mod twins;
