@@ -35,7 +35,7 @@ pub fn compile(functions: Vec<Function>, target: Target, options: &Options) -> R
     let mut kernels = Vec::with_capacity(functions.len());
     for mut function in functions {
         let target = prepare(&mut function, target, options)?;
-        kernels.push(gcn::generate(&function, target, options, &mut statics)?);
+        kernels.push(gcn::generate(&mut function, target, options, &mut statics)?);
     }
     let (data, panic_sites) = statics.finish();
     Module { target, kernels, data, panic_sites }.write().map_err(|error| Error::new(error.to_string()))

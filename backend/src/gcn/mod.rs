@@ -11,6 +11,7 @@ mod pair;
 mod schedule;
 mod select;
 mod statics;
+mod tails;
 
 use wavesmith_hsaco::{self as hsaco, EntryState};
 use wavesmith_isa::{Chip, Features, Target};
@@ -27,11 +28,12 @@ const FRAGMENTATION_ALLOWANCE: u16 = 2;
 
 /// Requires a function that has been through `expand`, and a target with the function's wave size.
 pub fn generate(
-    function: &Function,
+    function: &mut Function,
     target: Target,
     options: &Options,
     statics: &mut Statics,
 ) -> Result<hsaco::Kernel, Error> {
+    tails::return_from_tails(function);
     let hardware = Hardware::new(target);
     let budget = budget(function, &hardware, options);
     let select::Selected { mut program, inputs, shared_bytes } = select::select(function, &hardware, statics)?;

@@ -8,9 +8,11 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+use wavesmith_isa::Op;
+
 use super::hardware::Hardware;
 use super::liveness::Liveness;
-use super::machine::{Block, Constraint, Inst, Kind, Presence, Program, Word};
+use super::machine::{Block, Constraint, Inst, Kind, Operand, Presence, Program, VCC, Word};
 use crate::ir::Access;
 
 /// How many instructions one may overtake: a load and what feeds it, and any other.
@@ -89,8 +91,11 @@ fn graph(
     let successions: HashMap<Word, Word> =
         last_moves.filter_map(|(to, from)| Some((from.words().next()?, to))).collect();
     for (at, inst) in insts.iter().enumerate() {
-        let reads_vcc = inst.read().any(|word| program[word].constraint == Constraint::Fixed(super::machine::VCC));
-        if nodes.is_empty() || !(inst.reads_scc() || reads_vcc) {
+        let reads_vcc = inst.read().any(|word| program[word].constraint == Constraint::Fixed(VCC));
+        // Side by side, these two become one instruction.
+        let compares_before = at > 0 && insts[at - 1].op().is_some_and(Op::is_compare);
+        let narrows = compares_before && inst.defs[..] == [Operand::Exec] && inst.srcs.contains(&insts[at - 1].defs[0]);
+        if nodes.is_empty() || !(inst.reads_scc() || reads_vcc || narrows) {
             nodes.push(Node { insts: at..at, ..Node::default() });
         }
         let index = nodes.len() - 1;

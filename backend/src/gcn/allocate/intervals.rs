@@ -30,12 +30,13 @@ pub fn intervals(program: &Program, liveness: &Liveness, hardware: &Hardware) ->
     };
     // Going backwards: where the span that each live word is in ends, or 0.
     let mut live_until: SecondaryMap<Word, Point> = SecondaryMap::with_capacity(program.words.len());
+    let mut next_read = live_until.clone();
     let mut live = Vec::new();
     let mut point: Point = program.layout.iter().map(|&block| 2 * program[block].insts.len() as Point).sum();
 
     for &block in program.layout.iter().rev() {
         for &word in liveness.live_out(block) {
-            live_until[word] = point;
+            (live_until[word], next_read[word]) = (point, point);
             live.push(word);
         }
         let together = |a: &Inst, b: &Inst| hardware.may_replay() && replay_together(a, b);
@@ -44,8 +45,11 @@ pub fn intervals(program: &Program, liveness: &Liveness, hardware: &Hardware) ->
             let run_end = point;
             for inst in run.iter().rev() {
                 point -= 2;
+                // Even the unused part of a load is in flight until the first use of the rest waits for it.
+                let is_live = |word: &Word| inst.is_plain_load() && live_until[*word] > 0;
+                let arrival = inst.written().filter(is_live).map(|word| next_read[word]).min().unwrap_or(0);
                 for word in inst.written() {
-                    add(word, point + 1, std::mem::take(&mut live_until[word]).max(point + 2));
+                    add(word, point + 1, std::mem::take(&mut live_until[word]).max(arrival).max(point + 2));
                 }
                 let outlasts_results = run.len() > 1 || inst.op().is_some_and(|op| hardware.writes_early(op));
                 let read_until = if outlasts_results { run_end } else { point + 1 };
@@ -54,6 +58,7 @@ pub fn intervals(program: &Program, liveness: &Liveness, hardware: &Hardware) ->
                         live.push(word);
                     }
                     live_until[word] = live_until[word].max(read_until);
+                    next_read[word] = point + 1;
                 }
             }
         }

@@ -60,8 +60,11 @@ impl Selector<'_> {
                 self.lane_edges(&arms);
                 self.finish(Terminator::Branch { when, taken: arms[1], otherwise: arms[0] });
                 for (block, arm) in arms.into_iter().zip([then, otherwise]) {
+                    let cold = self.cold || self.only_panics(arm);
+                    let was_cold = std::mem::replace(&mut self.cold, cold);
                     self.start(block);
                     self.region(arm);
+                    self.cold = was_cold;
                 }
             }
             Op::If(then, otherwise) => self.divergent_if(construct, data.args[0], [then, otherwise]),
@@ -161,20 +164,37 @@ impl Selector<'_> {
         let (first, second) = if swap { (arms[1], arms[0]) } else { (arms[0], arms[1]) };
         self.open_end(construct, reaches == [true, true]);
         if reaches == [true, true] {
-            let lanes = self.lanes(condition, !swap);
-            return self.both_arms(construct, lanes, first, second);
+            return self.both_arms(construct, (condition, !swap), first, second);
         }
         if self.function[first].insts.is_empty() {
             self.leave_if(condition, !swap, &self.function[first].exit);
+        } else if self.only_panics(first) {
+            let lanes = self.branch_lanes(condition, !swap);
+            let lanes = self.test_any(lanes);
+            self.out_of_line(true, |this| this.detour(lanes, first));
         } else {
-            let lanes = self.lanes(condition, !swap);
-            let rest = self.split_off(lanes);
-            let between = self.first_arm(first, Rejoin::Replace(rest));
-            self.start(between);
-            self.rejoin(Rejoin::Replace(rest));
+            let lanes = self.branch_lanes(condition, !swap);
+            self.detour(lanes, first);
             self.go_on_if_any_lanes();
         }
         self.region(second);
+    }
+
+    /// Runs an arm that leads elsewhere for `lanes`, and then turns the others on, of which there may be none.
+    fn detour(&mut self, lanes: Lanes, arm: Region) {
+        let rest = self.split_off(lanes);
+        let between = self.first_arm(arm, Rejoin::Replace(rest));
+        self.start(between);
+        self.rejoin(Rejoin::Replace(rest));
+    }
+
+    /// Whether an arm does nothing but find out which check has failed.
+    fn only_panics(&self, arm: Region) -> bool {
+        let ops = || self.function[arm].insts.iter().map(|&inst| self.function[inst].op);
+        let is_check = |op: Op| matches!(op, Op::PanicIf(_));
+        self.target_of(&self.function[arm].exit).is_none()
+            && ops().any(is_check)
+            && ops().all(|op| op.is_pure() || is_check(op))
     }
 
     /// Narrows EXEC to `lanes` and returns the lanes that were turned off.
@@ -198,7 +218,7 @@ impl Selector<'_> {
         between
     }
 
-    fn both_arms(&mut self, construct: ir::Inst, lanes: Lanes, first: Region, second: Region) {
+    fn both_arms(&mut self, construct: ir::Inst, (condition, sense): (Value, bool), first: Region, second: Region) {
         let end = self.stops.len() - 1;
         let block = self.new_block();
         let is_bare =
@@ -209,6 +229,8 @@ impl Selector<'_> {
             (Presence::Always, None)
         };
         let exec = Operand::Exec;
+        let brought = is_bare.then(|| self.copy_scalars_early(end, self.function[second].exit.args()));
+        let lanes = self.branch_lanes(condition, sense);
 
         if matches!(self.stops[end].rejoin, Rejoin::Nothing) && !self.uniformity.loses_lanes(construct) {
             let all = self.narrow(lanes);
@@ -239,29 +261,36 @@ impl Selector<'_> {
         self.lane_edges(&[block]);
         self.finish(Terminator::Branch { when: Condition::NoLanes, taken: self.stops[end].block, otherwise: block });
         self.start(block);
-        self.region(second);
+        match brought {
+            Some(edge) => self.go_to(end, self.function[second].exit.args(), edge),
+            None => self.region(second),
+        }
+    }
+
+    /// Makes those moves of an edge that come from scalars, for every active lane, and returns the others. The lanes
+    /// that take some other edge will overwrite them.
+    fn copy_scalars_early(&mut self, target: usize, args: &[Value]) -> Edge {
+        let edge = self.edge(&self.stops[target].variables, args);
+        let (late, early): (Edge, Edge) = edge.into_iter().partition(|(_, bits)| self.is_vector(bits));
+        self.copy_into(early);
+        late
     }
 
     /// Sends the lanes for which `condition` is `sense` through `exit`, and goes on with the others.
     fn leave_if(&mut self, condition: Value, sense: bool, exit: &Exit) {
         let Some(target) = self.target_of(exit) else {
-            let staying = self.lanes(condition, !sense);
+            let staying = self.branch_lanes(condition, !sense);
             self.among_active(Operand::Exec, staying);
             return self.go_on_if_any_lanes();
         };
-        let variables = self.stops[target].variables.clone();
-        // A move from a scalar is made for all lanes; those that stay will overwrite it when they leave.
-        let (late, early): (Edge, Edge) =
-            self.edge(&variables, exit.args()).into_iter().partition(|(_, bits)| self.is_vector(bits));
-        self.copy_into(early);
-
+        let late = self.copy_scalars_early(target, exit.args());
         let lanes = if matches!(self.stops[target].rejoin, Rejoin::Add(..))
-            || variables.iter().any(|variable| matches!(variable, Variable::Blended(_)))
+            || self.stops[target].variables.iter().any(|variable| matches!(variable, Variable::Blended(_)))
         {
-            let lanes = self.lanes(condition, sense);
+            let lanes = self.branch_lanes(condition, sense);
             self.exactly(lanes)
         } else {
-            self.lanes(condition, !sense).complement()
+            self.branch_lanes(condition, !sense).complement()
         };
         self.blend(target, exit.args(), lanes.mask);
         self.park(target, lanes.mask);
@@ -335,8 +364,13 @@ impl Selector<'_> {
 
     pub(super) fn exit(&mut self, exit: &Exit) {
         let Some(target) = self.target_of(exit) else { return self.go_on_without_lanes() };
-        self.blend(target, exit.args(), Operand::Exec);
-        self.carry(target, self.edge(&self.stops[target].variables, exit.args()));
+        self.go_to(target, exit.args(), self.edge(&self.stops[target].variables, exit.args()));
+    }
+
+    /// Sends every active lane to a stop. `edge` has the moves that are still to be made.
+    fn go_to(&mut self, target: usize, args: &[Value], edge: Edge) {
+        self.blend(target, args, Operand::Exec);
+        self.carry(target, edge);
         // Lanes that finish the first arm of an `if` pass the stop between the arms, which keeps them for the end.
         let between = self.stops.get(target + 1).filter(|next| next.meeting.is_none()).map(|next| next.block);
         let in_the_way = &self.stops[target + 1 + usize::from(between.is_some())..];

@@ -124,10 +124,25 @@ impl Selector<'_> {
         self.lanes_within(value, sense, NEGATION_DEPTH)
     }
 
+    /// The same for a branch, which wants its comparison last: in VCC, or narrowing EXEC itself.
+    pub(super) fn branch_lanes(&mut self, value: Value, sense: bool) -> Lanes {
+        match self.producer(value).filter(|_| self.may_redo(value)) {
+            Some((Op::Not, &[inner])) if !matches!(self.producer(inner), Some((Op::Not, _))) => {
+                self.branch_lanes(inner, !sense)
+            }
+            Some((op @ (Op::Compare(_) | Op::FCompare(_)), args)) => self.compare(op, args, sense),
+            _ => self.lanes(value, sense),
+        }
+    }
+
+    /// Whether computing `value` again here would replace its first computation.
+    fn may_redo(&self, value: Value) -> bool {
+        self.defined_at[value] == self.position() && self.survey.is_used_once(value)
+    }
+
     fn lanes_within(&mut self, value: Value, sense: bool, depth: u8) -> Lanes {
         let is_recent = self.defined_at[value] == self.position();
-        // Computing it again, the other way round, replaces the first computation.
-        let is_redone = !sense && is_recent && self.survey.is_used_once(value) && depth > 0;
+        let is_redone = !sense && self.may_redo(value) && depth > 0;
         match self.producer(value) {
             Some((Op::Not, &[inner])) if depth > 0 => self.lanes_within(inner, !sense, depth - 1),
             Some((op @ (Op::Compare(_) | Op::FCompare(_)), args)) if is_redone => self.compare(op, args, false),

@@ -68,6 +68,7 @@ pub fn select(function: &Function, hardware: &Hardware, statics: &mut Statics) -
         last_block,
         location: function.location,
         loop_depth: 0,
+        cold: false,
         vector_pool: Pool::Vector,
         stops: Vec::new(),
         real_lanes: Vec::new(),
@@ -107,6 +108,7 @@ struct Selector<'a> {
     last_block: Block,
     location: Location,
     loop_depth: u16,
+    cold: bool,
     /// Where per-lane results go.
     vector_pool: Pool,
     stops: Vec<Stop>,
@@ -256,7 +258,7 @@ impl<'a> Selector<'a> {
 
     fn start(&mut self, block: Block) {
         self.program.layout.push(block);
-        self.program[block].loop_depth = self.loop_depth;
+        (self.program[block].loop_depth, self.program[block].cold) = (self.loop_depth, self.cold);
         self.current = Some(block);
     }
 

@@ -8,7 +8,7 @@ use wavesmith_isa::{Flags, Modifiers, Op as Isa};
 
 use super::Selector;
 use super::bits::{Bits, Part};
-use crate::gcn::machine::{Block, Constraint, Inst, Kind, Operand, Pool, Tuple};
+use crate::gcn::machine::{Block, Constraint, Inst, Kind, Operand, Pool, Tuple, Word};
 use crate::ir::Op;
 
 /// An operand of a vector instruction.
@@ -43,6 +43,8 @@ enum Key {
     Replica(SmallVec<[Part; 4]>, Pool),
     Displaced(Bits, u64),
 }
+
+type Moves = SmallVec<[(Word, Operand); 4]>;
 
 #[derive(Default)]
 pub struct Replicas {
@@ -113,23 +115,31 @@ impl Selector<'_> {
         }
 
         let tuple = self.fresh_with(pool, parts.len() as u8, Constraint::Replica);
-        let copy = Inst::copy(tuple.words().zip(parts.iter().map(|&part| part.into())), self.location);
+        let moves = || tuple.words().zip(parts.iter().map(|&part| Operand::from(part)));
         let varies_at = parts.iter().filter_map(|part| part.word()).map(|word| self.word_depths[word]).max();
-        let (kind, loops) = (usize::from(pool.is_per_lane()), &mut self.replicas.loops);
-        let spent: usize = loops.iter().map(|open| usize::from(open.hoisted[kind])).sum();
-        let mut scope = self.replicas.scopes.len() - 1;
-        match loops.iter_mut().find(|open| open.depth >= varies_at.unwrap_or(0)) {
-            Some(open) if spent + parts.len() <= HOISTING_BUDGET[kind] => {
-                open.hoisted[kind] += tuple.len;
-                scope = open.scope;
-                tuple.words().for_each(|word| self.word_depths[word] = open.depth);
-                self.program[open.preheader].insts.push(copy);
-            }
-            _ => self.push(copy),
-        }
+        let scope = self.hoist(moves().collect(), varies_at.unwrap_or(0), pool).unwrap_or_else(|| {
+            // The constant half of a value that varies can still be set up once.
+            let (constant, varying): (Moves, Moves) = moves().partition(|(_, from)| from.tuple().is_none());
+            let is_split = !constant.is_empty() && self.hoist(constant, 0, pool).is_some();
+            self.push(Inst::copy(if is_split { varying } else { moves().collect() }, self.location));
+            self.replicas.scopes.len() - 1
+        });
         self.replicas.scopes[scope].push(key.clone());
         self.replicas.tuples.insert(key, tuple);
         tuple
+    }
+
+    /// Makes the moves in front of the outermost loop inside `varies_at` others, if there is one and room to spare.
+    /// Returns the scope that the loop is in.
+    fn hoist(&mut self, moves: Moves, varies_at: u16, pool: Pool) -> Option<usize> {
+        let (kind, loops) = (usize::from(pool.is_per_lane()), &mut self.replicas.loops);
+        let spent: usize = loops.iter().map(|open| usize::from(open.hoisted[kind])).sum();
+        let has_room = spent + moves.len() <= HOISTING_BUDGET[kind] && !self.cold;
+        let open = loops.iter_mut().find(|open| has_room && open.depth >= varies_at)?;
+        open.hoisted[kind] += moves.len() as u8;
+        moves.iter().for_each(|&(word, _)| self.word_depths[word] = open.depth);
+        self.program[open.preheader].insts.push(Inst::copy(moves, self.location));
+        Some(open.scope)
     }
 
     /// `base` plus a constant, computed once in a scope.

@@ -14,43 +14,42 @@ use crate::ir::{Site, Value};
 
 impl Selector<'_> {
     pub(super) fn panic_if(&mut self, site: Site, condition: Value, values: &[Value]) {
-        let lanes = if self.uniformity.is_uniform(condition) {
-            Err(self.test(condition))
-        } else {
-            let lanes = self.lanes(condition, true);
-            Ok(self.test_any(lanes))
-        };
+        if self.uniformity.is_uniform(condition) {
+            let set = self.test(condition);
+            return self.out_of_line(set, |this| {
+                this.record_panic(site, values);
+                this.go_on_without_lanes();
+            });
+        }
+        let lanes = self.branch_lanes(condition, true);
+        let lanes = self.test_any(lanes);
+        self.out_of_line(true, |this| {
+            let all = this.narrow(lanes);
+            this.record_panic(site, values);
+            this.mask_op(MaskOp::AndNot, Operand::Exec, &[all.into(), lanes.mask]);
+        });
+    }
+
+    /// Runs cold code if SCC is `set`. Where that comes to its end, the lanes that it leaves on resume here.
+    pub(super) fn out_of_line(&mut self, set: bool, code: impl FnOnce(&mut Self)) {
         let (cold, next) = (self.new_block(), self.new_block());
         self.lane_edges(&[cold, next]);
-        self.finish(Terminator::Branch {
-            when: Condition::Scc(lanes.err().unwrap_or(true)),
-            taken: cold,
-            otherwise: next,
-        });
-
+        self.finish(Terminator::Branch { when: Condition::Scc(set), taken: cold, otherwise: next });
+        let was_cold = std::mem::replace(&mut self.cold, true);
         self.start(cold);
-        self.program[cold].cold = true;
-        let narrowed = lanes.ok().map(|lanes| (self.narrow(lanes), lanes.mask));
-        // A lane that is only on for the sake of whole-wave code is no work-item here, and cannot panic.
-        for real in self.real_lanes.clone() {
-            self.mask_op(MaskOp::And, Operand::Exec, &[Operand::Exec, real.into()]);
+        code(self);
+        if self.current.is_some() {
+            self.finish(Terminator::Branch { when: Condition::NoLanes, taken: self.skip_target(), otherwise: next });
         }
-        self.record_panic(site, values);
-        match narrowed {
-            Some((all, failed)) => {
-                self.mask_op(MaskOp::AndNot, Operand::Exec, &[all.into(), failed]);
-                self.finish(Terminator::Branch {
-                    when: Condition::NoLanes,
-                    taken: self.skip_target(),
-                    otherwise: next,
-                });
-            }
-            None => self.go_on_without_lanes(),
-        }
+        self.cold = was_cold;
         self.start(next);
     }
 
     fn record_panic(&mut self, site: Site, values: &[Value]) {
+        // A lane that is only on for the sake of whole-wave code is no work-item here, and cannot panic.
+        for real in self.real_lanes.clone() {
+            self.mask_op(MaskOp::And, Operand::Exec, &[Operand::Exec, real.into()]);
+        }
         let mut fields: SmallVec<[Part; 4]> = values.iter().flat_map(|&value| self.bits(value).to_vec()).collect();
         fields.resize(4, Part::ZERO);
         let number = Part::Constant(self.statics.site_number(self.function, site));
