@@ -11,11 +11,12 @@ use crate::Llvm;
 const SHIFT: u64 = 1 << 20;
 
 impl Llvm {
-    /// Checks a code object of Wavesmith's three ways, and says what is wrong:
+    /// Checks a code object of Wavesmith's four ways, and says what is wrong:
     ///
     /// - its listing is all instructions, and `llvm-mc` makes the same code, data, descriptors and metadata of it;
     /// - `llvm-objdump` decodes each kernel into as many instructions as the listing has;
-    /// - `llvm-readelf` reads its metadata.
+    /// - `llvm-readelf` reads its metadata;
+    /// - `llc` adds no wait or no-op to it.
     pub fn judge_code_object(self, bytes: &[u8]) -> Result<(), String> {
         let object = CodeObject::read(bytes).map_err(|error| error.to_string())?;
         for lanes in [32, 64] {
@@ -26,7 +27,8 @@ impl Llvm {
                 self.judge_disassembly(&object, &listing)?;
             }
         }
-        self.judge_notes(&object)
+        self.judge_notes(&object)?;
+        self.judge_hazards(bytes)
     }
 
     /// Checks that `listing`, linked with the sections as far apart as in `ours`, gives the same contents.

@@ -72,6 +72,13 @@ impl Waits {
         self.0[counter as usize] = Some(self.get(counter).map_or(count, |old| old.min(count)));
     }
 
+    /// Tightens each wait to at most that of `other`.
+    pub fn require_all(&mut self, other: Waits) {
+        for counter in Counter::ALL {
+            other.get(counter).into_iter().for_each(|count| self.require(counter, count));
+        }
+    }
+
     /// What `inst` waits for; nothing unless it is a wait on counters.
     pub fn of(inst: &Inst, target: Target) -> Waits {
         let (chip, simm16) = (target.chip(), u32::from(inst.modifiers.simm16));

@@ -64,9 +64,7 @@ pub fn insert_waits(program: &mut Program) {
     let remedies = flow::solve(program, &counters);
     let mut waits = Waits::default();
     program.rewrite(|index, step, output| {
-        for counter in Counter::ALL {
-            remedies[index].get(counter).into_iter().for_each(|count| waits.require(counter, count));
-        }
+        waits.require_all(remedies[index]);
         // A drain shares the wait of whatever follows it.
         if !matches!(step, Step::Drain(_)) {
             std::mem::take(&mut waits).instructions(target, |wait| output.emit(wait));

@@ -82,15 +82,13 @@ impl Unready {
     }
 
     fn stalls(&self, issue: &Issue, unit: Unit) -> bool {
-        let Inst { op, srcs, .. } = &issue.inst;
         if self.unit != Unit::Scalar && !self.reg.is_vector() {
             // The scalar unit waits for these without stalling, and lane masks are forwarded.
-            let as_data = |(src, &kind): (&wavesmith_isa::Operand, &Kind)| {
-                kind != Kind::Mask && src.reg().is_some_and(|reg| reg.overlaps(self.reg))
-            };
-            return unit != Unit::Scalar && srcs.iter().zip(op.srcs()).any(as_data);
+            let sources = issue.halves().flat_map(|half| half.srcs.iter().zip(half.op.srcs()));
+            let mut data = sources.filter(|&(_, &kind)| kind != Kind::Mask).filter_map(|(src, _)| src.reg());
+            return unit != Unit::Scalar && data.any(|reg| reg.overlaps(self.reg));
         }
-        issue.access.reads(self.reg) && *op != Op::VWritelaneB32
+        issue.access.reads(self.reg) && issue.inst.op != Op::VWritelaneB32
     }
 }
 

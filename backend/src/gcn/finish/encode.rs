@@ -1,7 +1,7 @@
 //! Instructions to bytes. Branches start short; those that do not reach grow, until all do.
 
 use wavesmith_hsaco::Fixup;
-use wavesmith_isa::{Inst, Modifiers, Op, Reg, Target, decode};
+use wavesmith_isa::{Decoded, Inst, Modifiers, Op, Reg, Target, decode};
 
 use super::lower::{add_literals, plain, read_pc};
 use super::program::{Issue, Program, Role, Step};
@@ -68,10 +68,17 @@ impl Encoder {
 
     /// Appends `inst`, and gives the position of its last dword.
     fn emit(&mut self, inst: &Inst) -> Result<u32, Error> {
-        let start = self.finished.code.len();
-        inst.encode(self.target, &mut self.finished.code).map_err(internal)?;
-        if cfg!(debug_assertions) && !decode(&self.finished.code[start..], self.target).is_ok_and(|it| it.inst == *inst)
-        {
+        self.emit_with(inst, None)
+    }
+
+    fn emit_with(&mut self, inst: &Inst, second: Option<&Inst>) -> Result<u32, Error> {
+        let (start, code) = (self.finished.code.len(), &mut self.finished.code);
+        match second {
+            Some(second) => inst.encode_pair(second, self.target, code).map_err(internal)?,
+            None => inst.encode(self.target, code).map_err(internal)?,
+        }
+        let is_same = |it: Decoded| it.inst == *inst && it.second.as_ref() == second;
+        if cfg!(debug_assertions) && !decode(&code[start..], self.target).is_ok_and(is_same) {
             return Err(internal(format_args!("`{}` does not decode to itself", inst.display(self.target))));
         }
         if inst.op == Op::SGetpcB64 {
@@ -87,7 +94,7 @@ impl Encoder {
         if let (Role::Branch(to) | Role::Call(to), true) = (issue.role, is_long) {
             return self.long_jump(issue, to);
         }
-        let last_dword = self.emit(&issue.inst)?;
+        let last_dword = self.emit_with(&issue.inst, issue.second.as_deref())?;
         match issue.role {
             Role::Branch(to) | Role::Call(to) => {
                 self.jumps.push(Jump { to, from: self.position(), field: Field::Immediate { step } });

@@ -14,6 +14,7 @@ mod encode;
 mod flow;
 mod lower;
 mod memory_model;
+mod pairs;
 mod program;
 mod registers;
 mod shift_amount;
@@ -80,6 +81,9 @@ pub fn finish(items: Vec<Item>, target: Target, spare: Reg) -> Result<Finished, 
         Generation::Gfx9 => wait_states::insert_no_ops(&mut program),
         Generation::Gfx10 => {}
         Generation::Gfx11 | Generation::Gfx12 => {
+            if target.wave_size() == 32 {
+                pairs::form_pairs(&mut program);
+            }
             alu_waits::insert_waits(&mut program);
             delay::insert_delays(&mut program);
         }

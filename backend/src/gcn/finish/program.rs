@@ -25,6 +25,8 @@ pub enum Step {
 /// One machine instruction.
 pub struct Issue {
     pub inst: Inst,
+    /// The other half of a VOPD pair.
+    pub second: Option<Box<Inst>>,
     pub role: Role,
     pub access: Access,
     /// No hazard may be left open when control leaves by this instruction.
@@ -46,9 +48,12 @@ pub enum Role {
 
 impl Issue {
     pub fn new(inst: Inst, role: Role, location: Location, target: Target) -> Issue {
-        let mut access = Access::default();
-        access.add(&inst, target);
-        Issue { inst, role, access, settles: false, location }
+        let access = Access::of(&inst, target);
+        Issue { inst, second: None, role, access, settles: false, location }
+    }
+
+    pub fn halves(&self) -> impl Iterator<Item = &Inst> {
+        std::iter::once(&self.inst).chain(self.second.as_deref())
     }
 
     pub fn falls_through(&self) -> bool {
@@ -62,6 +67,10 @@ impl Issue {
 
 impl Step {
     pub fn issue(&self) -> Option<&Issue> {
+        if let Step::Issue(issue) = self { Some(issue) } else { None }
+    }
+
+    pub fn issue_mut(&mut self) -> Option<&mut Issue> {
         if let Step::Issue(issue) = self { Some(issue) } else { None }
     }
 }

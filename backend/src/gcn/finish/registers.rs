@@ -16,24 +16,26 @@ pub struct Access {
 }
 
 impl Access {
-    pub fn add(&mut self, inst: &Inst, target: Target) {
-        self.reads.extend(inst.srcs.iter().filter_map(|src| src.reg()));
-        self.writes.extend(inst.defs.iter().filter_map(|def| def.reg()));
+    pub fn of(inst: &Inst, target: Target) -> Access {
+        let mut access = Access::default();
+        access.reads.extend(inst.srcs.iter().filter_map(|src| src.reg()));
+        access.writes.extend(inst.defs.iter().filter_map(|def| def.reg()));
         if inst.reads_destination() {
-            self.reads.extend(inst.defs.first().and_then(|def| def.reg()));
+            access.reads.extend(inst.defs.first().and_then(|def| def.reg()));
         }
         if inst.op.has(Flags::READS_VCC) {
-            self.reads.push(Reg::vcc(target));
+            access.reads.push(Reg::vcc(target));
         }
         if inst.op.has(Flags::READS_M0) {
-            self.reads.push(Reg::M0);
+            access.reads.push(Reg::M0);
         }
         if inst.op.has(Flags::WRITES_SOURCE) {
-            self.writes.extend(inst.srcs[0].reg());
+            access.writes.extend(inst.srcs[0].reg());
         }
-        if inst.op.has(Flags::WRITES_EXEC) && !self.writes(EXEC) {
-            self.writes.push(Reg::exec(target));
+        if inst.op.has(Flags::WRITES_EXEC) && !access.writes(EXEC) {
+            access.writes.push(Reg::exec(target));
         }
+        access
     }
 
     pub fn reads(&self, reg: Reg) -> bool {

@@ -142,7 +142,11 @@ fn llvm_adds_no_wait_to_random_kernels() {
         };
         let seeds = (first..first + count).filter(|seed| *seed as usize % targets.len() == index);
         let code_object = compile(seeds.map(kernel).collect(), target, &Options::default()).unwrap();
-        failures.extend(llvm.judge_hazards(&code_object).err().map(|complaints| complaints + "\n"));
+        if let Err(complaints) = llvm.judge_hazards(&code_object) {
+            let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("judged-{index}.hsaco"));
+            std::fs::write(&path, code_object).unwrap();
+            failures += &format!("\n{}: {complaints}", path.display());
+        }
     }
     assert!(failures.is_empty(), "{failures}");
 }

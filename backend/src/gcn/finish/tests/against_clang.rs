@@ -5,7 +5,7 @@
 use std::fmt::Write;
 
 use wavesmith_hsaco::CodeObject;
-use wavesmith_isa::{Cache, Class, Counter, Format, Inst, Op, Target, Waits};
+use wavesmith_isa::{Cache, Class, Format, Inst, Op, Target, Waits};
 use wavesmith_testkit::Llvm;
 
 use super::{Action, FAMILIES, decoded, finished};
@@ -106,9 +106,7 @@ fn stripped(insts: &[Inst], subject: Subject) -> Vec<Action> {
 fn sequence(insts: &[Inst], target: Target) -> Vec<String> {
     let (mut lines, mut waits) = (Vec::new(), Waits::default());
     for inst in insts {
-        for counter in Counter::ALL {
-            Waits::of(inst, target).get(counter).into_iter().for_each(|count| waits.require(counter, count));
-        }
+        waits.require_all(Waits::of(inst, target));
         if is_memory(inst.op) || is_barrier(inst.op) || inst.op == Op::SEndpgm {
             std::mem::take(&mut waits).instructions(target, |wait| lines.push(wait.display(target).to_string()));
             lines.push(inst.display(target).to_string());

@@ -142,6 +142,30 @@ fn one_hint_serves_two_dependencies() {
 }
 
 #[test]
+fn independent_instructions_pair_up() {
+    let target: Target = "gfx1100".parse().unwrap();
+    let short = |op, def, srcs: &[Operand]| {
+        Action::Inst(Inst::shortest(op, &[def], srcs, Modifiers::default(), target).unwrap())
+    };
+    let add = |to, left, right| short(Op::VAddF32, v(to), &[v(left), v(right)]);
+    // Only with the sources of one exchanged are the banks different.
+    assert_eq!(outline("gfx1100", &[add(10, 0, 1), add(11, 4, 5), end()]), "v_dual; s_endpgm");
+    assert_eq!(outline("gfx1100:wave64", &[add(10, 0, 1), add(11, 4, 5), end()]), "v_add; v_add; s_endpgm");
+    let sunk = outline("gfx1100", &[load(1), load(4), add(10, 0, 1), add(11, 4, 5), end()]);
+    assert_eq!(sunk, "global_load; global_load; s_waitcnt vmcnt(0); v_dual; s_endpgm");
+    let narrow = short(Op::SMovB32, Reg::exec(target).into(), &[s(0)]);
+    let apart: [&[Action]; 4] = [
+        &[add(10, 0, 1), add(12, 2, 3)],
+        &[add(10, 0, 1), add(11, 10, 3)],
+        &[add(10, 0, 1), narrow, add(11, 2, 3)],
+        &[add(10, 0, 1), copy(2, v(10)), add(11, 2, 3)],
+    ];
+    for actions in apart {
+        assert!(!outline("gfx1100", &[actions, &[end()]].concat()).contains("v_dual"), "{actions:?}");
+    }
+}
+
+#[test]
 fn fixups_find_their_literals() {
     for target in FAMILIES.map(|name| name.parse::<Target>().unwrap()) {
         let actions = [copy(0, s(2)), Action::Address(Reg::sgpr(2, 2), Symbol::Data(1), 24), end()];
