@@ -3,21 +3,30 @@
 // The macros name this crate the same way inside it and outside.
 extern crate self as wavesmith;
 
+mod atomic;
+mod group;
 mod host;
+mod image;
 mod library;
 mod lower;
 mod maths;
+mod read_only;
 mod scalar;
 mod stage;
 mod view;
+pub mod wave;
 mod work_item;
 
+pub use atomic::{AtomicF32, AtomicF64};
+pub use group::{Shared, barrier, shared};
 pub use half::{bf16, f16};
 pub use host::code_object::{ArgumentLayout, CodeObject, Resources};
 pub use host::kernel::Kernel;
 pub use host::options::Options;
 pub use host::parameter::HostView;
+pub use image::Image2d;
 pub use num_complex::{Complex, Complex32, Complex64};
+pub use read_only::ReadOnly;
 pub use scalar::{Real, Scalar};
 pub use view::{View, ViewMut};
 pub use wavesmith_isa::{ParseTargetError, Target};
@@ -45,6 +54,9 @@ unsafe impl<T: __private::HostCopy + __private::DeviceType> DeviceCopy for T {}
 /// Everything that a kernel and the program around it usually need.
 pub mod prelude {
     pub use crate::{Buffer, BufferSlice, CodeObject, Device, Filter, Grid, HostView, Image, Kernel, Stream, Target};
+    pub use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64, Ordering, fence};
+
+    pub use crate::{AtomicF32, AtomicF64, Image2d, ReadOnly, Shared, barrier, shared, wave};
     pub use crate::{Complex, Complex32, Complex64, DeviceCopy, View, ViewMut, bf16, device, f16, kernel};
     pub use crate::{Dim3, global_id, global_size, group_count, group_id, group_size, local_id};
     pub use crate::{Real, Scalar};

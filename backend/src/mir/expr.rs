@@ -56,7 +56,7 @@ pub enum ExprKind {
     IsVariant(Expr, u32),
     Unary(UnaryOp, Expr),
     Binary(BinaryOp, Expr, Expr),
-    /// Rust's `as`, to this expression's type: between numbers, from `bool` or an enum to an integer, between
+    /// Rust's `as`, to this expression's type: to a number from a number or `bool`, from an enum to an integer, between
     /// pointers, and between pointers and integers. A pointer to an array gains a length by a cast to a pointer to a
     /// slice.
     Cast(Expr),

@@ -14,8 +14,8 @@ pub enum Intrinsic {
     Op(Op),
     /// `(T) -> U`: the same bytes as another type of that size. `to_bits` and `from_bits` are this.
     Transmute,
-    /// `(bool, T, T) -> T`, without a branch.
-    Select,
+    /// `() -> T`, whose bytes are all zero.
+    Zeroed,
     /// `() -> T`: some value that will not be looked at.
     Unspecified,
 

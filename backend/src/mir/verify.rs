@@ -205,7 +205,7 @@ impl Verifier<'_> {
         let allowed = match (&types[from], &types[to]) {
             (&Pointer(_, from), &Pointer(_, to)) => !types.is_slice(to) || types.element(from).is_some(),
             (Int(_), &Pointer(_, to)) => !types.is_slice(to),
-            (Int(_) | F32 | F64, Int(_) | F32 | F64) | (Bool | Enum(_) | Pointer(..), Int(_)) => true,
+            (Bool | Int(_) | F32 | F64, Int(_) | F32 | F64) | (Enum(_) | Pointer(..), Int(_)) => true,
             _ => from == to,
         };
         require(allowed, &format!("a cast from `{}` to `{}`", types.name(from), types.name(to)))
@@ -220,7 +220,6 @@ impl Verifier<'_> {
             Intrinsic::Transmute => {
                 require(types.layout(first).size == types.layout(ty).size, "a transmute that changes size")
             }
-            Intrinsic::Select => self.all_give(args, &[Ty::BOOL, ty, ty]),
             Intrinsic::SliceLength => {
                 require(types.is_slice(pointee?) && ty == Ty::U64, "the length of what is no slice")
             }

@@ -48,7 +48,8 @@ impl Promoter<'_> {
         match (from, to) {
             _ if from == to => value,
             (Kind::Bool, _) => {
-                let [one, zero] = [1, 0].map(|bits| self.function.constant(to.ty(), bits));
+                let one = if to.ty().is_float() { to.ty().float_bits(1.0) } else { 1 };
+                let [one, zero] = [one, 0].map(|bits| self.function.constant(to.ty(), bits));
                 self.select(value, one, zero)
             }
             (_, Kind::Bool) => self.is_nonzero(value),

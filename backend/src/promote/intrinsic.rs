@@ -25,10 +25,7 @@ impl Promoter<'_> {
                 Ok(self.operation(op, &values, ty))
             }
             (Intrinsic::Transmute, [value]) => self.transmute(value, source[exprs[0]].ty, ty),
-            (Intrinsic::Select, [condition, then, otherwise]) => {
-                let condition = self.value(condition[0], Type::Bool);
-                Ok(self.select_leaves(condition, then, otherwise))
-            }
+            (Intrinsic::Zeroed, []) => self.reinterpret(&[], Ty::UNIT, 0, ty),
             (Intrinsic::Unspecified, []) => self.unset(ty),
             (Intrinsic::SliceLength, [slice]) => Ok(smallvec![slice[1]]),
             (Intrinsic::SliceFromParts, [pointer, length]) => Ok(smallvec![pointer[0], length[0]]),

@@ -16,7 +16,7 @@ type Bounds = Punctuated<TypeParamBound, Token![+]>;
 /// The foreign traits whose device side is a trait of the library, called `<Name>Mirror`.
 const MIRRORED_TRAITS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not AddAssign SubAssign MulAssign \
     DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign PartialEq PartialOrd Ord Index \
-    IndexMut Iterator IntoIterator Default From Into";
+    IndexMut Iterator DoubleEndedIterator ExactSizeIterator IntoIterator Sum Product Default From Into TryFrom TryInto";
 
 pub fn mirror_name(name: &Ident) -> Ident {
     format_ident!("{}Mirror", name, span = name.span())

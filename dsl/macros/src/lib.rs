@@ -62,6 +62,13 @@ pub fn mirror(stands_for: TokenStream, item: TokenStream) -> TokenStream {
     mirror::expand(stands_for, parse_macro_input!(item as Item)).unwrap_or_else(Error::into_compile_error).into()
 }
 
+/// For a function of Wavesmith's own that has no meaning on the host. Its body is the device's.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn device_only(_: TokenStream, item: TokenStream) -> TokenStream {
+    mirror::device_only(&parse_macro_input!(item as ItemFn)).into()
+}
+
 /// Keeps the item, so that its users get no errors of their own.
 fn refuse(mut item: TokenStream, error: Error) -> TokenStream {
     item.extend(TokenStream::from(error.into_compile_error()));

@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Error, FnArg, Item, ItemImpl, Path, Result, TraitItem, Type};
+use syn::{Error, FnArg, Item, ItemFn, ItemImpl, Path, Result, TraitItem, Type};
 
 use crate::body::Origin;
 use crate::bounds::{device_generics, identifiers, implementation_generics, mirror_name, mirror_of, turbofish};
@@ -29,6 +29,28 @@ pub fn expand(stands_for: Option<Path>, item: Item) -> Result<TokenStream> {
             Ok(trait_implementation(block))
         }
         _ => Err(Error::new(Span::call_site(), "`#[mirror]` goes on a function, an `impl` or a trait")),
+    }
+}
+
+/// The twin of `function`, and a host side that says where to run it.
+pub fn device_only(function: &ItemFn) -> TokenStream {
+    let (ItemFn { attrs, vis, sig, .. }, twin) = (function, free_function(function, Origin::Library, None));
+    let message = format!(
+        "`{}` needs work-items that run together, so a kernel that uses `shared`, `barrier` or `wave` has no \
+         `reference`; launch it on `Device::simulator` instead",
+        sig.ident
+    );
+    quote! {
+        #(#attrs)*
+        ///
+        /// # Panics
+        /// On the host.
+        #[track_caller]
+        #[allow(unused_variables)]
+        #vis #sig {
+            panic!(#message)
+        }
+        #twin
     }
 }
 

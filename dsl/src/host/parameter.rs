@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicI32, AtomicI64, AtomicIsize, AtomicU32, AtomicU64,
 
 use wavesmith_runtime::{Arguments, BufferView, BufferViewMut, DeviceCopy, Error, check_shape};
 
-use crate::{View, ViewMut};
+use crate::{AtomicF32, AtomicF64, Image, Image2d, View, ViewMut};
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a kernel's parameter",
@@ -70,6 +70,22 @@ impl<T: DeviceCopy, const D: usize> Parameter for ViewMut<'_, T, D> {
     }
 }
 
+impl Parameter for Image2d<'_> {
+    type Argument<'a> = &'a Image;
+    type Lent<'a>
+        = Self
+    where
+        Self: 'a;
+
+    fn push<'a>(argument: &'a Image, arguments: &mut Arguments<'a>) {
+        arguments.image(argument);
+    }
+
+    fn lend(&mut self) -> Self {
+        *self
+    }
+}
+
 /// Views of host slices, for `reference`. They are made as those of a buffer are.
 pub trait HostView<T> {
     /// The first elements as a row-major array of `shape`, or an error if there are too few.
@@ -116,3 +132,4 @@ macro_rules! atomics {
     )*};
 }
 atomics!(AtomicU32: u32, AtomicI32: i32, AtomicU64: u64, AtomicI64: i64, AtomicUsize: usize, AtomicIsize: isize);
+atomics!(AtomicF32: f32, AtomicF64: f64);

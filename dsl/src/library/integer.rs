@@ -30,11 +30,11 @@ where
     U: Copy + Shl<u32, Output = U> + Shr<u32, Output = U> + BitOr<Output = U>,
 {
     let value: U = cast(value);
-    cast(if bits >= 32 { rotate_word(value, count) } else { value >> count | value << (0 - count) })
+    cast(if bits == 32 || bits == 64 { rotate_word(value, count) } else { value >> count | value << (0 - count) })
 }
 
 macro_rules! integers {
-    ($sign:ident: $($type:ident $unsigned:ident),*) => {$(
+    ($($type:ident $unsigned:ident),*) => {$(
         #[mirror]
         impl $type {
             fn wrapping_add(self, rhs: Self) -> Self { intrinsic!(Builtin::Binary(BinaryOp::Add)) }
@@ -46,7 +46,19 @@ macro_rules! integers {
             fn rotate_right(self, n: u32) -> Self { rotate_right::<Self, $unsigned>(self, n, Self::BITS) }
             fn rotate_left(self, n: u32) -> Self { self.rotate_right(0 - n) }
         }
+    )*};
+}
+integers!(u8 u8, u16 u16, u32 u32, u64 u64, u128 u128, usize usize);
+integers!(i8 u8, i16 u16, i32 u32, i64 u64, i128 u128, isize usize);
 
+macro_rules! orders {
+    ($($type:ident)*) => {$(
+        #[mirror]
+        impl Ord for $type {
+            fn cmp(&self, other: &Self) -> Ordering { order(*self, *other) }
+        }
+    )*};
+    ($sign:ident: $($type:ident)*) => {$(
         #[mirror]
         impl Ord for $type {
             fn cmp(&self, other: &Self) -> Ordering { order(*self, *other) }
@@ -55,8 +67,9 @@ macro_rules! integers {
         }
     )*};
 }
-integers!(Unsigned: u8 u8, u16 u16, u32 u32, u64 u64, usize usize);
-integers!(Signed: i8 u8, i16 u16, i32 u32, i64 u64, isize usize);
+orders!(u128 i128);
+orders!(Unsigned: u8 u16 u32 u64 usize);
+orders!(Signed: i8 i16 i32 i64 isize);
 
 macro_rules! unsigned {
     ($($type:ident)*) => {$(
@@ -67,7 +80,7 @@ macro_rules! unsigned {
         }
     )*};
 }
-unsigned!(u8 u16 u32 u64 usize);
+unsigned!(u8 u16 u32 u64 u128 usize);
 
 macro_rules! signed {
     ($($type:ident)*) => {$(
@@ -80,4 +93,4 @@ macro_rules! signed {
         }
     )*};
 }
-signed!(i8 i16 i32 i64 isize);
+signed!(i8 i16 i32 i64 i128 isize);

@@ -24,3 +24,26 @@ pub fn offset<P>(pointer: P, count: usize) -> P {
 pub fn bounds_check(index: usize, length: usize) {
     intrinsic!(Intrinsic::BoundsCheck)
 }
+
+/// Whether bounds checks are on, as a constant.
+#[mirror]
+pub fn checks_bounds() -> bool {
+    intrinsic!(Intrinsic::ChecksBounds)
+}
+
+#[mirror]
+pub fn slice_from_parts<'a, T>(first: *const T, length: usize) -> &'a mut [T] {
+    intrinsic!(Intrinsic::SliceFromParts)
+}
+
+/// A value that will be overwritten before it is looked at.
+#[mirror]
+pub fn unspecified<T>() -> T {
+    intrinsic!(Intrinsic::Unspecified)
+}
+
+/// The value whose bytes are all zero.
+#[mirror]
+pub fn zeroed<T>() -> T {
+    intrinsic!(Intrinsic::Zeroed)
+}

@@ -14,6 +14,11 @@
 
 #![allow(missing_docs)]
 
+mod arithmetic;
+mod atomic;
+mod bits;
+mod bounds;
+mod compare;
 pub(crate) mod complex;
 mod complex_functions;
 mod float;
@@ -23,8 +28,11 @@ mod half_floats;
 mod integer;
 pub(crate) mod intrinsics;
 mod iterator;
+pub(crate) mod number;
 mod operators;
+mod option;
 mod overload;
+mod pointer;
 mod range;
 mod slice;
 pub(crate) mod types;
@@ -32,6 +40,10 @@ pub(crate) mod types;
 /// Every mirror trait. Each twin imports all of this, which puts the mirrored methods in scope, and with them any
 /// other item that these modules share.
 pub mod mirrors {
+    pub use super::arithmetic::*;
+    pub use super::atomic::*;
+    pub use super::bits::*;
+    pub use super::bounds::BoundsMirror;
     pub use super::complex::*;
     pub use super::complex_functions::*;
     pub use super::float::*;
@@ -39,6 +51,10 @@ pub mod mirrors {
     pub use super::integer::*;
     pub use super::iterator::*;
     pub use super::operators::*;
+    pub use super::option::*;
+    pub use super::pointer::*;
+    pub use super::range::{Mirror_Range_T_contains, Mirror_RangeInclusive_T_start};
     pub use super::slice::*;
+    pub use crate::image::Mirror_Image2d_a_load;
     pub use crate::view::{Mirror_View_a_T_D_shape, Mirror_ViewMut_a_T_D_shape};
 }

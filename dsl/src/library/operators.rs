@@ -250,6 +250,23 @@ pub trait From<T>: std::convert::From<T> {
 }
 
 #[mirror]
+pub trait TryFrom<T>: std::convert::TryFrom<T, Error: DeviceType> {
+    fn try_from(value: T) -> Result<Self, Self::Error>;
+}
+
+#[mirror]
+pub trait TryInto<T>: std::convert::TryInto<T, Error: DeviceType> {
+    fn try_into(self) -> Result<T, Self::Error>;
+}
+
+#[mirror]
+impl<T, U: std::convert::TryFrom<T>> TryInto<U> for T {
+    fn try_into(self) -> Result<U, U::Error> {
+        U::try_from(self)
+    }
+}
+
+#[mirror]
 pub trait Into<T>: std::convert::Into<T> {
     fn into(self) -> T;
 }

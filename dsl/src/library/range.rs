@@ -1,12 +1,13 @@
 //! Ranges.
 
-use std::ops::{Add, Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
 use wavesmith_backend::mir::{Constant, Ty};
 use wavesmith_macros::{device, mirror};
 
 use super::intrinsics::cast;
 use super::iterator::DeviceStep;
+use super::number::{Integer, bits};
 use super::types::describe_struct;
 use crate::stage::types::{DeviceType, TypeTable, aggregate};
 
@@ -37,62 +38,169 @@ impl<T: DeviceType> DeviceType for RangeInclusive<T> {
     }
 }
 
+/// `end - start`, for `start <= end`.
 #[mirror]
-fn successor<T: Add<Output = T>>(value: T) -> T {
-    value + cast::<u32, T>(1)
+fn distance<T: Integer>(start: T, end: T) -> usize {
+    let distance: u128 = bits(end - start);
+    if T::WIDTH > 64 && distance >> 64 != 0 { usize::MAX } else { distance as usize }
 }
 
 #[mirror]
-impl<T: Copy + PartialOrd + Add<Output = T>> Iterator for Range<T>
+impl<T: Integer> Iterator for Range<T>
 where
     Self: Iterator<Item = T>,
 {
-    fn next(&mut self) -> Option<T> {
-        next_by_steps(self)
-    }
+    const DEVICE_IS_PLAIN: bool = true;
 
     fn device_is_done(&self) -> bool {
         self.start >= self.end
     }
+    fn device_step(&mut self) -> DeviceStep<T> {
+        DeviceStep::Item(std::mem::replace(&mut self.start, self.start + T::UNITY))
+    }
+
+    // It may pass `end`, as a hand-written stride does, but must not wrap.
+    fn device_jump(&mut self, count: usize) {
+        let next = self.start + cast::<usize, T>(count);
+        let wraps = (next < self.start) | (count as u128 > bits::<T, u128>(!T::NOUGHT));
+        self.start = if wraps { T::GREATEST } else { next };
+    }
+}
+
+#[mirror]
+impl<T: Integer> DoubleEndedIterator for Range<T>
+where
+    Self: DoubleEndedIterator<Item = T>,
+{
+    fn device_step_back(&mut self) -> DeviceStep<T> {
+        self.end = self.end - T::UNITY;
+        DeviceStep::Item(self.end)
+    }
+
+    fn device_jump_back(&mut self, count: usize) {
+        if self.start < self.end {
+            self.end =
+                if distance(self.start, self.end) < count { self.start } else { self.end - cast::<usize, T>(count) };
+        }
+    }
+}
+
+#[mirror]
+impl<T: Integer> ExactSizeIterator for Range<T>
+where
+    Self: ExactSizeIterator<Item = T>,
+{
+    fn len(&self) -> usize {
+        if self.start < self.end { distance(self.start, self.end) } else { 0 }
+    }
+}
+
+#[mirror]
+impl<T: Integer> Iterator for RangeFrom<T>
+where
+    Self: Iterator<Item = T>,
+{
+    const DEVICE_IS_PLAIN: bool = true;
 
     fn device_step(&mut self) -> DeviceStep<T> {
-        let item = self.start;
-        self.start = successor(item);
-        DeviceStep::Item(item)
+        DeviceStep::Item(std::mem::replace(&mut self.start, self.start + T::UNITY))
+    }
+    fn device_jump(&mut self, count: usize) {
+        self.start = self.start + cast::<usize, T>(count)
     }
 }
 
 #[mirror]
-impl<T: Copy + Add<Output = T>> Iterator for RangeFrom<T>
-where
-    Self: Iterator<Item = T>,
-{
-    fn next(&mut self) -> Option<T> {
-        let item = self.start;
-        self.start = successor(item);
-        Some(item)
-    }
+fn parts<'a, T>(range: &RangeInclusive<T>) -> &'a mut Inclusive<T> {
+    intrinsic!(Builtin::Cast)
+}
+
+/// Takes `count` items off the start or the end of a range.
+#[mirror]
+fn shorten<T: Integer>(range: &mut Inclusive<T>, count: usize, from_start: bool) {
+    range.exhausted |= (range.start > range.end) | (distance(range.start, range.end) < count);
+    let count: T = if range.exhausted { T::NOUGHT } else { cast(count) };
+    if from_start { range.start = range.start + count } else { range.end = range.end - count }
 }
 
 #[mirror]
-impl<T: Copy + PartialOrd + Add<Output = T>> Iterator for RangeInclusive<T>
+impl<T: Integer> Iterator for RangeInclusive<T>
 where
     Self: Iterator<Item = T>,
 {
-    fn next(&mut self) -> Option<T> {
-        next_by_steps(self)
-    }
+    const DEVICE_IS_PLAIN: bool = true;
 
     fn device_is_done(&self) -> bool {
-        let range: &Inclusive<T> = cast(self);
-        range.exhausted | (range.start > range.end)
+        self.is_empty()
+    }
+    fn device_jump(&mut self, count: usize) {
+        shorten(parts(self), count, true)
     }
 
     fn device_step(&mut self) -> DeviceStep<T> {
-        let range: &mut Inclusive<T> = cast(self);
-        let item = range.start;
+        let (range, item) = (parts(self), *self.start());
         range.exhausted = item == range.end;
-        range.start = if range.exhausted { item } else { successor(item) };
+        range.start = if range.exhausted { item } else { item + T::UNITY };
         DeviceStep::Item(item)
+    }
+}
+
+#[mirror]
+impl<T: Integer> DoubleEndedIterator for RangeInclusive<T>
+where
+    Self: DoubleEndedIterator<Item = T>,
+{
+    fn device_jump_back(&mut self, count: usize) {
+        shorten(parts(self), count, false)
+    }
+
+    fn device_step_back(&mut self) -> DeviceStep<T> {
+        let (range, item) = (parts(self), *self.end());
+        range.exhausted = item == range.start;
+        range.end = if range.exhausted { item } else { item - T::UNITY };
+        DeviceStep::Item(item)
+    }
+}
+
+#[mirror]
+impl<T: Integer> ExactSizeIterator for RangeInclusive<T>
+where
+    Self: ExactSizeIterator<Item = T>,
+{
+    fn len(&self) -> usize {
+        if self.is_empty() { 0 } else { distance(*self.start(), *self.end()) + 1 }
+    }
+}
+
+#[mirror]
+impl<T: PartialOrd> Range<T> {
+    fn contains(&self, item: &T) -> bool {
+        (self.start <= *item) & (*item < self.end)
+    }
+    fn is_empty(&self) -> bool {
+        !(self.start < self.end)
+    }
+}
+
+#[mirror]
+impl<T> RangeInclusive<T> {
+    fn start(&self) -> &T {
+        &parts(self).start
+    }
+    fn end(&self) -> &T {
+        &parts(self).end
+    }
+    fn is_empty(&self) -> bool
+    where
+        T: PartialOrd,
+    {
+        parts(self).exhausted | !(*self.start() <= *self.end())
+    }
+
+    fn contains(&self, item: &T) -> bool
+    where
+        T: PartialOrd,
+    {
+        !parts(self).exhausted & (*self.start() <= *item) & (*item <= *self.end())
     }
 }

@@ -139,6 +139,7 @@ impl Builder<'_> {
             (Builtin::SameVariant, &[left, right]) => {
                 ExprKind::Binary(BinaryOp::Eq, self.discriminant(left)?, self.discriminant(right)?)
             }
+            (Builtin::WholeWave, &[active, inactive, closure]) => self.whole_wave(active, inactive, closure)?,
             (Builtin::Refused(reason), _) => return Err(self.error(reason)),
             _ => return Err(self.internal("an intrinsic has the wrong number of arguments")),
         };

@@ -1,6 +1,6 @@
 //! Closures. One is a struct of its captures, and its body is a function that takes a pointer to that struct.
 
-use wavesmith_backend::mir::{Expr, ExprKind, Exprs, PointerKind, Ty, TyKind};
+use wavesmith_backend::mir::{Callee, Expr, ExprKind, Exprs, PointerKind, Ty, TyKind};
 
 use super::{Builder, Expect, Result};
 use crate::stage::tree::{self, Closure};
@@ -52,17 +52,30 @@ impl Builder<'_> {
 
     pub(super) fn closure_call(&mut self, closure: &tree::Expr, arguments: &[tree::Expr]) -> Result<Expr> {
         let closure = self.expression(closure, Expect::Any)?;
+        let (callee, types, mut passed) = self.begin_closure_call(closure)?;
+        for (argument, &ty) in arguments.iter().zip(&types[1..]) {
+            passed.push(self.expression(argument, Expect::Type(ty))?);
+        }
+        Ok(self.add(ExprKind::Call(callee, passed), self.shared.program.functions[callee].result))
+    }
+
+    pub(super) fn whole_wave(&mut self, active: Expr, inactive: Expr, closure: Expr) -> Result<ExprKind> {
+        let (callee, _, mut passed) = self.begin_closure_call(closure)?;
+        let param = self.function.add_local("", self.ty(active));
+        passed.push(self.add(ExprKind::Local(param), self.ty(active)));
+        let body = self.add(ExprKind::Call(callee, passed), self.shared.program.functions[callee].result);
+        Ok(ExprKind::WholeWave { param, active, inactive, body })
+    }
+
+    /// The closure's body, the types of its parameters, and the first argument, which points to the captures.
+    fn begin_closure_call(&mut self, closure: Expr) -> Result<(Callee, Vec<Ty>, Exprs)> {
         let closure = self.without_references(closure)?;
         let Some(&callee) = self.shared.closures.get(&self.ty(closure)) else {
             return Err(self.error("device code can call a function by its name, or a closure, and this is neither"));
         };
         let function = &self.shared.program.functions[callee];
         let types: Vec<Ty> = function.params.iter().map(|&parameter| function.locals[parameter].ty).collect();
-        let result = function.result;
-        let mut passed: Exprs = [self.add(ExprKind::Borrow(closure), types[0])].into_iter().collect();
-        for (argument, &ty) in arguments.iter().zip(&types[1..]) {
-            passed.push(self.expression(argument, Expect::Type(ty))?);
-        }
-        Ok(self.add(ExprKind::Call(callee, passed), result))
+        let captures = self.add(ExprKind::Borrow(closure), types[0]);
+        Ok((callee, types, [captures].into_iter().collect()))
     }
 }

@@ -96,6 +96,8 @@ pub enum Builtin {
     Cast,
     /// `(&E, &E) -> bool`, for an enum.
     SameVariant,
+    /// `(T, T, F) -> R`: calls the closure with every lane on, as [`ExprKind::WholeWave`](wavesmith_backend::mir::ExprKind) says.
+    WholeWave,
     /// Cannot be called, for this reason.
     Refused(&'static str),
 }

@@ -15,7 +15,8 @@ use crate::paths::{generated, twin_name};
 const LOWER_CASE_TYPES: &str = "bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f16 bf16 f32 f64";
 
 /// The free functions of std that the library's `functions` module mirrors.
-const MIRRORED_FUNCTIONS: &str = "swap";
+const MIRRORED_FUNCTIONS: &str = "swap replace take size_of align_of min max from_fn null null_mut read write \
+    read_volatile write_volatile from_raw_parts from_raw_parts_mut fence spin_loop";
 
 /// The inherent methods of `f32` and `f64` that take `self` by value. In `f32::sqrt(x)` they outrank a trait's.
 const FLOAT_METHODS: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt ceil clamp copysign cos cosh div_euclid \

@@ -1,0 +1,104 @@
+//! Comparisons of the types that the operators do not build in.
+
+use std::cmp::Ordering;
+
+use wavesmith_macros::mirror;
+
+#[mirror]
+impl PartialEq for () {
+    fn eq(&self, _: &()) -> bool {
+        true
+    }
+}
+
+#[mirror]
+impl PartialEq for Ordering {
+    fn eq(&self, other: &Ordering) -> bool {
+        intrinsic!(Builtin::SameVariant)
+    }
+}
+
+#[mirror]
+impl<T: PartialEq> PartialEq for Option<T> {
+    fn eq(&self, other: &Self) -> bool {
+        if let (Some(a), Some(b)) = (self, other) { *a == *b } else { self.is_none() & other.is_none() }
+    }
+}
+
+#[mirror]
+impl<T: PartialEq, E: PartialEq> PartialEq for Result<T, E> {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Ok(a), Ok(b)) => *a == *b,
+            (Err(a), Err(b)) => *a == *b,
+            _ => false,
+        }
+    }
+}
+
+#[mirror]
+fn same_elements<T: PartialEq<U>, U>(a: &[T], b: &[U]) -> bool {
+    a.len() == b.len() && (0..a.len()).all(|index| *a.get_unchecked(index) == *b.get_unchecked(index))
+}
+
+macro_rules! sequences {
+    ($([$($length:ident)?] $left:ty, $right:ty;)*) => {$(
+        #[mirror]
+        impl<T: PartialEq<U>, U, $(const $length: usize)?> PartialEq<$right> for $left {
+            fn eq(&self, other: &$right) -> bool { same_elements::<T, U>(self, other) }
+        }
+    )*};
+}
+sequences! { [] [T], [U]; [N] [T; N], [U; N]; [N] [T; N], [U]; [N] [T], [U; N]; }
+
+macro_rules! references_to_slices {
+    ($($left:ty, $right:ty;)*) => {$(
+        #[mirror]
+        impl<T: PartialEq<U>, U, const N: usize> PartialEq<$right> for $left {
+            fn eq(&self, other: &$right) -> bool { same_elements::<T, U>(&self[..], &other[..]) }
+        }
+    )*};
+}
+references_to_slices! { &[T], [U; N]; [T; N], &[U]; }
+
+macro_rules! tuples {
+    ($(($($index:tt $type:ident)*))*) => {$(
+        #[mirror]
+        impl<$($type: PartialEq),*> PartialEq for ($($type,)*) {
+            fn eq(&self, other: &Self) -> bool { $(self.$index == other.$index)&&* }
+        }
+
+        #[mirror]
+        impl<$($type: PartialOrd),*> PartialOrd for ($($type,)*) {
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                $(
+                    let order = PartialOrd::partial_cmp(&self.$index, &other.$index)?;
+                    if order.is_ne() {
+                        return Some(order);
+                    }
+                )*
+                Some(Ordering::Equal)
+            }
+        }
+
+        #[mirror]
+        impl<$($type: Ord + PartialOrd),*> Ord for ($($type,)*) {
+            fn cmp(&self, other: &Self) -> Ordering { Ordering::Equal $(.then_with(|| Ord::cmp(&self.$index, &other.$index)))* }
+        }
+    )*};
+}
+tuples!((0 A 1 B) (0 A 1 B 2 C) (0 A 1 B 2 C 3 D));
+
+#[mirror]
+impl Ord for bool {
+    fn cmp(&self, other: &bool) -> Ordering {
+        Ord::cmp(&(*self as u32), &(*other as u32))
+    }
+}
+
+#[mirror]
+impl<T: Ord + PartialOrd> Ord for &T {
+    fn cmp(&self, other: &Self) -> Ordering {
+        T::cmp(*self, *other)
+    }
+}

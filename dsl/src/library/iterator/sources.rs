@@ -1,0 +1,140 @@
+//! The iterators over slices and arrays. Each counts positions, as a hand-written loop does.
+
+use std::array::IntoIter;
+use std::slice::{Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, Windows};
+
+use wavesmith_macros::mirror;
+
+use super::DeviceStep;
+use super::state::{Pieces, Span, state};
+use crate::library::intrinsics::{cast, offset, slice_from_parts};
+
+#[mirror]
+impl<T> [T] {
+    fn iter(&self) -> Iter<'_, T> {
+        cast(Span { elements: self.as_ptr(), start: 0, end: self.len() })
+    }
+    fn iter_mut(&mut self) -> IterMut<'_, T> {
+        cast(self.iter())
+    }
+    fn chunks(&self, size: usize) -> Chunks<'_, T> {
+        cast(pieces(self, chunk_size(size), self.len().div_ceil(size)))
+    }
+    fn chunks_mut(&mut self, size: usize) -> ChunksMut<'_, T> {
+        cast(self.chunks(size))
+    }
+    fn chunks_exact(&self, size: usize) -> ChunksExact<'_, T> {
+        cast(pieces(self, chunk_size(size), self.len() / size))
+    }
+    fn chunks_exact_mut(&mut self, size: usize) -> ChunksExactMut<'_, T> {
+        cast(self.chunks_exact(size))
+    }
+
+    fn windows(&self, size: usize) -> Windows<'_, T> {
+        assert!(size != 0, "window size must be non-zero");
+        cast(pieces(self, size, self.len().saturating_sub(size - 1)))
+    }
+}
+
+#[mirror]
+impl<'a, T> ChunksExact<'a, T> {
+    fn remainder(&self) -> &'a [T] {
+        let Pieces { first, length, size } = state(self).elements;
+        &*slice_from_parts(offset(first, length - length % size), length % size)
+    }
+}
+
+#[mirror]
+fn chunk_size(size: usize) -> usize {
+    assert!(size != 0, "chunk size must be non-zero");
+    size
+}
+
+#[mirror]
+fn pieces<T>(slice: &[T], size: usize, count: usize) -> Span<Pieces<T>> {
+    Span { elements: Pieces { first: slice.as_ptr(), length: slice.len(), size }, start: 0, end: count }
+}
+
+/// The piece that begins at `start`, cut short at the end of the slice if it `may_be_short`.
+#[mirror]
+fn piece<'a, T>(pieces: &Pieces<T>, start: usize, may_be_short: bool) -> &'a mut [T] {
+    let size = if may_be_short { pieces.size.min(pieces.length - start) } else { pieces.size };
+    slice_from_parts(offset(pieces.first, start), size)
+}
+
+#[mirror]
+fn take_first<E>(span: &mut Span<E>) -> usize {
+    span.start += 1;
+    span.start - 1
+}
+
+#[mirror]
+fn take_last<E>(span: &mut Span<E>) -> usize {
+    span.end -= 1;
+    span.end
+}
+
+#[mirror]
+fn remaining<E>(span: &Span<E>) -> usize {
+    span.end - span.start
+}
+
+macro_rules! sources {
+    ($([$($generics:tt)*] $type:ty, |$elements:ident, $position:ident| -> $item:ty $body:block)*) => {$(
+        const _: () = {
+            #[mirror]
+            fn item<$($generics)*>(iterator: &$type, $position: usize) -> DeviceStep<$item> {
+                let $elements = &state(iterator).elements;
+                DeviceStep::Item(cast($body))
+            }
+
+            #[mirror]
+            impl<$($generics)*> Iterator for $type {
+                const DEVICE_IS_PLAIN: bool = true;
+
+                fn device_is_done(&self) -> bool { state(self).start >= state(self).end }
+                fn device_step(&mut self) -> DeviceStep<$item> { item(self, take_first(state(self))) }
+                fn device_jump(&mut self, count: usize) { state(self).start += count.min(remaining(state(self))) }
+            }
+
+            #[mirror]
+            impl<$($generics)*> DoubleEndedIterator for $type {
+                fn device_step_back(&mut self) -> DeviceStep<$item> { item(self, take_last(state(self))) }
+                fn device_jump_back(&mut self, count: usize) { state(self).end -= count.min(remaining(state(self))) }
+            }
+
+            #[mirror]
+            impl<$($generics)*> ExactSizeIterator for $type {
+                fn len(&self) -> usize { remaining(state(self)) }
+            }
+        };
+    )*};
+}
+
+sources! {
+    ['a, T] Iter<'a, T>, |first, index| -> &'a T { offset(*first, index) }
+    ['a, T] IterMut<'a, T>, |first, index| -> &'a mut T { offset(*first, index) }
+    [T, const N: usize] IntoIter<T, N>, |array, index| -> T { *offset(array.as_ptr(), index) }
+    ['a, T] Chunks<'a, T>, |all, index| -> &'a [T] { piece(all, index * all.size, true) }
+    ['a, T] ChunksMut<'a, T>, |all, index| -> &'a mut [T] { piece(all, index * all.size, true) }
+    ['a, T] ChunksExact<'a, T>, |all, index| -> &'a [T] { piece(all, index * all.size, false) }
+    ['a, T] ChunksExactMut<'a, T>, |all, index| -> &'a mut [T] { piece(all, index * all.size, false) }
+    ['a, T] Windows<'a, T>, |all, index| -> &'a [T] { piece(all, index, false) }
+}
+
+macro_rules! collections {
+    ($([$($generics:tt)*] $type:ty;)*) => {$(
+        #[mirror]
+        impl<'a, $($generics)*> IntoIterator for $type {
+            fn into_iter(self) -> Self::IntoIter { cast(<[T]>::iter(self)) }
+        }
+    )*};
+}
+collections! { [T] &'a [T]; [T] &'a mut [T]; [T, const N: usize] &'a [T; N]; [T, const N: usize] &'a mut [T; N]; }
+
+#[mirror]
+impl<T, const N: usize> IntoIterator for [T; N] {
+    fn into_iter(self) -> IntoIter<T, N> {
+        cast(Span { elements: self, start: 0, end: N })
+    }
+}

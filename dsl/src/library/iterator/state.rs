@@ -1,0 +1,105 @@
+//! What std's iterators, whose fields are private, are on the device.
+
+use std::iter::{Chain, Cloned, Copied, Enumerate, Filter, FilterMap, Map, Rev, Skip, StepBy, Take, TakeWhile, Zip};
+use std::{array, slice};
+
+use wavesmith_backend::mir::Ty;
+use wavesmith_macros::{device, mirror};
+
+use crate::library::types::Closure;
+use crate::stage::types::{DeviceType, TypeTable};
+
+/// An adaptor: the iterator under it, and what it adds.
+#[device]
+pub struct Adapted<I, S> {
+    pub inner: I,
+    pub state: S,
+}
+
+/// Of `Skip` and `StepBy`.
+#[device]
+pub struct Stride {
+    /// How many items must be dropped before the next.
+    pub owed: usize,
+    /// How many are dropped after each.
+    pub gap: usize,
+}
+
+/// The positions `start..end` of some elements.
+#[device]
+pub struct Span<E> {
+    pub elements: E,
+    pub start: usize,
+    pub end: usize,
+}
+
+/// A slice as pieces of `size` elements.
+#[device]
+pub struct Pieces<T> {
+    pub first: *const T,
+    pub length: usize,
+    pub size: usize,
+}
+
+/// A type that is described as its `State`.
+pub trait Modelled: DeviceType {
+    type State: DeviceType;
+}
+
+macro_rules! models {
+    ($([$($generics:tt)*] $type:ty => $state:ty;)*) => {$(
+        impl<$($generics)*> Modelled for $type {
+            type State = $state;
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> DeviceType for $type {
+            fn describe(types: &mut TypeTable) -> Ty {
+                types.of::<$state>()
+            }
+        }
+    )*};
+}
+
+models! {
+    [T: DeviceType] slice::Iter<'_, T> => Span<*const T>;
+    [T: DeviceType] slice::IterMut<'_, T> => Span<*const T>;
+    [T: DeviceType, const N: usize] array::IntoIter<T, N> => Span<[T; N]>;
+    [T: DeviceType] slice::Chunks<'_, T> => Span<Pieces<T>>;
+    [T: DeviceType] slice::ChunksMut<'_, T> => Span<Pieces<T>>;
+    [T: DeviceType] slice::ChunksExact<'_, T> => Span<Pieces<T>>;
+    [T: DeviceType] slice::ChunksExactMut<'_, T> => Span<Pieces<T>>;
+    [T: DeviceType] slice::Windows<'_, T> => Span<Pieces<T>>;
+    [I: DeviceType] Rev<I> => I;
+    [I: DeviceType] Copied<I> => I;
+    [I: DeviceType] Cloned<I> => I;
+    // The next index; the items left to take.
+    [I: DeviceType] Enumerate<I> => Adapted<I, usize>;
+    [I: DeviceType] Take<I> => Adapted<I, usize>;
+    [I: DeviceType] Skip<I> => Adapted<I, Stride>;
+    [I: DeviceType] StepBy<I> => Adapted<I, Stride>;
+    [I: DeviceType, J: DeviceType] Zip<I, J> => Adapted<I, J>;
+    [I: DeviceType, F] Map<I, F> => Adapted<I, Closure<F>>;
+    [I: DeviceType, F] Filter<I, F> => Adapted<I, Closure<F>>;
+    [I: DeviceType, F] FilterMap<I, F> => Adapted<I, Closure<F>>;
+    // With whether the inner iterator is finished with.
+    [I: DeviceType, F] TakeWhile<I, F> => Adapted<I, (Closure<F>, bool)>;
+    [I: DeviceType, J: DeviceType] Chain<I, J> => Adapted<I, (J, bool)>;
+}
+
+#[mirror]
+pub fn state<'a, M: Modelled>(iterator: &M) -> &'a mut M::State {
+    intrinsic!(Builtin::Cast)
+}
+
+/// Drops `count` items now if nobody could tell. Gives how many are still to be dropped.
+#[mirror]
+pub fn jump_or_owe<I: Iterator>(iterator: &mut I, count: usize) -> usize {
+    if !I::DEVICE_IS_PLAIN {
+        return count;
+    }
+    if count != 0 {
+        I::device_jump(iterator, count);
+    }
+    0
+}

@@ -1,0 +1,182 @@
+//! Operations across the lanes of a wave: the 32 or 64 work-items that run in lock step.
+//!
+//! A lane is *active* if its work-item exists and is at the same call. Values of any type travel in registers, 32 bits
+//! at a time, and a pointer keeps its kind of memory.
+
+use std::ops::Add;
+
+use wavesmith_macros::{device_only, mirror};
+
+use crate::library::intrinsics::zeroed;
+
+#[mirror]
+fn lane_word() -> u32 {
+    intrinsic!(Op::LaneId)
+}
+
+#[mirror]
+fn size_word() -> u32 {
+    intrinsic!(Op::WaveSize)
+}
+
+/// `value` as lane `source % size()` has it, if that lane is active.
+#[mirror]
+fn gather<T>(value: T, source: u32) -> T {
+    intrinsic!(Intrinsic::Shuffle)
+}
+
+/// `value` as lane `source` has it, if that `is_in_range` and active.
+#[mirror]
+fn gather_or<T>(value: T, source: u32, is_in_range: bool, fallback: T) -> T {
+    let (gathered, is_active) = (gather(value, source), ballot(true) >> source & 1 != 0);
+    if is_in_range & is_active { gathered } else { fallback }
+}
+
+/// This work-item's position in its wave.
+#[device_only]
+pub fn lane() -> usize {
+    lane_word() as usize
+}
+
+/// The number of lanes in a wave, active or not: 32 or 64.
+#[device_only]
+pub fn size() -> usize {
+    size_word() as usize
+}
+
+/// `value` as `lane` has it, or `fallback` if that lane is inactive or out of range.
+#[device_only]
+pub fn shuffle_or<T: Copy>(value: T, lane: usize, fallback: T) -> T {
+    gather_or(value, lane as u32, lane < size(), fallback)
+}
+
+/// `value` as `lane` has it, or the caller's own if that lane is inactive or out of range.
+#[device_only]
+pub fn shuffle<T: Copy>(value: T, lane: usize) -> T {
+    shuffle_or(value, lane, value)
+}
+
+/// A [`shuffle`] from `lane() ^ mask`.
+#[device_only]
+pub fn shuffle_xor<T: Copy>(value: T, mask: usize) -> T {
+    gather_or(value, lane_word() ^ mask as u32, mask < size(), value)
+}
+
+/// A [`shuffle`] from `lane() - distance`: values move to higher lanes.
+#[device_only]
+pub fn shuffle_up<T: Copy>(value: T, distance: usize) -> T {
+    gather_or(value, lane_word() - distance as u32, distance <= lane(), value)
+}
+
+/// A [`shuffle`] from `lane() + distance`: values move to lower lanes.
+#[device_only]
+pub fn shuffle_down<T: Copy>(value: T, distance: usize) -> T {
+    let source = lane_word() + distance as u32;
+    gather_or(value, source, (distance < size()) & (source < size_word()), value)
+}
+
+/// A [`shuffle`] from the same position in the other half of the wave.
+#[device_only]
+pub fn swap_halves<T: Copy>(value: T) -> T {
+    shuffle_xor(value, size() / 2)
+}
+
+/// `value` as the first active lane has it.
+#[device_only]
+pub fn broadcast_first<T: Copy>(value: T) -> T {
+    intrinsic!(Intrinsic::ReadFirstLane)
+}
+
+/// A bit for each active lane in which `condition` holds, lane 0 lowest.
+#[device_only]
+pub fn ballot(condition: bool) -> u64 {
+    intrinsic!(Op::Ballot)
+}
+
+/// Whether `condition` holds in some active lane.
+#[device_only]
+pub fn any(condition: bool) -> bool {
+    ballot(condition) != 0
+}
+
+/// Whether `condition` holds in every active lane.
+#[device_only]
+pub fn all(condition: bool) -> bool {
+    !any(!condition)
+}
+
+/// Runs `body` with every lane on, and gives each caller its result.
+///
+/// The active lanes pass `value`, and the others the `inactive` of the first active lane. In those others, whatever
+/// else `body` captures is unspecified unless it is the same in all lanes, and their stores do happen.
+#[device_only]
+pub fn whole<T: Copy, R>(value: T, inactive: T, body: impl FnOnce(T) -> R) -> R {
+    #[mirror]
+    fn enter<T, R, F: FnOnce(T) -> R>(value: T, inactive: T, body: F) -> R {
+        intrinsic!(Builtin::WholeWave)
+    }
+    enter(value, broadcast_first(inactive), body)
+}
+
+/// Combines neighbouring lanes, then neighbouring pairs, and so on. Inactive lanes count as `neutral`.
+#[mirror]
+fn reduce<T: Copy, F: Fn(T, T) -> T>(value: T, neutral: T, combine: F) -> T {
+    whole(value, neutral, |mut value| {
+        // After each step a run of lanes agrees, so any lane of the next run will do. These have the cheapest shuffles.
+        for mask in [1u32, 2, 7, 15, 16] {
+            value = combine(value, gather(value, lane_word() ^ mask));
+        }
+        if size() == 64 { combine(broadcast_first(value), gather(value, 32)) } else { broadcast_first(value) }
+    })
+}
+
+/// The sum of `value` over the active lanes, the same in all of them.
+///
+/// The order is a fixed tree: neighbouring lanes are added, then neighbouring pairs, and so on. An inactive lane counts
+/// as the value whose bytes are all zero.
+#[device_only]
+pub fn sum<T: Copy + Add<Output = T>>(value: T) -> T {
+    reduce(value, zeroed(), |a, b| a + b)
+}
+
+/// The least `value` of the active lanes. A NaN loses to a number.
+#[device_only]
+pub fn min<T: Copy + PartialOrd + PartialEq>(value: T) -> T {
+    reduce(value, value, |a, b| if (b < a) | (a != a) { b } else { a })
+}
+
+/// The greatest `value` of the active lanes. A NaN loses to a number.
+#[device_only]
+pub fn max<T: Copy + PartialOrd + PartialEq>(value: T) -> T {
+    reduce(value, value, |a, b| if (b > a) | (a != a) { b } else { a })
+}
+
+/// With every lane on.
+#[mirror]
+fn scan<T: Copy + Add<Output = T>>(mut value: T) -> T {
+    for distance in [1u32, 2, 4, 8, 16, 32] {
+        if distance < size_word() {
+            let total = gather(value, lane_word() - distance) + value;
+            value = if lane_word() >= distance { total } else { value };
+        }
+    }
+    value
+}
+
+/// The sum of `value` over the active lanes up to and including the caller.
+///
+/// The order is fixed: each lane adds the value from 1 lane below it, then the partial sum from 2 below, from 4, and so
+/// on. An inactive lane counts as the value whose bytes are all zero.
+#[device_only]
+pub fn inclusive_sum<T: Copy + Add<Output = T>>(value: T) -> T {
+    whole(value, zeroed(), |value| scan(value))
+}
+
+/// The [`inclusive_sum`] of the lane below the caller, active or not; zero in lane 0.
+#[device_only]
+pub fn exclusive_sum<T: Copy + Add<Output = T>>(value: T) -> T {
+    whole(value, zeroed(), |value| {
+        let below = gather(scan(value), lane_word() - 1);
+        if lane_word() == 0 { zeroed() } else { below }
+    })
+}
