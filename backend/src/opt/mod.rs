@@ -13,6 +13,7 @@ mod simplify;
 mod sink;
 mod survey;
 mod thread;
+mod waves;
 
 pub use facts::Ranges;
 
@@ -62,6 +63,8 @@ pub fn optimize(f: &mut Function, settings: &Settings) -> Result<(), Error> {
         passes.run("unroll partly", |f, _| loops::unroll_partly(f, &mut allowance))?;
         passes.run_and_simplify("rotate", |f, _| loops::rotate(f))?;
     }
+    passes.run("combine atomics", |f, _| waves::combine_atomics(f))?;
+    passes.run_and_simplify("full waves", |f, _| waves::assume_full_waves(f, settings.wave_size))?;
     passes.run("gather checks", |f, _| checks::gather_checks(f))?;
     Ok(())
 }

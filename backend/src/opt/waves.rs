@@ -1,0 +1,129 @@
+//! Rewrites that depend on which lanes are active.
+
+use crate::ir::{
+    AtomicOp, Exit, Function, Inst, IntCondition, Meeting, Op, Ordering, Region, Sign, Type, Uniformity, Value,
+};
+
+/// Where every lane of the wave is known to be on, a ballot of `true` is a constant and a whole-wave region has no
+/// inactive lanes to fill in. That makes a shuffle's test for an inactive source fold away. Returns whether anything
+/// changed.
+pub fn assume_full_waves(f: &mut Function, wave_size: u32) -> bool {
+    if !has_op(f, |op| matches!(op, Op::Ballot | Op::WholeWave(_))) {
+        return false;
+    }
+    let starts_full = f.signature.group_size.is_some_and(|size| size.iter().product::<u32>() % wave_size == 0);
+    let (uniformity, body) = (Uniformity::compute(f), f.body);
+    let every_lane = f.constant(Type::I64, u64::MAX >> (64 - wave_size));
+    let mut walk = FullWaves { f, uniformity, every_lane, changed: false };
+    walk.region(body, starts_full);
+    walk.changed
+}
+
+fn has_op(f: &Function, is_wanted: impl Fn(Op) -> bool) -> bool {
+    f.insts.values().any(|data| is_wanted(data.op))
+}
+
+struct FullWaves<'a> {
+    f: &'a mut Function,
+    uniformity: Uniformity,
+    every_lane: Value,
+    changed: bool,
+}
+
+impl FullWaves<'_> {
+    fn region(&mut self, region: Region, mut is_full: bool) {
+        for index in 0..self.f[region].insts.len() {
+            let inst = self.f[region].insts[index];
+            let (op, first) = (self.f[inst].op, self.f[inst].args.first().copied());
+            let is_uniform = first.is_none_or(|first| self.uniformity.is_uniform(first));
+            let keeps_lanes = !self.uniformity.loses_lanes(inst);
+            match op {
+                Op::Ballot if is_full && first.and_then(|first| self.f.as_constant(first)) == Some(1) => {
+                    (self.f[inst].op, self.f[inst].args) = (Op::Or, [self.every_lane; 2].into_iter().collect());
+                    self.changed = true;
+                }
+                Op::PanicIf(_) => is_full &= is_uniform,
+                Op::WholeWave(body) => {
+                    if is_full {
+                        self.f[inst].args.chunks_exact_mut(2).for_each(|pair| pair[1] = pair[0]);
+                    }
+                    self.region(body, true);
+                }
+                Op::Loop(body) => {
+                    let leaves_together = !self.uniformity.has_parked_lanes(Meeting::End(inst));
+                    self.region(body, is_full && keeps_lanes && leaves_together);
+                }
+                _ => op.regions().for_each(|inner| self.region(inner, is_full && is_uniform)),
+            }
+            is_full &= keeps_lanes;
+        }
+    }
+}
+
+/// Where every lane adds one integer to one address, the first lane adds their total and the others work out what
+/// they would have seen. Floats are left alone, because their sums depend on the order. Returns whether anything
+/// changed.
+pub fn combine_atomics(f: &mut Function) -> bool {
+    let is_count =
+        |op: Op| matches!(op, Op::Atomic(AtomicOp::Add | AtomicOp::Sub, Ordering::Relaxed, access) if !access.volatile);
+    if !has_op(f, is_count) {
+        return false;
+    }
+    let (uniformity, mut regions, mut changed) = (Uniformity::compute(f), Vec::new(), false);
+    f.for_each_region(f.body, &mut |region| regions.push(region));
+    for region in regions {
+        for inst in std::mem::take(&mut f[region].insts) {
+            if is_count(f[inst].op) && f[inst].args.iter().all(|&arg| uniformity.is_uniform(arg)) {
+                combine(f, region, inst);
+                changed = true;
+            } else {
+                f[region].insts.push(inst);
+            }
+        }
+    }
+    changed
+}
+
+/// Appends the replacement of `atomic` to `region`.
+fn combine(f: &mut Function, region: Region, atomic: Inst) {
+    let (op, location, amount) = (f[atomic].op, f[atomic].location, f[atomic].args[1]);
+    let ty = f.type_of(amount);
+    let [yes, one, zero] = [(Type::Bool, 1), (Type::I64, 1), (ty, 0)].map(|(ty, bits)| f.constant(ty, bits));
+    let add = |f: &mut Function, op: Op, args: &[Value], ty: Type| f.append_value(region, op, args, ty, location);
+    let amount_of = |f: &mut Function, lanes: Value| {
+        let count = add(f, Op::CountOnes, &[lanes], Type::I32);
+        let count = if ty == Type::I64 { add(f, Op::Extend(Sign::Unsigned), &[count], ty) } else { count };
+        add(f, Op::Mul, &[count, amount], ty)
+    };
+
+    let (active, lane) = (add(f, Op::Ballot, &[yes], Type::I64), add(f, Op::LaneId, &[], Type::I32));
+    f[atomic].args[1] = amount_of(f, active);
+    let first = add(f, Op::TrailingZeros, &[active], Type::I32);
+    let is_first = add(f, Op::Compare(IntCondition::Equal), &[lane, first], Type::Bool);
+    let (then, otherwise) = (f.new_region(), f.new_region());
+    let construct = f.append(region, Op::If(then, otherwise), &[is_first], location);
+    let seen = f[atomic].results.remove(0);
+    let old = f.add_result(atomic, ty);
+    f[then].insts.push(atomic);
+    for (arm, value) in [(then, old), (otherwise, zero)] {
+        f[arm].exit = Exit::Break(construct, [value].into_iter().collect());
+    }
+
+    let old = f.add_result(construct, ty);
+    let old = if ty == Type::I64 {
+        let halves = [Op::Low, Op::High].map(|half| {
+            let half = add(f, half, &[old], Type::I32);
+            add(f, Op::ReadFirstLane, &[half], Type::I32)
+        });
+        add(f, Op::Pair, &halves, ty)
+    } else {
+        add(f, Op::ReadFirstLane, &[old], ty)
+    };
+    let own = add(f, Op::Shl, &[one, lane], Type::I64);
+    let below = add(f, Op::Sub, &[own, one], Type::I64);
+    let earlier = add(f, Op::And, &[active, below], Type::I64);
+    let added = amount_of(f, earlier);
+    let step = if matches!(op, Op::Atomic(AtomicOp::Add, ..)) { Op::Add } else { Op::Sub };
+    let last = f.append(region, step, &[old, added], location);
+    f.adopt_result(last, seen);
+}
