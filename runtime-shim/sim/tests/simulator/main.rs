@@ -2,6 +2,7 @@
 
 mod checks;
 mod cycles;
+mod damaged;
 mod exact;
 mod fuzz;
 mod harness;
