@@ -9,6 +9,7 @@ use wavesmith_isa::Target;
 
 use crate::driver::{Driver, Idle, Owned, Progress};
 use crate::module::Program;
+use crate::print::Printer;
 use crate::{Error, ErrorKind, Function, Module, Profile, Stream};
 
 /// A kernel's instantiation, and whether it checks bounds.
@@ -20,6 +21,7 @@ pub(crate) struct Context {
     pub name: String,
     /// Held while work is ordered and queued on an asynchronous device.
     pub submission: Mutex<()>,
+    pub printer: Printer,
     kernels: RwLock<HashMap<KernelKey, Function>>,
     outcomes: Mutex<Outcomes>,
 }
@@ -34,8 +36,8 @@ struct Outcomes {
 
 impl Context {
     pub fn new(driver: Arc<dyn Driver>, target: Target, name: String) -> Arc<Context> {
-        let (submission, kernels, outcomes) = Default::default();
-        Arc::new(Context { driver, target, name, submission, kernels, outcomes })
+        let (submission, printer, kernels, outcomes) = Default::default();
+        Arc::new(Context { driver, target, name, submission, printer, kernels, outcomes })
     }
 
     /// Fails unless `what`, which `owner` made, belongs to this device.
@@ -66,9 +68,10 @@ impl Context {
         Ok(())
     }
 
-    /// Fails with the first panic or fault since the last report, and forgets the others.
+    /// Delivers what kernels printed. Fails with the first panic or fault since the last report, and forgets the others.
     pub fn report(&self) -> Result<(), Error> {
         let _no_new_launches = self.submission.lock();
+        self.printer.deliver()?;
         let mut outcomes = self.outcomes.lock();
         // Asked first: a queue that goes idle after its record was read may still have panicked.
         let idle = outcomes.running.iter().map(|(_, queue)| self.driver.is_idle(queue.handle));

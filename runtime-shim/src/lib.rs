@@ -21,6 +21,7 @@ pub mod layout;
 mod module;
 mod ordering;
 mod pinned;
+mod print;
 mod stream;
 mod view;
 

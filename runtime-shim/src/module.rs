@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use wavesmith_hsaco::{ArgumentMetadata, CodeObject, KernelMetadata, LoadedKernel, PanicRecord};
+use wavesmith_hsaco::{ArgumentMetadata, CodeObject, KernelMetadata, LoadedKernel, PanicRecord, PrintBuffer};
 
 use crate::context::Context;
 use crate::driver::{Handle, Launch, Owned, Resource};
@@ -23,8 +23,9 @@ pub struct Function {
 
 pub(crate) struct Program {
     /// Dropped before the file, whose bytes HIP keeps pointing to.
-    module: Owned,
-    file: CodeObject,
+    pub module: Owned,
+    pub file: CodeObject,
+    pub print_buffer: Option<u64>,
     panic_record: Option<u64>,
 }
 
@@ -41,9 +42,12 @@ impl Module {
             return Err(Error::new(ErrorKind::CodeObject, message));
         }
         let module = Owned::new(driver, Resource::Module, driver.load(file.bytes())?);
-        let record = file.symbol(PanicRecord::SYMBOL).filter(|symbol| symbol.size >= PanicRecord::SIZE as u64);
-        let panic_record = record.map(|symbol| driver.global(module.handle, &symbol.name)).transpose()?;
-        Ok(Module(Arc::new(Program { module, file, panic_record })))
+        let address = |name: &str, size: usize| {
+            file.symbol(name).filter(|symbol| symbol.size >= size as u64).map(|_| driver.global(module.handle, name))
+        };
+        let panic_record = address(PanicRecord::SYMBOL, PanicRecord::SIZE).transpose()?;
+        let print_buffer = address(PrintBuffer::SYMBOL, PrintBuffer::SIZE).transpose()?;
+        Ok(Module(Arc::new(Program { module, file, print_buffer, panic_record })))
     }
 
     /// The kernel called `name`.
@@ -82,7 +86,8 @@ impl Function {
         };
         stream.submit(arguments.uses(), |queue| {
             // SAFETY: the caller vouches for the kernel and its arguments.
-            let progress = unsafe { context.driver.launch(queue.handle, &launch) }?;
+            let launch = || unsafe { context.driver.launch(queue.handle, &launch) };
+            let progress = context.printer.around_launch(&self.program, &kernel.name, queue.handle, launch)?;
             context.note_launch(&self.program, queue, progress)
         })
     }

@@ -10,6 +10,7 @@ mod listing;
 mod metadata;
 mod module;
 mod panic;
+mod print;
 mod read;
 mod write;
 
@@ -19,5 +20,6 @@ pub use lines::SourceLine;
 pub use metadata::{ArgumentMetadata, KernelMetadata};
 pub use module::{Argument, ArgumentKind, Contents, Data, Fixup, Half, Kernel, LineStart, Module, Symbol};
 pub use panic::{Panic, PanicRecord, PanicSite, Printed};
+pub use print::{Count, Placeholder, PrintBuffer, PrintFormat, PrintPiece, PrintRecord, Printable};
 pub use read::{CodeObject, DefinedSymbol, LoadedKernel, ReadError, Segment};
 pub use write::WriteError;

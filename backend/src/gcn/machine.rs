@@ -131,8 +131,8 @@ pub enum Kind {
     Copy,
     /// Defines the registers that the hardware fills in.
     Entry,
-    /// The address of this offset in the read-only data.
-    TableAddress(u32),
+    /// The address of this offset in one of the file's variables.
+    DataAddress(wavesmith_hsaco::Symbol, u32),
     /// Sets SCC if the mask has an active lane. If it is `exact`, it has no other lanes.
     TestMask {
         exact: bool,

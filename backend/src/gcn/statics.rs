@@ -1,4 +1,4 @@
-//! What a kernel has besides code: its shared memory, and the tables and panic sites of its file.
+//! What a kernel has besides code: its shared memory, and the tables, panic sites and print buffer of its file.
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
@@ -54,9 +54,18 @@ pub struct Statics {
     table_offsets: HashMap<(Vec<u8>, u32), u32>,
     sites: Vec<hsaco::PanicSite>,
     site_numbers: HashMap<(String, Site), u32>,
+    prints: bool,
 }
 
 impl Statics {
+    pub const TABLES: hsaco::Symbol = hsaco::Symbol::Data(0);
+
+    /// Gives the file a print buffer.
+    pub fn print_buffer(&mut self) -> hsaco::Symbol {
+        self.prints = true;
+        hsaco::Symbol::Data(1)
+    }
+
     /// The offset in the read-only data of a table with these contents.
     pub fn table(&mut self, bytes: &[u8], align: u32) -> u32 {
         self.table_alignment = self.table_alignment.max(align);
@@ -84,10 +93,16 @@ impl Statics {
         })
     }
 
-    /// The tables, as the file's only data, and the sites.
+    /// The file's data and the sites.
     pub fn finish(self) -> (Vec<hsaco::Data>, Vec<hsaco::PanicSite>) {
         let contents = hsaco::Contents::ReadOnly(self.tables);
-        let tables = hsaco::Data { name: "__wavesmith_tables".into(), align: self.table_alignment, contents };
-        (if self.table_offsets.is_empty() { Vec::new() } else { vec![tables] }, self.sites)
+        let tables = hsaco::Data { name: "__wavesmith_tables".into(), align: self.table_alignment.max(1), contents };
+        let mut data = Vec::from_iter((self.prints || !self.table_offsets.is_empty()).then_some(tables));
+        data.extend(self.prints.then(|| hsaco::Data {
+            name: hsaco::PrintBuffer::SYMBOL.into(),
+            align: 16,
+            contents: hsaco::Contents::Zeroed(hsaco::PrintBuffer::SIZE as u32),
+        }));
+        (data, self.sites)
     }
 }

@@ -31,12 +31,14 @@ pub enum ObjectData {
         bytes: Vec<u8>,
         align: u32,
     },
+    /// The code object's [`PrintBuffer`](wavesmith_hsaco::PrintBuffer).
+    PrintBuffer,
 }
 
 impl ObjectData {
     pub fn space(&self) -> Space {
         match self {
-            ObjectData::Argument(_) => Space::Global,
+            ObjectData::Argument(_) | ObjectData::PrintBuffer => Space::Global,
             ObjectData::Shared { .. } => Space::Shared,
             ObjectData::Table { .. } => Space::Constant,
         }

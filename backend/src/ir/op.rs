@@ -7,7 +7,7 @@ use super::{Access, AtomicOp, ImageFetch, Object, Ordering, Region, Scope, Site}
 pub enum Op {
     /// The bytes at this offset of the argument segment. The offset is a multiple of 4.
     Argument(u32),
-    /// The address of a shared object or a table.
+    /// The address of any object but an argument.
     AddressOf(Object),
     /// `I32`, like every id and size.
     LocalId(Axis),

@@ -31,6 +31,7 @@ fn check_declarations(function: &Function) -> Result<(), &'static str> {
             let kind = function.signature.arguments.get(index as usize).map(|argument| argument.kind);
             require(matches!(kind, Some(ArgumentKind::Pointer { .. })), "an object's argument is not a pointer")
         }
+        ObjectData::PrintBuffer => Ok(()),
         ObjectData::Shared { align, .. } | ObjectData::Table { align, .. } => {
             require(align.is_power_of_two(), "an object's alignment is not a power of two")
         }
@@ -163,8 +164,9 @@ impl Verifier<'_> {
                 args.first() == Some(&access.space.address_type())
             }
             Op::AddressOf(object) => {
-                let space = function.objects.get(object).map(ObjectData::space).filter(|&space| space != Space::Global);
-                args.is_empty() && *results == [space.ok_or("the object is not shared or a table")?.address_type()]
+                let data = function.objects.get(object).filter(|data| !matches!(data, ObjectData::Argument(_)));
+                args.is_empty()
+                    && *results == [data.ok_or("the object is missing or an argument")?.space().address_type()]
             }
             Op::PanicIf(site) => {
                 let count = function.sites.get(site).ok_or("there is no such site")?.values.len();

@@ -98,6 +98,11 @@ pub enum ExprKind {
         message: String,
         values: Exprs,
     },
+    /// Prints values, whose types the format lists. Promotion fills in its strings.
+    Print {
+        format: Box<wavesmith_hsaco::PrintFormat>,
+        values: Exprs,
+    },
     /// Never reached, as after the last arm of a `match`.
     Unreachable,
     /// Evaluates `body` with every lane on. There `param`, which needs no `Let`, is `active` in the lanes that were
@@ -125,7 +130,8 @@ impl ExprKind {
             Index(a, b) | Binary(_, a, b) | Assign { value: a, place: b } | Update { value: a, place: b, .. } => {
                 &[*a, *b]
             }
-            Aggregate { fields: all, .. } | Call(_, all) | Intrinsic(_, all) | Panic { values: all, .. } => all,
+            Aggregate { fields: all, .. } | Call(_, all) | Intrinsic(_, all) => all,
+            Panic { values, .. } | Print { values, .. } => values,
             Let(_, value) | Break(_, value) | Return(value) => value.as_slice(),
             Sequence(all) => all,
             If { condition, then, otherwise: None } => &[*condition, *then],

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use wavesmith_hsaco::PrintPiece;
+
 use super::{BinaryOp, Constant, Expr, ExprKind, Function, Local, Program, Ty, TyKind, UnaryOp};
 use crate::ir::Sign;
 
@@ -190,6 +192,14 @@ impl Printer<'_> {
             ExprKind::Return(value) => with_value("return".into(), " ", value),
             ExprKind::Panic { ref message, ref values } => {
                 list(format!("panic!({message:?}{}", if values.is_empty() { "" } else { ", " }), values, ")")
+            }
+            ExprKind::Print { ref format, ref values } => {
+                let text = format.pieces.iter().map(|piece| match piece {
+                    PrintPiece::Text(text) => text.clone(),
+                    PrintPiece::Placeholder(placeholder) => format!("{{{}}}", placeholder.value),
+                });
+                let (text, comma) = (text.collect::<String>(), if values.is_empty() { "" } else { ", " });
+                list(format!("print!({text:?}{comma}"), values, ")")
             }
             ExprKind::Unreachable => vec!["unreachable".into()],
             ExprKind::WholeWave { param, active, inactive, body } => self.headed(

@@ -144,6 +144,7 @@ impl Verifier<'_> {
             ExprKind::Return(value) => fits(types, self.ty_or_unit(value), function.result),
             ExprKind::Continue(_) | ExprKind::Panic { .. } | ExprKind::Unreachable => Ok(()),
             _ if diverges => Ok(()),
+            ExprKind::Print { .. } => yields(Some(Ty::UNIT)),
             ExprKind::Deref(pointer) => yields(types.pointee(self.ty(pointer))),
             ExprKind::Field { base, variant, field } => {
                 yields(types.fields(self.ty(base), variant).get(field as usize).map(|field| field.ty))

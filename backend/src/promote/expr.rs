@@ -104,6 +104,7 @@ impl<'a> Promoter<'a> {
             ExprKind::Continue(label) => self.jump_with(Jump::Continue(label), None),
             ExprKind::Return(value) => self.jump_with(Jump::Return, value),
             ExprKind::Panic { ref message, ref values } => self.panic_expr(message, values),
+            ExprKind::Print { ref format, ref values } => self.print_expr(format, values),
             ExprKind::Unreachable => self.halt(),
             ExprKind::WholeWave { param, active, inactive, body } => self.whole_wave(param, active, inactive, body),
         };

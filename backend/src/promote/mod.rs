@@ -25,6 +25,7 @@ mod merge;
 mod panic;
 mod place;
 mod pointer;
+mod print;
 mod slots;
 mod wave;
 mod wide;
@@ -38,6 +39,7 @@ use self::expr::{Frame, Frames};
 use self::leaf::{Pointer, PointerData, Shapes};
 use self::local::Indexing;
 use self::loops::Plans;
+use self::print::Printing;
 use self::slots::Slots;
 use crate::Error;
 use crate::ir::{self, Inst, Location, Object, PanicSite, Region, Signature, Site};
@@ -105,6 +107,7 @@ struct Promoter<'a> {
     constants: Constants<'a>,
     shared: HashMap<(Frame, Expr), Object>,
     sites: HashMap<PanicSite, Site>,
+    printing: Printing<'a>,
 }
 
 impl<'a> Promoter<'a> {
@@ -141,6 +144,7 @@ impl<'a> Promoter<'a> {
             constants: Constants::default(),
             shared: HashMap::new(),
             sites: HashMap::new(),
+            printing: Printing::default(),
         }
     }
 
@@ -157,6 +161,7 @@ impl<'a> Promoter<'a> {
         if let Some(location) = self.indexing.oversized {
             return Err(Error::at(&self.program.files, location, local::oversized_message()));
         }
+        self.finish_printing();
         self.function[body].insts = self.insts;
         Ok(self.function)
     }

@@ -64,7 +64,8 @@ impl Promoter<'_> {
         }
     }
 
-    fn record(&mut self, leaf: Leaf, kind: Kind) -> (Printed, Value) {
+    /// A scalar in 64 bits.
+    pub(super) fn record(&mut self, leaf: Leaf, kind: Kind) -> (Printed, Value) {
         let value = self.value(leaf, kind.ty());
         let (how, kind) = match kind {
             Kind::Int(int) if int.sign == Sign::Signed => (Printed::Signed, kind),

@@ -8,6 +8,7 @@ mod closure;
 mod control;
 mod pattern;
 mod place;
+mod print;
 mod value;
 
 use std::any::TypeId;
@@ -205,6 +206,7 @@ impl<'a> Builder<'a> {
             Kind::Try(operand) => self.attempt(operand),
             Kind::Assert(condition, panic) => self.assertion(condition, panic),
             Kind::Panic(message, values) => self.panic(message, values),
+            Kind::Print(call) => self.print(call),
         }
     }
 

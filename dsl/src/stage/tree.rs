@@ -3,6 +3,8 @@
 //! It holds no types. Lowering works most of them out from the types around them, and finds the rest under a
 //! [`ProbeId`]. The constructors are positional because the compiler has to check each one in the user's crate.
 
+pub use wavesmith_hsaco::{Count, Placeholder};
+
 /// The number of one of the function's probes.
 pub type ProbeId = u32;
 /// The number of one of the function's variables.
@@ -89,6 +91,14 @@ pub enum Kind {
     Assert(Child, Child),
     /// In the message, `{0}`, `{1}` and so on stand for the values.
     Panic(&'static str, Children),
+    Print(&'static Print),
+}
+
+pub struct Print {
+    pub stderr: bool,
+    /// Text, and the placeholder after it.
+    pub pieces: &'static [(&'static str, Option<Placeholder>)],
+    pub values: Children,
 }
 
 pub struct Closure {

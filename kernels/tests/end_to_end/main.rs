@@ -11,6 +11,7 @@ mod hard_cases;
 mod harness;
 mod judges;
 mod panics;
+mod printing;
 mod select;
 mod streams;
 mod twins;

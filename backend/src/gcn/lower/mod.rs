@@ -15,7 +15,7 @@ use self::jumps::{Blocks, Code, Ending};
 use self::registers::{Place, Registers};
 pub use self::registers::{SCALAR_TEMPORARIES, TTMP, VECTOR_TEMPORARIES};
 use super::allocate::Allocation;
-use super::finish::{Action, Item, Label, Symbol};
+use super::finish::{Action, Item, Label};
 use super::hardware::Hardware;
 use super::machine::{Block, Condition, Inst, Kind, Operand, Presence, Program, Terminator, Word};
 use super::select::MaskOp;
@@ -181,9 +181,9 @@ impl Emitter<'_> {
                     None => Action::Inst(physical),
                 }
             }
-            Kind::TableAddress(offset) => {
+            Kind::DataAddress(symbol, offset) => {
                 let pair = inst.defs[0].tuple().expect("an address goes in registers");
-                Action::Address(self.registers.of(pair), Symbol::Data(0), offset)
+                Action::Address(self.registers.of(pair), symbol, offset)
             }
             Kind::TestMask { .. } => {
                 let (words, exec) = (self.hardware.mask_dwords(), Reg::exec(self.hardware.target()));

@@ -193,11 +193,13 @@ impl<'a> Selector<'a> {
     }
 
     fn address_of(&mut self, object: ir::Object) -> Bits {
-        let ObjectData::Table { ref bytes, align } = self.function.objects[object] else {
-            return self.shared.offsets[object].into();
+        let (symbol, offset) = match self.function.objects[object] {
+            ObjectData::Table { ref bytes, align } => (Statics::TABLES, self.statics.table(bytes, align)),
+            ObjectData::PrintBuffer => (self.statics.print_buffer(), 0),
+            _ => return self.shared.offsets[object].into(),
         };
-        let (address, offset) = (self.fresh(Pool::Scalar, 2), self.statics.table(bytes, align));
-        self.push(Inst::new(Kind::TableAddress(offset), &[address.into()], &[], self.location));
+        let address = self.fresh(Pool::Scalar, 2);
+        self.push(Inst::new(Kind::DataAddress(symbol, offset), &[address.into()], &[], self.location));
         address.into()
     }
 

@@ -1,23 +1,28 @@
 //! The three address spaces. An access is held to what it claims about its object and its alignment.
 
 use cranelift_entity::SecondaryMap;
+use wavesmith_hsaco::PrintBuffer;
 
 use super::{Buffer, Fault};
 use crate::ir::{Access, AtomicOp, Function, Object, ObjectData, Op, Space, Type, Width, evaluate};
 
 /// Unlike any address that a test would give a buffer, and with a carry into the upper half close by.
 const FIRST_TABLE: u64 = 0x7ab1_ffff_ff00;
+const PRINT_BUFFER: u64 = 0x7ab2_4000_0000;
 
 pub(super) struct Memory<'a> {
     global: &'a mut [Buffer],
     shared: Vec<Buffer>,
     constant: Vec<Buffer>,
+    /// Global memory that the caller does not see.
+    variables: Vec<Buffer>,
     addresses: SecondaryMap<Object, u64>,
 }
 
 impl<'a> Memory<'a> {
     pub fn new(function: &Function, arguments: &[u8], global: &'a mut [Buffer]) -> Memory<'a> {
-        let mut memory = Memory { global, shared: Vec::new(), constant: Vec::new(), addresses: SecondaryMap::new() };
+        let (shared, constant, variables) = Default::default();
+        let mut memory = Memory { global, shared, constant, variables, addresses: SecondaryMap::new() };
         for (object, data) in &function.objects {
             memory.addresses[object] = match *data {
                 ObjectData::Argument(index) => {
@@ -25,6 +30,7 @@ impl<'a> Memory<'a> {
                     read_argument(arguments, offset, Type::I64).unwrap_or(0)
                 }
                 ObjectData::Shared { size, align } => place(&mut memory.shared, 0, vec![0; size as usize], align),
+                ObjectData::PrintBuffer => place(&mut memory.variables, PRINT_BUFFER, vec![0; PrintBuffer::SIZE], 8),
                 ObjectData::Table { ref bytes, align } => {
                     place(&mut memory.constant, FIRST_TABLE, bytes.clone(), align)
                 }
@@ -74,6 +80,7 @@ impl<'a> Memory<'a> {
         }
         let object = access.object.map(|object| self.addresses[object]);
         let buffers = match access.space {
+            Space::Global if object == Some(PRINT_BUFFER) => &mut self.variables,
             Space::Global => &mut *self.global,
             Space::Shared => &mut self.shared,
             Space::Constant => &mut self.constant,

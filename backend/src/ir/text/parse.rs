@@ -110,6 +110,7 @@ impl<'a> Parser<'a> {
         Ok(match self.word("a kind of object")? {
             "argument" => ObjectData::Argument(self.number()?),
             "shared" => ObjectData::Shared { size: self.number()?, align: self.setting("align")?.unwrap_or(4) },
+            "print_buffer" => ObjectData::PrintBuffer,
             "table" => {
                 let digits = self.name()?;
                 let byte = |at| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok();

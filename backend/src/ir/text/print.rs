@@ -105,6 +105,7 @@ impl Printer<'_> {
         for (object, data) in &function.objects {
             match data {
                 ObjectData::Argument(index) => writeln!(text, "    {object} = argument {index}")?,
+                ObjectData::PrintBuffer => writeln!(text, "    {object} = print_buffer")?,
                 ObjectData::Shared { size, align } => writeln!(text, "    {object} = shared {size} align {align}")?,
                 ObjectData::Table { bytes, align } => {
                     let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();

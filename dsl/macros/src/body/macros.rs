@@ -4,10 +4,11 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
-use syn::{Block, Error, Expr, Ident, Lit, LitStr, Macro, Pat, Result, Stmt, Token, parse_quote, parse_quote_spanned};
+use syn::{Block, Error, Expr, Macro, Pat, Result, Stmt, Token, parse_quote_spanned};
 
 use super::expression::last_name;
-use super::{Body, Piece, Use, unwrapped};
+use super::format::{Format, optional};
+use super::{Body, Piece, Use};
 use crate::paths::generated;
 
 /// A panic's text, in which `{0}`, `{1}` and so on stand for the values.
@@ -52,11 +53,13 @@ impl Body<'_> {
             "matches" => {
                 return self.expression(&invocation.parse_body_with(|input: ParseStream| matches(input, span))?, usage);
             }
+            "print" | "println" | "eprint" | "eprintln" => self.print(&name, &arguments()?)?,
             "cfg" => self.constant(span, invocation),
             _ => {
                 let message = format!(
                     "`{name}!` cannot be used in device code, which has only `assert!`, `assert_eq!`, `assert_ne!`, their \
-                     `debug_` forms, `panic!`, `unreachable!`, `todo!`, `unimplemented!`, `matches!` and `cfg!`; \
+                     `debug_` forms, `panic!`, `unreachable!`, `todo!`, `unimplemented!`, `matches!`, `cfg!`, \
+                     `print!`, `println!`, `eprint!` and `eprintln!`; \
                      use a `#[device]` function, or have your macro write the whole function"
                 );
                 return Err(Error::new_spanned(path, message));
@@ -66,67 +69,51 @@ impl Body<'_> {
     }
 
     fn panic(&mut self, Message { text, values }: Message) -> Result<Piece> {
+        let Piece { probed, tree } = self.formatted(&values)?;
+        Ok(Piece { probed: quote!(({ #probed loop {} })), tree: quote!(Panic(#text, #tree)) })
+    }
+
+    fn print(&mut self, name: &str, arguments: &[Expr]) -> Result<Piece> {
+        let Format { mut pieces, values } = Format::parse(arguments)?;
+        if pieces.iter().flat_map(|(_, placeholder)| placeholder).any(|placeholder| placeholder.style == Some('p')) {
+            let message = "device code has no `{:p}`; cast the pointer to `usize` and print it with `{:#x}`";
+            return Err(Error::new_spanned(&arguments[0], message));
+        }
+        pieces.extend(name.ends_with("ln").then(|| ("\n".to_owned(), None)));
+        let (texts, placeholders): (Vec<_>, Vec<_>) =
+            pieces.into_iter().map(|(text, placeholder)| (text, optional(placeholder))).unzip();
+        let (stderr, Piece { probed, tree }) = (name.starts_with('e'), self.formatted(&values)?);
+        let fields = quote!(stderr: #stderr, pieces: &[#((#texts, #placeholders)),*], values: #tree);
+        Ok(Piece { probed: quote!(({ #probed })), tree: quote!(Print(&__twin::tree::Print { #fields })) })
+    }
+
+    /// The values of a format string, as statements and as a list of trees.
+    fn formatted(&mut self, values: &[Expr]) -> Result<Piece> {
         let pieces =
             values.iter().map(|value| self.expression(value, Use::Value).map(|piece| (piece.probed, piece.tree)));
         let (probed, trees): (Vec<_>, Vec<_>) = pieces.collect::<Result<_>>()?;
-        Ok(Piece { probed: quote!(({ #(let _ = &#probed;)* loop {} })), tree: quote!(Panic(#text, &[#(#trees),*])) })
+        Ok(Piece { probed: quote!(#(let _ = &#probed;)*), tree: quote!(&[#(#trees),*]) })
     }
 }
 
 impl Message {
     /// The message that a format string and its arguments make, or else `default`.
     fn or(arguments: &[Expr], default: &str) -> Result<Message> {
-        let Some((format, arguments)) = arguments.split_first() else {
-            return Ok(Message { text: default.replace('{', "{{").replace('}', "}}"), values: Vec::new() });
-        };
-        match unwrapped(format) {
-            Expr::Lit(syn::ExprLit { lit: Lit::Str(format), .. }) => Message::format(format, arguments),
-            _ => Err(Error::new_spanned(format, "in device code, the message of a panic is a string literal")),
+        let escaped = |text: &str| text.replace('{', "{{").replace('}', "}}");
+        if arguments.is_empty() {
+            return Ok(Message { text: escaped(default), values: Vec::new() });
         }
+        // A panic ignores formatting options.
+        let Format { pieces, values } = Format::parse(arguments)?;
+        let text = pieces.into_iter().map(|(text, placeholder)| {
+            escaped(&text) + &placeholder.map_or(String::new(), |placeholder| format!("{{{}}}", placeholder.value))
+        });
+        Ok(Message { text: text.collect(), values })
     }
 
     fn after(prefix: &str, arguments: &[Expr]) -> Result<Message> {
         let Message { text, values } = Message::or(arguments, "")?;
         Ok(Message { text: if arguments.is_empty() { prefix.to_owned() } else { format!("{prefix}: {text}") }, values })
-    }
-
-    /// Numbers each placeholder and drops its formatting options.
-    fn format(format: &LitStr, arguments: &[Expr]) -> Result<Message> {
-        let named = |argument: &Expr| match argument {
-            Expr::Assign(named) => (Some(named.left.to_token_stream().to_string()), (*named.right).clone()),
-            _ => (None, argument.clone()),
-        };
-        let (mut names, mut values): (Vec<_>, Vec<_>) = arguments.iter().map(named).unzip();
-        let (source, mut text, mut next) = (format.value(), String::new(), 0);
-        let mut rest = &*source;
-        while let Some((before, after)) = rest.split_once('{') {
-            text += before;
-            if let Some(after) = after.strip_prefix('{') {
-                text += "{{";
-                rest = after;
-                continue;
-            }
-            let (placeholder, after) = after.split_once('}').unwrap_or((after, ""));
-            let (name, options) = placeholder.split_once(':').unwrap_or((placeholder, ""));
-            let name = name.trim();
-            next += usize::from(options.contains(".*"));
-            let index = if name.is_empty() {
-                next += 1;
-                next - 1
-            } else if let Some(index) =
-                name.parse().ok().or_else(|| names.iter().position(|n| n.as_deref() == Some(name)))
-            {
-                index
-            } else {
-                let captured: Ident = LitStr::new(name, format.span()).parse_with(syn::ext::IdentExt::parse_any)?;
-                names.push(Some(name.to_owned()));
-                values.push(parse_quote!(#captured));
-                values.len() - 1
-            };
-            text += &format!("{{{index}}}");
-            rest = after;
-        }
-        Ok(Message { text: text + rest, values })
     }
 }
 

@@ -7,6 +7,7 @@
 mod call;
 mod control;
 mod expression;
+mod format;
 mod macros;
 mod operator;
 mod pattern;
