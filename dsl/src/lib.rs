@@ -1,5 +1,7 @@
 //! Write AMD GPU kernels in ordinary, stable Rust.
 
+#![warn(missing_docs)]
+
 // The macros name this crate the same way inside it and outside.
 extern crate self as wavesmith;
 
@@ -12,6 +14,7 @@ mod lower;
 mod maths;
 mod read_only;
 mod scalar;
+#[allow(missing_docs, reason = "only `__private` exports it")]
 mod stage;
 mod view;
 pub mod wave;

@@ -1,3 +1,5 @@
 //! Ready-made Wavesmith kernels.
 
+#![warn(missing_docs)]
+
 pub mod twins;

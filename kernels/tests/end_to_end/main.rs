@@ -12,6 +12,7 @@ mod harness;
 mod judges;
 mod panics;
 mod printing;
+mod programs;
 mod select;
 mod streams;
 mod twins;

@@ -1,0 +1,27 @@
+//! The whole programs among the examples.
+
+#[allow(dead_code, reason = "its `main`")]
+#[path = "../../examples/mandelbrot.rs"]
+mod mandelbrot;
+
+use std::collections::BTreeSet;
+use std::io::Cursor;
+
+use crate::harness::on_one_chip;
+
+#[test]
+fn mandelbrot_draws_the_set() {
+    on_one_chip(|device| {
+        let (file, [height, width]) = (tempfile::NamedTempFile::new()?, [60, 84]);
+        mandelbrot::run(device, [height, width], file.path())?;
+        let mut pixels = vec![[0; 3]; height * width];
+        png::Decoder::new(Cursor::new(std::fs::read(&file)?)).read_info()?.next_frame(pixels.as_flattened_mut())?;
+
+        let rows: Vec<_> = pixels.chunks(width).collect();
+        assert!((1..height).all(|y| rows[y] == rows[height - y]), "the set is symmetric about the real axis");
+        let area = pixels.iter().filter(|&&pixel| pixel == [0; 3]).count() as f64 * (2.4 / height as f64).powi(2);
+        assert!((area - 1.507).abs() < 0.12, "its area is about 1.507, not {area}");
+        assert!(BTreeSet::from_iter(&pixels).len() > 100);
+        Ok(())
+    });
+}
