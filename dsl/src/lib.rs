@@ -1,4 +1,31 @@
 //! Write AMD GPU kernels in ordinary, stable Rust.
+//!
+//! ```
+//! use wavesmith::prelude::*;
+//!
+//! #[kernel]
+//! fn square(values: &mut [f32]) {
+//!     if let Some(value) = values.get_mut(global_id().x) {
+//!         *value *= *value;
+//!     }
+//! }
+//!
+//! let device = Device::open()?; // an AMD GPU if there is one, else the simulator
+//! let mut values = device.upload(&[1.0, 2.0, 3.0])?;
+//! square::launch(&device, Grid::cover(3, 64), &mut values)?;
+//! assert_eq!(values.to_vec()?, [1.0, 4.0, 9.0]);
+//! # Ok::<(), wavesmith::Error>(())
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Write a kernel | [`kernel`], [`device`], [`DeviceCopy`](trait@DeviceCopy), [`View`], [`Scalar`], [`global_id`] |
+//! | Make work-items cooperate | [`shared`], [`barrier`], [`wave`], [`AtomicF32`] |
+//! | Run it | [`Device`], [`Buffer`], [`Grid`], [`Stream`] |
+//! | Compile it to a file | [`Kernel`], [`Target`], [`CodeObject`] |
+//!
+//! A kernel means what the same Rust means in a release build, and a panic in it becomes an [`Error`] at the next call
+//! that waits. The guide and the language reference are in `docs/` of the source tree.
 
 #![warn(missing_docs)]
 
@@ -11,6 +38,7 @@ mod host;
 mod image;
 mod library;
 mod lower;
+#[allow(missing_docs, reason = "only `__private` exports it")]
 mod maths;
 mod read_only;
 mod scalar;

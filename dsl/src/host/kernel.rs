@@ -18,6 +18,7 @@ pub struct Kernel {
 }
 
 /// What the attribute and the signature say about a kernel.
+#[doc(hidden)]
 pub struct Declaration {
     pub symbol: String,
     pub group_size: Option<[usize; 3]>,

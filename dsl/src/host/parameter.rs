@@ -10,6 +10,7 @@ use crate::{AtomicF32, AtomicF64, Image, Image2d, View, ViewMut};
     message = "`{Self}` cannot be a kernel's parameter",
     note = "a parameter is a `DeviceCopy` value, a reference to one or to a slice of them, a view or an image"
 )]
+#[doc(hidden)]
 pub trait Parameter {
     /// What `launch` takes.
     type Argument<'a>;
@@ -113,6 +114,7 @@ impl<T: DeviceCopy> HostView<T> for [T] {
 ///
 /// # Safety
 /// It has the size and the bit patterns of `Stored`.
+#[doc(hidden)]
 pub unsafe trait Atomic: Sized {
     type Stored: DeviceCopy;
 
