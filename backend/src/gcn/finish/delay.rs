@@ -1,12 +1,12 @@
 //! `s_delay_alu` on GFX11 and GFX12.
 //!
 //! An instruction that issues before its operands are ready stalls the ALU for every wave. The hint holds back only
-//! its own wave. Results are the same without it, so each is given only where a stall is expected.
+//! its own wave. Results are the same without it, so each is given only where a stall is expected: not where the wave
+//! waits anyway, and not after a label, since a taken branch outlasts the pipelines.
 
 use smallvec::SmallVec;
-use wavesmith_isa::{Class, Dependency, Format, Inst, Kind, Op, Reg};
+use wavesmith_isa::{Class, Dependency, File, Format, Inst, Kind, Op, Reg};
 
-use super::flow::{self, Analysis, Fact};
 use super::program::{Issue, Program, Step};
 
 /// The fields of the immediate: a dependency, how many instructions later the second applies, and the second.
@@ -15,25 +15,29 @@ const SECOND_SHIFT: u16 = 7;
 const MAX_SKIP: usize = 5;
 
 pub fn insert_delays(program: &mut Program) {
-    let remedies = flow::solve(program, &Delays);
+    let mut pipelines = Pipelines::default();
     // The position of a hint that has room for a second dependency.
     let mut half_full: Option<usize> = None;
-    program.rewrite(|index, step, output| {
+    program.rewrite(|_, step, output| {
+        let Step::Issue(issue) = &step else {
+            (pipelines, half_full) = Default::default();
+            return output.steps.push(step);
+        };
         let here = output.steps.len();
-        match (remedies[index], half_full.filter(|hint| here - hint - 1 <= MAX_SKIP)) {
-            ([0, _], _) => {}
-            ([only, 0], Some(hint)) => {
-                if let Step::Issue(issue) = &mut output.steps[hint] {
-                    issue.inst.modifiers.simm16 |= ((here - hint - 1) as u16) << SKIP_SHIFT | only << SECOND_SHIFT;
+        match (pipelines.issue(issue), half_full.filter(|hint| here - hint - 1 <= MAX_SKIP)) {
+            (None, _) => {}
+            (Some(code), Some(hint)) => {
+                if let Some(issue) = output.steps[hint].issue_mut() {
+                    issue.inst.modifiers.simm16 |= ((here - hint - 1) as u16) << SKIP_SHIFT | code << SECOND_SHIFT;
                 }
                 half_full = None;
             }
-            ([first, second], _) => {
-                output.emit(Inst::control(Op::SDelayAlu, first | second << SECOND_SHIFT));
-                half_full = (second == 0).then_some(here);
+            (Some(code), None) => {
+                output.emit(Inst::control(Op::SDelayAlu, code));
+                half_full = Some(here);
             }
         }
-        if step.issue().is_none_or(|issue| issue.inst.op.class() == Class::Branch) {
+        if issue.inst.op.class() == Class::Branch {
             half_full = None;
         }
         output.steps.push(step);
@@ -47,16 +51,16 @@ enum Unit {
     Scalar,
 }
 
-/// The unit that executes `op`, and the cycles until its result can be used.
-fn timing(op: Op) -> Option<(Unit, u8)> {
+/// The unit that executes `op`, and the cycles until the wave goes on and until the result can be used.
+fn timing(op: Op) -> Option<(Unit, u8, u8)> {
     Some(match op.class() {
-        Class::Salu => (Unit::Scalar, 2),
-        Class::SaluFloat => (Unit::Scalar, 4),
-        Class::Valu => (Unit::Vector, 5),
-        Class::Wide => (Unit::Vector, 6),
-        Class::Multiply => (Unit::Vector, 8),
-        Class::Double | Class::DoubleTranscendental => (Unit::Vector, 38),
-        Class::Transcendental => (Unit::Transcendental, 10),
+        Class::Salu => (Unit::Scalar, 1, 2),
+        Class::SaluFloat => (Unit::Scalar, 1, 4),
+        Class::Valu => (Unit::Vector, 1, 5),
+        Class::Wide => (Unit::Vector, 2, 6),
+        Class::Multiply => (Unit::Vector, 4, 8),
+        Class::Double | Class::DoubleTranscendental => (Unit::Vector, 32, 38),
+        Class::Transcendental => (Unit::Transcendental, 1, 10),
         _ => return None,
     })
 }
@@ -81,67 +85,61 @@ impl Unready {
         }
     }
 
-    fn stalls(&self, issue: &Issue, unit: Unit) -> bool {
+    /// Whether the wave itself waits for this before `issue`, hint or no hint.
+    fn is_awaited_by(&self, issue: &Issue) -> bool {
+        let (inst, op) = (&issue.inst, issue.inst.op);
+        let is_memory = op.is_vmem() || op.format() == Format::Ds;
+        match (self.unit, self.reg.file) {
+            (Unit::Scalar, File::Exec) => op.reads_exec(),
+            (Unit::Scalar, _) => Dependency::ScalarWritesSgpr.is_awaited_by(inst),
+            _ if is_memory || Dependency::VectorWritesVgpr.is_awaited_by(inst) => true,
+            (_, File::Vgpr) => false,
+            (_, File::Vcc) if Dependency::VectorWritesVcc.is_awaited_by(inst) => true,
+            (_, File::Sgpr) if Dependency::VectorWritesSgpr.is_awaited_by(inst) => true,
+            (_, File::Exec) if op.class() == Class::Branch => true,
+            _ => !op.is_valu() && issue.access.reads(self.reg),
+        }
+    }
+
+    fn stalls(&self, issue: &Issue) -> bool {
         if self.unit != Unit::Scalar && !self.reg.is_vector() {
-            // The scalar unit waits for these without stalling, and lane masks are forwarded.
+            // Lane masks are forwarded.
             let sources = issue.halves().flat_map(|half| half.srcs.iter().zip(half.op.srcs()));
             let mut data = sources.filter(|&(_, &kind)| kind != Kind::Mask).filter_map(|(src, _)| src.reg());
-            return unit != Unit::Scalar && data.any(|reg| reg.overlaps(self.reg));
+            return data.any(|reg| reg.overlaps(self.reg));
         }
-        issue.access.reads(self.reg) && issue.inst.op != Op::VWritelaneB32
+        issue.access.reads(self.reg) && !(issue.inst.op == Op::VWritelaneB32 && self.reg.is_vector())
     }
 }
 
-impl Fact for Unready {
-    fn covers(&self, other: &Unready) -> bool {
-        self.unit == other.unit && self.reg == other.reg && self.cycles >= other.cycles && self.rank <= other.rank
-    }
-}
+#[derive(Default)]
+struct Pipelines(SmallVec<[Unready; 16]>);
 
-type Pipelines = SmallVec<[Unready; 12]>;
-
-struct Delays;
-
-impl Analysis for Delays {
-    type State = Pipelines;
-    /// Up to two dependencies, then zeros.
-    type Remedy = [u16; 2];
-
-    fn join(state: &mut Pipelines, other: &Pipelines) -> bool {
-        flow::learn_all(state, other)
-    }
-
-    fn step(&self, state: &mut Pipelines, step: &Step) -> [u16; 2] {
-        let Step::Issue(issue) = step else { return [0; 2] };
-        let op = issue.inst.op;
-        if issue.settles {
-            state.clear();
-        } else if op.is_vmem() || op.format() == Format::Ds || Dependency::VectorWritesVgpr.is_awaited_by(&issue.inst) {
-            state.retain(|result| result.unit == Unit::Scalar);
-        }
-        let timing = timing(op);
-        let (mut codes, mut hints, mut stall) = ([0; 2], 0, 0);
-        if let Some((unit, _)) = timing {
-            for source in [Unit::Transcendental, Unit::Vector, Unit::Scalar] {
-                let needed = state.iter().filter(|it| it.unit == source && it.cycles > stall && it.stalls(issue, unit));
-                let last = needed.min_by_key(|it| if source == Unit::Scalar { u8::MAX - it.cycles } else { it.rank });
-                if let Some(&last) = last.filter(|_| hints < codes.len()) {
-                    codes[hints] = last.code().map_or(0, u16::from);
-                    (hints, stall) = (hints + 1, last.cycles);
-                    // A vector pipeline finishes in order.
-                    state.retain(|it| it.unit != source || source == Unit::Scalar || it.rank < last.rank);
-                }
-            }
-        }
-        let unit = timing.map(|(unit, _)| unit);
-        state.retain(|result| {
-            result.cycles = result.cycles.saturating_sub(stall + 1);
-            result.rank += u8::from(Some(result.unit) == unit);
-            result.cycles > 0 && result.code().is_some() && !issue.access.writes.contains(&result.reg)
+impl Pipelines {
+    fn pass(&mut self, cycles: u8) {
+        self.0.retain(|result| {
+            result.cycles = result.cycles.saturating_sub(cycles);
+            result.cycles > 0
         });
-        if let Some((unit, latency)) = timing {
-            state.extend(issue.access.writes.iter().map(|&reg| Unready { unit, reg, cycles: latency - 1, rank: 1 }));
-        }
-        codes
+    }
+
+    /// Moves past `issue`, and names the operand that it has to wait for longest.
+    fn issue(&mut self, issue: &Issue) -> Option<u16> {
+        let awaited = self.0.iter().filter(|result| result.is_awaited_by(issue));
+        self.pass(awaited.map(|result| result.cycles).max().unwrap_or(0));
+        let Some((unit, occupies, latency)) = timing(issue.inst.op) else {
+            self.pass(1);
+            return None;
+        };
+        let last = self.0.iter().filter(|result| result.stalls(issue)).max_by_key(|result| result.cycles).copied();
+        self.pass(last.map_or(0, |last| last.cycles));
+        self.0.retain(|result| {
+            result.rank += u8::from(result.unit == unit);
+            result.code().is_some() && !issue.access.writes.contains(&result.reg)
+        });
+        let results = issue.access.writes.iter().filter(|reg| reg.file != File::Null);
+        self.0.extend(results.map(|&reg| Unready { unit, reg, cycles: latency, rank: 1 }));
+        self.pass(occupies);
+        last?.code().map(u16::from)
     }
 }
