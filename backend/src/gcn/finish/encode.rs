@@ -8,28 +8,16 @@ use super::program::{Issue, Program, Role, Step};
 use super::{Finished, Label, internal};
 use crate::Error;
 
+/// The most bytes by which a long branch exceeds a short one.
+const GROWTH: i64 = 28;
+
 pub fn encode(program: &Program, spare: Reg) -> Result<Finished, Error> {
-    let mut is_long = vec![false; program.steps.len()];
-    loop {
-        let mut encoder = Encoder {
-            target: program.target,
-            spare,
-            finished: Finished { code: Vec::with_capacity(8 * program.steps.len()), ..Finished::default() },
-            labels: vec![0; program.labels],
-            jumps: Vec::new(),
-            pc: 0,
-        };
-        for (index, step) in program.steps.iter().enumerate() {
-            match step {
-                Step::Label(label) => encoder.labels[label.0 as usize] = encoder.position(),
-                Step::Drain(_) => return Err(internal("a drain was left over")),
-                Step::Issue(issue) => encoder.issue(issue, index, is_long[index])?,
-            }
-        }
-        if encoder.link(&mut is_long) {
-            return Ok(encoder.finished);
-        }
+    let mut encoder = Encoder::run(program, spare, &[])?;
+    let long_steps = encoder.out_of_reach();
+    if !long_steps.is_empty() {
+        encoder = Encoder::run(program, spare, &long_steps)?;
     }
+    encoder.link()
 }
 
 /// A distance that is filled in once the labels are placed.
@@ -62,6 +50,21 @@ struct Encoder {
 }
 
 impl Encoder {
+    /// Encodes all but the distances. `long_steps` is sorted.
+    fn run(program: &Program, spare: Reg, long_steps: &[usize]) -> Result<Encoder, Error> {
+        let finished = Finished { code: Vec::with_capacity(8 * program.steps.len()), ..Finished::default() };
+        let labels = vec![0; program.labels];
+        let mut encoder = Encoder { target: program.target, spare, finished, labels, jumps: Vec::new(), pc: 0 };
+        for (index, step) in program.steps.iter().enumerate() {
+            match step {
+                Step::Label(label) => encoder.labels[label.0 as usize] = encoder.position(),
+                Step::Drain(_) => return Err(internal("a drain was left over")),
+                Step::Issue(issue) => encoder.issue(issue, index, long_steps.binary_search(&index).is_ok())?,
+            }
+        }
+        Ok(encoder)
+    }
+
     fn position(&self) -> u32 {
         self.finished.code.len() as u32
     }
@@ -128,21 +131,41 @@ impl Encoder {
         Ok(())
     }
 
-    /// Fills in the distances and says whether all fit. Steps whose distances do not are marked in `is_long`.
-    fn link(&mut self, is_long: &mut [bool]) -> bool {
-        let (code, mut all_fit) = (&mut self.finished.code, true);
-        for Jump { to, from, field } in &self.jumps {
-            let distance = i64::from(self.labels[to.0 as usize]) - i64::from(*from);
-            match (field, i16::try_from(distance / 4)) {
-                (Field::Immediate { .. }, Ok(dwords)) => patch(code, from - 4, &dwords.to_le_bytes()),
-                (&Field::Immediate { step }, Err(_)) => (is_long[step], all_fit) = (true, false),
-                (&Field::Literals { low, high }, _) => {
+    /// The steps of the jumps that do not reach, once those that must have grown.
+    fn out_of_reach(&self) -> Vec<usize> {
+        // Where each of them ends, and its step.
+        let mut grown: Vec<(u32, usize)> = Vec::new();
+        loop {
+            let moved =
+                |position: u32| i64::from(position) + GROWTH * grown.partition_point(|it| it.0 <= position) as i64;
+            let too_far = self.jumps.iter().filter_map(|jump| {
+                let Field::Immediate { step } = jump.field else { return None };
+                let distance = moved(self.labels[jump.to.0 as usize]) - moved(jump.from);
+                i16::try_from(distance / 4).is_err().then_some((jump.from, step))
+            });
+            let too_far: Vec<_> = too_far.collect();
+            if too_far.len() == grown.len() {
+                return grown.into_iter().map(|(_, step)| step).collect();
+            }
+            grown = too_far;
+        }
+    }
+
+    fn link(mut self) -> Result<Finished, Error> {
+        let code = &mut self.finished.code;
+        for Jump { to, from, field } in self.jumps {
+            let distance = i64::from(self.labels[to.0 as usize]) - i64::from(from);
+            match field {
+                Field::Immediate { .. } => {
+                    patch(code, from - 4, &i16::try_from(distance / 4).map_err(internal)?.to_le_bytes())
+                }
+                Field::Literals { low, high } => {
                     patch(code, low, &distance.to_le_bytes()[..4]);
                     patch(code, high, &distance.to_le_bytes()[4..]);
                 }
             }
         }
-        all_fit
+        Ok(self.finished)
     }
 }
 
