@@ -6,9 +6,9 @@ use syn::{Error, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Path, Resul
 
 use crate::body::Origin;
 use crate::bounds::{add_device_bounds, device_generics, implementation_generics, mirror_of, turbofish};
-use crate::derive;
 use crate::paths::{allow_lints, twin_name, wavesmith};
 use crate::twin::{Extras, Function};
+use crate::{derive, shadow};
 
 pub fn expand(item: Item) -> Result<TokenStream> {
     match item {
@@ -48,11 +48,23 @@ pub fn free_function(item: &ItemFn, origin: Origin, stands_for: Option<&Path>) -
     };
     let checker = (origin == Origin::User).then(|| format_ident!("__check", span = item.sig.ident.span()));
     let check = checker.as_ref().map(|name| function.checker(name));
-    let twin = function.twin(format_ident!("__device"), &quote!(pub), &Extras { checker, notes });
+    let twin = function.twin(format_ident!("__device"), &quote!(pub), &Extras { checker, notes, is_marked: false });
     let (attributes, allow, visibility) = (function.twin_attributes(), allow_lints(), &item.vis);
+    let (wavesmith, result) = (wavesmith(), if function.returns_opaque() { quote!(Opaque) } else { quote!(Nameable) });
+    let result = quote!(#wavesmith::__private::twin::#result);
     let mut name = item.sig.ident.clone();
     name.set_span(Span::call_site().located_at(name.span()));
-    quote!(#attributes #visibility struct #name {} #allow impl #name { #twin #check })
+    quote! {
+        #attributes
+        #visibility struct #name { not_send: ::core::marker::PhantomData<*const ()> }
+        #allow
+        impl #name {
+            #[doc(hidden)]
+            pub const __RESULT: #result = #result;
+            #twin
+            #check
+        }
+    }
 }
 
 /// `__stage`, by which the host finds a kernel's twin.
@@ -91,8 +103,12 @@ pub fn methods(block: &ItemImpl, origin: Origin) -> impl Iterator<Item = (Functi
 
 /// The twins of the methods of a trait's `impl`.
 pub fn trait_method_twins(block: &ItemImpl, origin: Origin) -> TokenStream {
-    let twin =
-        |(method, _): (Function, _)| method.twin(twin_name(&method.signature.ident), &quote!(), &Extras::default());
+    let twin = |(method, _): (Function, _)| {
+        let implemented = block.trait_.as_ref().filter(|_| origin == Origin::User);
+        let notes = implemented.map(|(_, path, _)| shadow::note(block, path, method.signature)).unwrap_or_default();
+        let extras = Extras { is_marked: !notes.is_empty(), notes, checker: None };
+        method.twin(twin_name(&method.signature.ident), &quote!(), &extras)
+    };
     methods(block, origin).map(twin).collect()
 }
 
@@ -105,7 +121,8 @@ fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
             let name = &method.signature.ident;
             let checker = format_ident!("{}__check", name, span = name.span());
             let check = method.checker(&checker);
-            let twin = method.twin(twin_name(name), visibility, &Extras { checker: Some(checker), notes: quote!() });
+            let twin =
+                method.twin(twin_name(name), visibility, &Extras { checker: Some(checker), ..Extras::default() });
             quote!(#twin #check)
         });
         return Ok(quote!(#block #allow impl #parameters #self_type #where_clause { #(#twins)* }));
@@ -113,6 +130,10 @@ fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
     if ["Deref", "DerefMut", "Drop"].iter().any(|implicit| name.ident == implicit) {
         let message = format!("device code cannot call `{}` implicitly; write a method and call it", name.ident);
         return Err(Error::new_spanned(name, message));
+    }
+    // The host evaluates every `default()` while staging.
+    if name.ident == "Default" {
+        return Ok(quote!(#block));
     }
     let twins = trait_method_twins(&block, Origin::User);
     if let Some(mirror) = mirror_of(name) {

@@ -9,6 +9,7 @@ mod device;
 mod entry;
 mod mirror;
 mod paths;
+mod shadow;
 mod twin;
 
 use proc_macro::TokenStream;

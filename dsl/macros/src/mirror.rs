@@ -82,7 +82,7 @@ fn inherent(block: &ItemImpl) -> Result<TokenStream> {
     let generics = device_generics(&block.generics);
     let (parameters, arguments, where_clause) = generics.split_for_impl();
     let declarations = methods(block, Origin::Library).map(|(method, _)| {
-        let mut signature = method.twin_signature(twin_name(&method.signature.ident));
+        let mut signature = method.twin_signature(twin_name(&method.signature.ident), false);
         ReplaceSelf(self_type).visit_generics_mut(&mut signature.generics);
         ReplaceSelf(self_type).visit_return_type_mut(&mut signature.output);
         quote!(#signature;)
@@ -93,7 +93,7 @@ fn inherent(block: &ItemImpl) -> Result<TokenStream> {
     let sized = (!matches!(self_type, Type::Slice(_))).then(|| quote!(: Sized));
     let outranking = methods(block, Origin::Library).filter(|(method, _)| !is_blanket && by_value(method));
     let forwarders = outranking.map(|(method, _)| {
-        let mut signature = method.twin_signature(twin_name(&method.signature.ident));
+        let mut signature = method.twin_signature(twin_name(&method.signature.ident), false);
         let mut passed = Vec::new();
         for input in &mut signature.inputs {
             if let FnArg::Typed(input) = input {

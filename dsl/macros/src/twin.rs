@@ -8,7 +8,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Block, FnArg, Generics, Ident, ReturnType, Signature, Type, parse_quote};
 
 use crate::body::{self, Origin};
-use crate::bounds::{BoundImplTraits, closure_parameters, device_generics, mentions_closure, turbofish};
+use crate::bounds::{BoundImplTraits, closure_parameters, device_generics, identifiers, mentions_closure, turbofish};
 use crate::paths::{allow_lints, generated, wavesmith};
 
 /// A function or method, and what surrounds it.
@@ -30,12 +30,14 @@ pub struct Extras {
     pub checker: Option<Ident>,
     /// Statements that tell `__record` more about the function.
     pub notes: TokenStream,
+    /// Whether its return type tells callers that know the implementing type from those that are generic over it.
+    pub is_marked: bool,
 }
 
 impl Function<'_> {
     /// The twin, without a visibility. If the body is refused, the error comes with a twin that callers can still use.
     pub fn twin(&self, name: Ident, visibility: &dyn ToTokens, extras: &Extras) -> TokenStream {
-        let (attributes, signature) = (self.twin_attributes(), self.twin_signature(name));
+        let (attributes, signature) = (self.twin_attributes(), self.twin_signature(name, extras.is_marked));
         let Some(block) = self.body else { return quote!(#attributes #signature;) };
         let wavesmith = wavesmith();
         let record = Ident::new("__record", Span::mixed_site());
@@ -48,7 +50,10 @@ impl Function<'_> {
         let mut return_type = self.return_type();
         InferImplTraits.visit_type_mut(&mut return_type);
 
-        let gate = match &extras.checker {
+        // A closure that is returned takes its signature from the opaque type, which the slot must therefore be.
+        let opaque = self.returns_opaque().then(|| quote!(if false { return __twin::Call::returning(#returned); }));
+
+        let gate = match extras.checker.as_ref().filter(|_| !self.returns_opaque()) {
             Some(checker) => {
                 let generics = turbofish(&self.signature.generics);
                 quote!(__twin::leak(Self::#checker #generics(#(__twin::get(#parameters),)* __twin::any())).gate())
@@ -66,7 +71,8 @@ impl Function<'_> {
             #visibility #signature {
                 use #wavesmith::__private::{mirrors::*, twin as __twin};
                 #(let #parameters = __twin::slot_of(&#arguments);)*
-                let #returned = __twin::Slot::<#return_type>;
+                let #returned: __twin::Slot<#return_type> = __twin::Empty;
+                #opaque
                 __twin::Call::new(#returned, move |#record| { #types #notes #body })
             }
         }
@@ -75,14 +81,15 @@ impl Function<'_> {
     /// A copy of the body that can never run, behind an opaque return type. rustc merges its errors with those of the
     /// original, and makes the opaque type an error type, which the twin's gate can see.
     pub fn checker(&self, name: &Ident) -> TokenStream {
+        if self.returns_opaque() {
+            return quote!();
+        }
         let mut signature = self.signature.clone();
         signature.ident = name.clone();
         (signature.constness, signature.unsafety, signature.abi) = (None, None, None);
         signature.output = parse_quote!(-> impl ::core::marker::Sized);
         signature.inputs.push(parse_quote!(_: &()));
-        let mut return_type = self.return_type();
-        InferImplTraits.visit_type_mut(&mut return_type);
-        let (attributes, body) = (self.twin_attributes(), self.body);
+        let (attributes, return_type, body) = (self.twin_attributes(), self.return_type(), self.body);
         quote! {
             #attributes
             #signature {
@@ -101,7 +108,7 @@ impl Function<'_> {
         quote!(#(#conditions)* #allow #[doc(hidden)])
     }
 
-    pub fn twin_signature(&self, name: Ident) -> Signature {
+    pub fn twin_signature(&self, name: Ident, is_marked: bool) -> Signature {
         let mut signature = self.signature.clone();
         signature.ident = name;
         (signature.constness, signature.unsafety, signature.abi, signature.asyncness) = (None, None, None, None);
@@ -119,9 +126,14 @@ impl Function<'_> {
         }
         let (wavesmith, mut return_type) = (wavesmith(), self.return_type());
         BoundImplTraits.visit_type_mut(&mut return_type);
-        signature.output =
-            parse_quote!(-> #wavesmith::__private::twin::Call<impl #wavesmith::__private::twin::Twin, #return_type>);
+        let twin = quote!(#wavesmith::__private::twin);
+        let mark = is_marked.then(|| quote!(+ #twin::Marked));
+        signature.output = parse_quote!(-> #twin::Call<impl #twin::Twin #mark, #return_type>);
         signature
+    }
+
+    pub fn returns_opaque(&self) -> bool {
+        identifiers(&self.signature.output).iter().any(|word| word == "impl")
     }
 
     fn return_type(&self) -> Type {

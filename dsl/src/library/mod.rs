@@ -56,5 +56,6 @@ pub mod mirrors {
     pub use super::range::{Mirror_Range_T_contains, Mirror_RangeInclusive_T_start};
     pub use super::slice::*;
     pub use crate::image::Mirror_Image2d_a_load;
+    pub use crate::stage::record::{GenericCall as _, KnownCall as _};
     pub use crate::view::{Mirror_View_a_T_D_shape, Mirror_ViewMut_a_T_D_shape};
 }

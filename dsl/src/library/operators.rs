@@ -239,10 +239,16 @@ pub trait IndexMut<Idx>: ops::IndexMut<Idx> + ops::Index<Idx> {
     fn index_mut(&mut self, index: Idx) -> &mut Self::Output;
 }
 
+/// A default is a constant, which the host works out with the real `impl`.
 #[mirror]
 pub trait Default: std::default::Default {
-    fn default() -> Self;
+    fn default() -> Self {
+        intrinsic!(Builtin::Value(|| <Self as std::default::Default>::default().constant()))
+    }
 }
+
+#[mirror]
+impl<T: std::default::Default> Default for T {}
 
 #[mirror]
 pub trait From<T>: std::convert::From<T> {

@@ -22,6 +22,16 @@ impl Builder<'_> {
     fn probed_function(&mut self, probe: ProbeId) -> Result<Function> {
         match self.probe(probe)? {
             Probe::Callee(stage) => Ok(self.function_of(stage)),
+            Probe::KnownMethod(stage, owner) => {
+                let function = self.function_of(stage);
+                match function.staged.hidden {
+                    Some((trait_name, method)) if owner != trait_name => Err(self.error(format!(
+                        "rustc calls the inherent method `{method}` here, which is not a device function; \
+                         add `#[device]` to its `impl`, or write `{trait_name}::{method}(..)` for the trait's"
+                    ))),
+                    _ => Ok(function),
+                }
+            }
             Probe::Function(stage, chosen) => {
                 let function = self.function_of(stage);
                 let arguments = function.staged.path.and_then(|path| chosen.strip_prefix(path));
@@ -140,6 +150,7 @@ impl Builder<'_> {
                 ExprKind::Binary(BinaryOp::Eq, self.discriminant(left)?, self.discriminant(right)?)
             }
             (Builtin::WholeWave, &[active, inactive, closure]) => self.whole_wave(active, inactive, closure)?,
+            (Builtin::Value(evaluate), []) => ExprKind::Constant(evaluate().ok_or_else(|| self.not_constant(result))?),
             (Builtin::Refused(reason), _) => return Err(self.error(reason)),
             _ => return Err(self.internal("an intrinsic has the wrong number of arguments")),
         };

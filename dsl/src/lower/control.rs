@@ -119,7 +119,7 @@ impl Builder<'_> {
             Kind::Test(pattern, value) => {
                 let (value, mut evaluation) = (self.expression(value, Expect::Any)?, Vec::new());
                 let place =
-                    self.settle(value, borrows(pattern), if is_first { statements } else { &mut evaluation })?;
+                    self.settle(value, borrows([pattern]), if is_first { statements } else { &mut evaluation })?;
                 let evaluated = self.deferred(evaluation, statements);
                 let alternatives = self.alternatives(pattern, place, None)?;
                 let matched = self.matched(alternatives, statements);
@@ -195,7 +195,7 @@ impl Builder<'_> {
         if self.ty(value) == Ty::NEVER {
             return Ok(value);
         }
-        let place = self.settle(value, arms.iter().any(|(pattern, ..)| borrows(pattern)), &mut statements)?;
+        let place = self.settle(value, borrows(arms.iter().map(|(pattern, ..)| pattern)), &mut statements)?;
         let mut lowered = Vec::with_capacity(arms.len());
         for (index, (pattern, guard, body)) in arms.iter().enumerate() {
             let mut alternatives = self.alternatives(pattern, place, None)?;
@@ -274,7 +274,7 @@ impl Builder<'_> {
             _ if self.ty(value) == Ty::NEVER => return Ok(Some(value)),
             Statement::Let(pattern, _, None) => self.bind(pattern, value, statements)?,
             Statement::Let(pattern, _, Some(otherwise)) => {
-                let place = self.settle(value, borrows(pattern), statements)?;
+                let place = self.settle(value, borrows([pattern]), statements)?;
                 let alternatives = self.alternatives(pattern, place, None)?;
                 let condition = self.matched(alternatives, statements);
                 let otherwise = self.expression(otherwise, Expect::Nothing)?;
@@ -384,7 +384,7 @@ impl Builder<'_> {
     pub(super) fn attempt(&mut self, operand: &tree::Expr) -> Result<Expr> {
         let (value, mut statements) = (self.expression(operand, Expect::Any)?, Vec::new());
         let Expect::Type(result) = self.result else { return Err(self.unknown_closure()) };
-        let (ty, place) = (self.ty(value), self.settle(value, false, &mut statements)?);
+        let (ty, place) = (self.ty(value), self.settle(value, None, &mut statements)?);
         let success = self.variant_index(ty, "Some").or_else(|_| self.variant_index(ty, "Ok"))?;
         let failure = 1 - success;
         let payload = |ty| self.types().fields(ty, failure).first().map(|field| field.ty);

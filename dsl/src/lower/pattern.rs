@@ -18,15 +18,21 @@ pub(super) struct Alternative {
     stores: Vec<(&'static tree::Expr, Expr)>,
 }
 
-/// Whether matching needs the value's own memory rather than a copy.
-pub(super) fn borrows(pattern: &Pattern) -> bool {
-    match *pattern {
-        Pattern::Bind(_, mode, inner) => matches!(mode, Mode::Ref | Mode::RefMut) || inner.is_some_and(borrows),
-        Pattern::Fields(_, fields) => fields.iter().any(|(_, field)| borrows(field)),
-        Pattern::Sequence(before, rest, after) => before.iter().chain(rest).chain(after).any(borrows),
-        Pattern::Either(alternatives) => alternatives.iter().any(borrows),
-        Pattern::Wild | Pattern::Behind(_) | Pattern::Equal(_) | Pattern::Within(..) | Pattern::Store(_) => false,
+/// How the patterns borrow the value's own memory, if a copy of it will not do.
+pub(super) fn borrows<'p>(patterns: impl IntoIterator<Item = &'p Pattern>) -> Option<PointerKind> {
+    let (mut pending, mut kind) = (Vec::from_iter(patterns), None);
+    while let Some(pattern) = pending.pop() {
+        match *pattern {
+            Pattern::Bind(_, Mode::RefMut, _) => return Some(PointerKind::Mut),
+            Pattern::Bind(_, Mode::Ref, _) => kind = Some(PointerKind::Ref),
+            Pattern::Bind(_, _, inner) => pending.extend(inner),
+            Pattern::Fields(_, fields) => pending.extend(fields.iter().map(|(_, field)| field)),
+            Pattern::Sequence(before, rest, after) => pending.extend(before.iter().chain(rest).chain(after)),
+            Pattern::Either(alternatives) => pending.extend(alternatives),
+            Pattern::Wild | Pattern::Behind(_) | Pattern::Equal(_) | Pattern::Within(..) | Pattern::Store(_) => {}
+        }
     }
+    kind
 }
 
 impl Builder<'_> {
@@ -47,7 +53,7 @@ impl Builder<'_> {
             self.declare_binding(binding, self.ty(value), Some(value), statements);
             return Ok(());
         }
-        let place = self.settle(value, borrows(pattern), statements)?;
+        let place = self.settle(value, borrows([pattern]), statements)?;
         let alternatives = self.alternatives(pattern, place, None)?;
         let has_choice = alternatives.len() > 1;
         let condition = self.matched(alternatives, statements);

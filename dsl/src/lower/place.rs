@@ -32,14 +32,19 @@ impl Builder<'_> {
         self.declare("", self.ty(value), Some(value), statements)
     }
 
-    /// A place for `expr` that can be mentioned many times. It is the same memory if `keep_identity`, or else perhaps a
+    /// A place for `expr` that can be mentioned many times. It is the same memory if `borrowed`, or else perhaps a
     /// copy.
-    pub(super) fn settle(&mut self, expr: Expr, keep_identity: bool, statements: &mut Vec<Expr>) -> Result<Expr> {
+    pub(super) fn settle(
+        &mut self,
+        expr: Expr,
+        borrowed: Option<PointerKind>,
+        statements: &mut Vec<Expr>,
+    ) -> Result<Expr> {
         if self.is_settled(expr) {
             return Ok(expr);
         }
-        if keep_identity || self.types().is_slice(self.ty(expr)) {
-            let pointer = self.borrow(PointerKind::Ref, expr)?;
+        if let Some(kind) = borrowed.or(self.types().is_slice(self.ty(expr)).then_some(PointerKind::Ref)) {
+            let pointer = self.borrow(kind, expr)?;
             let pointer = self.temporary(pointer, statements);
             return self.deref(pointer);
         }

@@ -1,5 +1,6 @@
 //! Literals, constants, aggregates and casts.
 
+use wavesmith_backend::Error;
 use wavesmith_backend::mir::{Constant, Expr, ExprKind, Exprs, ItemData, Ty, TyKind, UnaryOp};
 
 use super::{Builder, Expect, Result};
@@ -47,13 +48,12 @@ impl Builder<'_> {
             return Err(self.internal("a probe is not a constant"));
         };
         let ty = self.described(describe)?;
-        let value = evaluate().ok_or_else(|| {
-            let name = self.types().name(ty);
-            self.error(format!(
-                "a `const` or `static` of type `{name}` cannot be used in device code; pass it as an argument"
-            ))
-        })?;
-        Ok((ty, value))
+        Ok((ty, evaluate().ok_or_else(|| self.not_constant(ty))?))
+    }
+
+    pub(super) fn not_constant(&self, ty: Ty) -> Error {
+        let name = self.types().name(ty);
+        self.error(format!("this `{name}` cannot be a constant of device code; pass it as an argument"))
     }
 
     /// A constant that holds an array is an item, so that it can be a table in memory.
@@ -105,7 +105,7 @@ impl Builder<'_> {
         }
         if let Some(base) = base {
             let base = self.expression(base, Expect::Type(ty))?;
-            let base = self.settle(base, false, &mut statements)?;
+            let base = self.settle(base, None, &mut statements)?;
             let missing =
                 (0..self.types().fields(ty, 0).len()).filter(|index| values.iter().all(|(given, _)| given != index));
             let copied: Vec<_> = missing.map(|index| (index, self.field(base, 0, index))).collect();

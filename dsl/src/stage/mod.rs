@@ -52,6 +52,8 @@ pub struct Staged {
     pub(crate) probes: Vec<Option<Probe>>,
     /// The path of the free function that this stands for.
     pub(crate) path: Option<&'static str>,
+    /// The names of this method's trait and of the method, if an inherent method hides it.
+    pub(crate) hidden: Option<(&'static str, &'static str)>,
 }
 
 #[derive(Clone, Copy)]
@@ -73,6 +75,8 @@ pub(crate) enum Probe {
     Type(Describer),
     Constant(Describer, fn() -> Option<Constant>),
     Callee(Stage),
+    /// A trait's method on a type that the caller knows, and what the call has before its `::`.
+    KnownMethod(Stage, &'static str),
     /// A free function's twin, and the type name of the function that rustc calls.
     Function(Stage, &'static str),
     Iteration {
@@ -98,6 +102,8 @@ pub enum Builtin {
     SameVariant,
     /// `(T, T, F) -> R`: calls the closure with every lane on, as [`ExprKind::WholeWave`](wavesmith_backend::mir::ExprKind) says.
     WholeWave,
+    /// `() -> T`: the value that the host gives.
+    Value(fn() -> Option<Constant>),
     /// Cannot be called, for this reason.
     Refused(&'static str),
 }
@@ -145,6 +151,10 @@ impl Staged {
 
     pub fn stands_for<F>(&mut self, function: &F) {
         self.path = type_name_of_val(function).split('<').next();
+    }
+
+    pub fn is_hidden(&mut self, trait_name: &'static str, method: &'static str) {
+        self.hidden = Some((trait_name, method));
     }
 
     pub fn tree(&mut self, tree: &'static tree::Function, probe_count: usize) {

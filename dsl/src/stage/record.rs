@@ -3,7 +3,7 @@
 
 use std::any::type_name;
 
-use super::twin::{Describe, Evaluated, Operands, Slot, Twin, any, conjure};
+use super::twin::{Describe, Evaluated, Marked, Operands, Slot, Twin, any, conjure};
 use super::types::{DeviceType, TypeTable};
 use super::{Probe, Stage, Staged};
 use crate::library::mirrors::*;
@@ -28,6 +28,25 @@ pub fn constant<K: Fn() -> Evaluated<T>, T: DeviceType>(staged: &mut Staged, num
 pub fn callee<K: Twin>(staged: &mut Staged, number: usize, _: Slot<K>) {
     staged.set(number, Probe::Callee(Stage::new::<K>()));
 }
+
+/// Called on `&slot`, this outranks [`GenericCall`] when the caller knows the type whose trait method it found.
+pub trait KnownCall {
+    /// `owner` is what stands before the `::` of the call, if anything does.
+    fn __check_hiding(&self, staged: &mut Staged, number: usize, owner: &'static str) {
+        if let Some(Probe::Callee(stage)) = staged.probes[number] {
+            staged.set(number, Probe::KnownMethod(stage, owner));
+        }
+    }
+}
+
+impl<K: Marked> KnownCall for Slot<K> {}
+
+/// No inherent method can be what such a call means.
+pub trait GenericCall {
+    fn __check_hiding(&self, _: &mut Staged, _: usize, _: &'static str) {}
+}
+
+impl<K> GenericCall for &Slot<K> {}
 
 /// [`Twin`], with the function's name at hand for the error.
 #[diagnostic::on_unimplemented(

@@ -2,7 +2,7 @@
 //! [`evaluate`] and [`Twin::stage`].
 
 use std::marker::PhantomData;
-pub use std::marker::PhantomData as Slot;
+pub use std::marker::PhantomData as Empty;
 use std::ops::{Deref, DerefMut};
 
 use wavesmith_backend::mir::{Constant, Ty};
@@ -20,6 +20,9 @@ pub mod intrinsics {
     pub use crate::stage::Builtin;
 }
 
+/// Carries a type out of unreachable code. It is invariant, so that rustc unifies two open types at once.
+pub type Slot<T> = PhantomData<*mut T>;
+
 /// A value for code that is type-checked and never run.
 pub fn any<T>() -> T {
     unreachable!("the probed copy of a device function never runs")
@@ -30,7 +33,7 @@ pub fn get<T>(_: Slot<T>) -> T {
 }
 
 pub fn slot_of<T>(_: &T) -> Slot<T> {
-    Slot
+    Empty
 }
 
 /// A value of a zero-sized type, which must be a closure that captures only slots, or a tuple of slots.
@@ -58,8 +61,18 @@ impl<K: Fn(&mut Staged)> Twin for K {
     }
 }
 
+/// On the twins in a user's `impl` of a trait. Code that is generic over the implementing type cannot see it.
+pub trait Marked {}
+
+impl<K: Fn(&mut Staged)> Marked for K {}
+
+/// Whether two functions are different ones.
+pub fn differ<A, B>(_: &A, _: &B) -> bool {
+    typeid::of::<A>() != typeid::of::<B>()
+}
+
 /// What a twin returns: `K` stages the function, whose own result is `R`.
-pub struct Call<K, R>(PhantomData<(K, R)>);
+pub struct Call<K, R>(Slot<(K, R)>);
 
 impl<K: Fn(&mut Staged), R> Call<K, R> {
     pub fn new(_: Slot<R>, _: K) -> Self {
@@ -69,6 +82,10 @@ impl<K: Fn(&mut Staged), R> Call<K, R> {
 
 // These are methods so that the type expected of a result does not reach the call, where it would not be coerced.
 impl<K, R> Call<K, R> {
+    pub fn returning(_: Slot<R>) -> Self {
+        any()
+    }
+
     pub fn returned(self, _: Slot<K>) -> R {
         any()
     }
@@ -125,6 +142,10 @@ impl Gate {
         self
     }
 
+    pub fn verdict(self) -> fn(&mut Staged) {
+        any()
+    }
+
     pub fn body<R>(self, _: Slot<R>, _: impl FnOnce() -> R) {}
 
     pub fn get<T>(self, _: Slot<T>) -> T {
@@ -170,7 +191,8 @@ impl Gate {
     }
 }
 
-/// Holds the result of a function's unreachable copy: a raw pointer, which is not `Send`, or the error type, which is.
+/// Tells rustc's error type, which is `Send`, from a type that is not: the result of a function's unreachable copy, or
+/// the struct beside a device function. For those it derefs to [`Gate`].
 pub struct Leak<T>(T);
 
 pub fn leak<T>(checked: T) -> Leak<T> {
@@ -180,6 +202,10 @@ pub fn leak<T>(checked: T) -> Leak<T> {
 impl<T: Send> Leak<T> {
     pub fn gate<Unknown>(&self) -> Unknown {
         any()
+    }
+
+    pub fn verdict(&self) -> NoTwin {
+        NoTwin
     }
 }
 
@@ -248,20 +274,33 @@ pub struct Arity<const N: usize>;
 /// Where the closure of a twin should be, for a function that has none.
 pub struct NoTwin;
 
+pub fn require_twin<K: record::TwinOf<F>, F>(_verdict: K, _function: Slot<F>) {}
+
+/// How a function's result type compares with its twin's.
+pub trait Relates<Original, Twin> {}
+
+pub struct Nameable;
+
+impl<R> Relates<R, R> for Nameable {}
+
+/// Two `impl Trait` types are never the same.
+pub struct Opaque;
+
+impl<Original, Twin> Relates<Original, Twin> for Opaque {}
+
 macro_rules! arities {
     ($($argument:ident)* ; $($more:ident)*) => {
-        #[allow(clippy::too_many_arguments)]
         impl Arity<{ <[&str]>::len(&[$(stringify!($argument)),*]) }> {
             /// Gives the function and its twin the same generic arguments.
-            pub fn tie<$($argument,)* R, K, Twin>(_: unsafe fn($($argument),*) -> R, twin: Twin) -> Twin
+            pub fn tie<$($argument,)* R, TwinResult, K, Kind, Twin>(
+                _: unsafe fn($($argument),*) -> R,
+                (_, twin): (Kind, Twin),
+            ) -> Twin
             where
-                Twin: FnOnce($($argument),*) -> Call<K, R>,
+                Twin: FnOnce($($argument),*) -> Call<K, TwinResult>,
+                Kind: Relates<R, TwinResult>,
             {
                 twin
-            }
-
-            pub fn __device<$($argument,)* R>($(_: $argument),*) -> Call<NoTwin, R> {
-                any()
             }
         }
         arities!(@next $($argument)* ; $($more)*);

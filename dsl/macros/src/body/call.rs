@@ -36,7 +36,8 @@ impl Body<'_> {
         let Piece { probed: receiver, tree: receiver_tree } = self.expression(&call.receiver, Use::Value)?;
         let span = call.method.span();
         let (method, turbofish) = (twin_name(&call.method), &call.turbofish);
-        let (slot, number) = self.probe(span, "callee");
+        let slot = self.slot(span);
+        let number = self.record_method(span, &slot, "");
         let (arguments, trees) = self.expected(&call.args)?;
         let tree = quote!(Method(#number, &#receiver_tree, &[#(#trees),*]));
         let probed = quote_spanned! {generated(span)=>
@@ -75,7 +76,8 @@ impl Body<'_> {
             |owner: &PathSegment| is_capitalised(&owner.ident) || lists(LOWER_CASE_TYPES, &owner.ident.to_string());
         let (slot, here) = (self.slot(span), generated(name.ident.span()));
         let (probed, number) = if path.qself.is_some() || owner.is_some_and(is_type) {
-            (self.associated_call(path, name, owner, &arguments), self.record(span, "callee", &[&slot]))
+            let owner_name = owner.map(|owner| owner.ident.to_string()).unwrap_or_default();
+            (self.associated_call(path, name, owner, &arguments), self.record_method(span, &slot, &owner_name))
         } else if self.origin == Origin::Library && !lists(MIRRORED_FUNCTIONS, &name.ident.to_string()) {
             let (module, turbofish) = (without_turbofish(path), &name.arguments);
             (quote!(#module::__device #turbofish(#(#arguments),*)), self.record(span, "callee", &[&slot]))
@@ -173,8 +175,8 @@ fn without_turbofish(path: &ExprPath) -> syn::Path {
     path
 }
 
-/// The twin of a free function. The inner `use` hides the outer type only if the function has a struct beside it.
-/// The function itself goes into `original`, so that lowering can check that the struct is its own.
+/// The twin of a free function, which is in the struct of the same name. The function itself goes into `original`, so
+/// that lowering can check that the struct is its own.
 fn free_callee(path: &ExprPath, name: &PathSegment, original: &syn::Ident, call: &ExprCall) -> Result<TokenStream> {
     if call.args.len() > MOST_ARGUMENTS {
         let message = format!("a device function takes at most {MOST_ARGUMENTS} arguments; group them in a struct");
@@ -182,15 +184,21 @@ fn free_callee(path: &ExprPath, name: &PathSegment, original: &syn::Ident, call:
     }
     let arity = Literal::usize_unsuffixed(call.args.len());
     let (function, turbofish, item) = (&name.ident, &name.arguments, without_turbofish(path));
-    let fallback = if lists(MIRRORED_FUNCTIONS, &function.to_string()) {
-        quote!(__twin::functions::#function)
+    let span = generated(function.span());
+    let twin = if lists(MIRRORED_FUNCTIONS, &function.to_string()) {
+        // The inner name hides the outer one only if the function has a struct beside it.
+        quote_spanned! {span=>
+            type __Callee = __twin::functions::#function;
+            { use #item as __Callee; (__Callee::__RESULT, __Callee::__device #turbofish) }
+        }
     } else {
-        quote!(__twin::Arity<#arity>)
+        // `use` would be ambiguous for a function that hides a crate or an outer name. Without it, a missing struct is
+        // an error of rustc's that does not say what to do, so a second one does.
+        quote_spanned! {span=>
+            struct __Callee(#item);
+            __twin::require_twin(__twin::leak(__twin::any::<__Callee>()).verdict(), #original);
+            (<#item>::__RESULT, <#item>::__device #turbofish)
+        }
     };
-    Ok(quote_spanned! {generated(function.span())=>
-        __twin::Arity::<#arity>::tie(*__gate.place(#original, &#path), {
-            type __Callee = #fallback;
-            { use #item as __Callee; __Callee::__device #turbofish }
-        })
-    })
+    Ok(quote_spanned!(span=> __twin::Arity::<#arity>::tie(*__gate.place(#original, &#path), { #twin })))
 }

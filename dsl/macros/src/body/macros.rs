@@ -32,7 +32,7 @@ impl Body<'_> {
             "todo" => self.panic(Message::after("not yet implemented", &arguments()?)?)?,
             "assert" => match &*arguments()? {
                 [condition, rest @ ..] => {
-                    let message = Message::or(rest, &format!("assertion failed: {}", source_text(condition)))?;
+                    let message = Message::or(rest, &format!("assertion failed: {}", source_text(invocation)))?;
                     let Piece { probed, tree } = self.expression(condition, Use::Expected)?;
                     let Piece { probed: panic, tree: panic_tree } = self.panic(message)?;
                     let panic_tree = self.node(span, panic_tree);
@@ -131,9 +131,13 @@ fn comparison(name: &str, span: Span, [left, right]: [&Expr; 2], message: &[Expr
     }})
 }
 
-/// As the user spaced it, where the compiler can tell.
-fn source_text(expression: &Expr) -> String {
-    proc_macro::TokenStream::from(expression.to_token_stream()).to_string()
+/// The arguments as the user spaced them, on one line.
+fn source_text(invocation: &Macro) -> String {
+    let Some(text) = invocation.delimiter.span().join().source_text().filter(|text| text.starts_with(['(', '[', '{']))
+    else {
+        return invocation.tokens.to_string();
+    };
+    Vec::from_iter(text[1..text.len() - 1].split_whitespace()).join(" ").trim_end_matches(',').to_owned()
 }
 
 fn matches(input: ParseStream, span: Span) -> Result<Expr> {

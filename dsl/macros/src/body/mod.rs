@@ -128,7 +128,7 @@ pub fn stage(
     let blames_caller =
         is_library || function.attributes.iter().any(|attribute| attribute.path().is_ident("track_caller"));
     let (bindings, chunks, records, probe_count) = (body.scope.names(), &body.chunks, &body.records, body.probe_count);
-    let empty = chunks.iter().map(|_| quote!(__twin::Slot));
+    let empty = chunks.iter().map(|_| quote!(__twin::Empty));
     Ok(quote_spanned! {Span::mixed_site()=>
         static __TREE: __twin::tree::Function = {
             use __twin::tree::{Expr, Kind::*, Member::*, Mode::*, Pattern::*, Statement::*};
@@ -181,6 +181,16 @@ impl Body<'_> {
         let recorder = Ident::new(recorder, span);
         self.probe_count += 1;
         self.chunk.records.extend(quote_spanned!(span=> __twin::record::#recorder(__record, #number, #(#slots),*);));
+        number
+    }
+
+    /// Records the callee of `receiver.name(..)` or `Owner::name(..)`, which an inherent method may hide.
+    fn record_method(&mut self, span: Span, slot: &Ident, owner: &str) -> Literal {
+        let number = self.record(span, "callee", &[slot]);
+        if self.origin == Origin::User {
+            let span = generated(span);
+            self.chunk.records.extend(quote_spanned!(span=> (&#slot).__check_hiding(__record, #number, #owner);));
+        }
         number
     }
 

@@ -1,0 +1,9 @@
+//! Device code against rustc's own build of the same functions, and the errors for what is not device code.
+
+mod calls;
+mod control;
+mod data;
+mod harness;
+mod operators;
+mod patterns;
+mod refusals;
