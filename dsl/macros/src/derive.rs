@@ -221,6 +221,7 @@ impl<'a> Shape<'a> {
         let ((parameters, arguments, where_clause), allow) = (generics.split_for_impl(), allow_lints());
         quote! {
             #allow
+            #[diagnostic::do_not_recommend]
             impl #parameters #private::DeviceType for #name #arguments #where_clause {
                 #[inline]
                 fn describe(types: &mut #private::TypeTable) -> #private::Ty { #description }

@@ -2,11 +2,11 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::{Error, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Path, Result, TraitItem, Visibility};
+use syn::{Error, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Path, Result, TraitItem, Type, Visibility};
 
 use crate::body::Origin;
 use crate::bounds::{add_device_bounds, device_generics, implementation_generics, mirror_of, turbofish};
-use crate::paths::{allow_lints, twin_name, wavesmith};
+use crate::paths::{allow_lints, checker_name, twin_name, wavesmith};
 use crate::twin::{Extras, Function};
 use crate::{derive, shadow};
 
@@ -48,6 +48,7 @@ pub fn free_function(item: &ItemFn, origin: Origin, stands_for: Option<&Path>) -
     };
     let checker = (origin == Origin::User).then(|| format_ident!("__check", span = item.sig.ident.span()));
     let check = checker.as_ref().map(|name| function.checker(name));
+    let checker = checker.map(|name| quote!(Self::#name));
     let twin = function.twin(format_ident!("__device"), &quote!(pub), &Extras { checker, notes, is_marked: false });
     let (attributes, allow, visibility) = (function.twin_attributes(), allow_lints(), &item.vis);
     let (wavesmith, result) = (wavesmith(), if function.returns_opaque() { quote!(Opaque) } else { quote!(Nameable) });
@@ -101,28 +102,33 @@ pub fn methods(block: &ItemImpl, origin: Origin) -> impl Iterator<Item = (Functi
     })
 }
 
-/// The twins of the methods of a trait's `impl`.
-pub fn trait_method_twins(block: &ItemImpl, origin: Origin) -> TokenStream {
+/// The twins of the methods of a user's `impl` of a trait, which go in an `impl` of `holder`: the trait or its mirror.
+fn trait_method_twins(block: &ItemImpl, implemented: &Path, holder: &Path) -> TokenStream {
     let twin = |(method, _): (Function, _)| {
-        let implemented = block.trait_.as_ref().filter(|_| origin == Origin::User);
-        let notes = implemented.map(|(_, path, _)| shadow::note(block, path, method.signature)).unwrap_or_default();
-        let extras = Extras { is_marked: !notes.is_empty(), notes, checker: None };
-        method.twin(twin_name(&method.signature.ident), &quote!(), &extras)
+        let (name, notes) = (&method.signature.ident, shadow::note(block, implemented, method.signature));
+        let checker = (!matches!(*block.self_ty, Type::Slice(_))).then(|| checker_name(name));
+        let check = checker.as_ref().map(|checker| method.checker(checker));
+        let checker = checker.map(|checker| quote!(<Self as #holder>::#checker));
+        let twin = method.twin(twin_name(name), &quote!(), &Extras { is_marked: !notes.is_empty(), notes, checker });
+        quote!(#twin #check)
     };
-    methods(block, origin).map(twin).collect()
+    methods(block, Origin::User).map(twin).collect()
 }
 
 fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
     let generics = implementation_generics(&block);
     let (parameters, _, where_clause) = generics.split_for_impl();
     let (allow, self_type) = (allow_lints(), &block.self_ty);
-    let Some(name) = block.trait_.as_ref().and_then(|(_, path, _)| path.segments.last()) else {
+    let Some((path, name)) = block.trait_.as_ref().and_then(|(_, path, _)| Some((path, path.segments.last()?))) else {
         let twins = methods(&block, Origin::User).map(|(method, visibility)| {
             let name = &method.signature.ident;
-            let checker = format_ident!("{}__check", name, span = name.span());
+            let checker = checker_name(name);
             let check = method.checker(&checker);
-            let twin =
-                method.twin(twin_name(name), visibility, &Extras { checker: Some(checker), ..Extras::default() });
+            let twin = method.twin(
+                twin_name(name),
+                visibility,
+                &Extras { checker: Some(quote!(Self::#checker)), ..Extras::default() },
+            );
             quote!(#twin #check)
         });
         return Ok(quote!(#block #allow impl #parameters #self_type #where_clause { #(#twins)* }));
@@ -135,10 +141,11 @@ fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
     if name.ident == "Default" {
         return Ok(quote!(#block));
     }
-    let twins = trait_method_twins(&block, Origin::User);
     if let Some(mirror) = mirror_of(name) {
+        let twins = trait_method_twins(&block, path, &mirror);
         return Ok(quote!(#block #allow impl #parameters #mirror for #self_type #where_clause { #twins }));
     }
+    let twins = trait_method_twins(&block, path, path);
     block.items.push(ImplItem::Verbatim(twins));
     block.generics = generics;
     Ok(quote!(#block))
@@ -156,7 +163,9 @@ pub fn declared_twins(definition: &ItemTrait, origin: Origin) -> TokenStream {
             outer_generics: Some(&definition.generics),
             self_type: None,
         };
-        Some(function.twin(twin_name(&method.sig.ident), &quote!(), &Extras::default()))
+        let twin = function.twin(twin_name(&method.sig.ident), &quote!(), &Extras::default());
+        let check = function.declared_checker(&checker_name(&method.sig.ident));
+        Some(quote!(#twin #check))
     });
     twins.collect()
 }

@@ -7,9 +7,9 @@ use syn::{Error, FnArg, Item, ItemFn, ItemImpl, Path, Result, TraitItem, Type};
 
 use crate::body::Origin;
 use crate::bounds::{device_generics, identifiers, implementation_generics, mirror_name, mirror_of, turbofish};
-use crate::device::{bound_definition, declared_twins, free_function, methods, trait_method_twins};
+use crate::device::{bound_definition, declared_twins, free_function, methods};
 use crate::paths::{allow_lints, twin_name, wavesmith};
-use crate::twin::Function;
+use crate::twin::{Extras, Function};
 
 pub fn expand(stands_for: Option<Path>, item: Item) -> Result<TokenStream> {
     let allow = allow_lints();
@@ -54,9 +54,15 @@ pub fn device_only(function: &ItemFn) -> TokenStream {
     }
 }
 
+fn twins(block: &ItemImpl) -> TokenStream {
+    let twin =
+        |(method, _): (Function, _)| method.twin(twin_name(&method.signature.ident), &quote!(), &Extras::default());
+    methods(block, Origin::Library).map(twin).collect()
+}
+
 /// Implements the trait's mirror, under the block's own bounds.
 pub fn trait_implementation(mut block: ItemImpl) -> TokenStream {
-    let (twins, allow) = (trait_method_twins(&block, Origin::Library), allow_lints());
+    let (twins, allow) = (twins(&block), allow_lints());
     if let Some((_, path, _)) = &mut block.trait_
         && let Some(name) = path.segments.last_mut()
     {
@@ -67,13 +73,13 @@ pub fn trait_implementation(mut block: ItemImpl) -> TokenStream {
     }
     block.items.retain(|item| !matches!(item, syn::ImplItem::Fn(_)));
     block.items.push(syn::ImplItem::Verbatim(twins));
-    quote!(#allow #block)
+    quote!(#allow #[diagnostic::do_not_recommend] #block)
 }
 
 /// An extension trait in place of inherent methods. Those that take `self` by value are also inherent on the probe's
 /// receiver, so that they outrank a trait's method of the same name, as the real ones do.
 fn inherent(block: &ItemImpl) -> Result<TokenStream> {
-    let twins = trait_method_twins(block, Origin::Library);
+    let twins = twins(block);
     let Some((first, _)) = methods(block, Origin::Library).next() else {
         return Err(Error::new_spanned(block, "this mirrors no method"));
     };

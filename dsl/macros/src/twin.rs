@@ -26,8 +26,8 @@ pub struct Function<'a> {
 /// What a twin does besides recording its tree.
 #[derive(Default)]
 pub struct Extras {
-    /// The sibling made by [`Function::checker`], whose type errors silence the twin's.
-    pub checker: Option<Ident>,
+    /// The path of the function made by [`Function::checker`], whose type errors silence the twin's.
+    pub checker: Option<TokenStream>,
     /// Statements that tell `__record` more about the function.
     pub notes: TokenStream,
     /// Whether its return type tells callers that know the implementing type from those that are generic over it.
@@ -56,7 +56,7 @@ impl Function<'_> {
         let gate = match extras.checker.as_ref().filter(|_| !self.returns_opaque()) {
             Some(checker) => {
                 let generics = turbofish(&self.signature.generics);
-                quote!(__twin::leak(Self::#checker #generics(#(__twin::get(#parameters),)* __twin::any())).gate())
+                quote!(__twin::leak(#checker #generics(#(__twin::get(#parameters),)* __twin::any())).gate())
             }
             None => quote!(__twin::Gate),
         };
@@ -84,14 +84,11 @@ impl Function<'_> {
         if self.returns_opaque() {
             return quote!();
         }
-        let mut signature = self.signature.clone();
-        signature.ident = name.clone();
-        (signature.constness, signature.unsafety, signature.abi) = (None, None, None);
-        signature.output = parse_quote!(-> impl ::core::marker::Sized);
-        signature.inputs.push(parse_quote!(_: &()));
-        let (attributes, return_type, body) = (self.twin_attributes(), self.return_type(), self.body);
+        let (attributes, signature) = (self.twin_attributes(), self.checker_signature(name));
+        let (return_type, body) = (self.return_type(), self.body);
         quote! {
             #attributes
+            #[inline]
             #signature {
                 if false {
                     loop {}
@@ -100,6 +97,23 @@ impl Function<'_> {
                 ::core::ptr::null::<()>()
             }
         }
+    }
+
+    /// Makes room in a trait for the checker of an `impl`.
+    pub fn declared_checker(&self, name: &Ident) -> TokenStream {
+        let (attributes, mut signature) = (self.twin_attributes(), self.checker_signature(name));
+        signature.generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Sized));
+        quote!(#attributes #[inline] #signature {})
+    }
+
+    fn checker_signature(&self, name: &Ident) -> Signature {
+        let mut signature = self.signature.clone();
+        signature.ident = name.clone();
+        (signature.constness, signature.unsafety, signature.abi) = (None, None, None);
+        signature.output = parse_quote!(-> impl ::core::marker::Sized);
+        // Without a lifetime in the signature, a broken body brings a second error about the opaque type.
+        signature.inputs.push(parse_quote!(_: &()));
+        signature
     }
 
     pub fn twin_attributes(&self) -> TokenStream {

@@ -245,7 +245,6 @@ impl<T: Integer> T {
 }
 
 #[mirror]
-#[diagnostic::do_not_recommend]
 impl<A: BuiltinOperand, B: BuiltinOperand + std::convert::From<A>> From<A> for B {
     fn from(value: A) -> B {
         intrinsic!(Builtin::Cast)
@@ -253,7 +252,6 @@ impl<A: BuiltinOperand, B: BuiltinOperand + std::convert::From<A>> From<A> for B
 }
 
 #[mirror]
-#[diagnostic::do_not_recommend]
 impl<
     A: Integer + BuiltinOperand,
     B: Integer + BuiltinOperand + std::convert::TryFrom<A, Error: crate::__private::DeviceType>,

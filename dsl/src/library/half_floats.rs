@@ -119,11 +119,6 @@ macro_rules! halves {
         }
 
         #[mirror]
-        impl Default for $type {
-            fn default() -> Self { Self::ZERO }
-        }
-
-        #[mirror]
         impl From<$type> for f32 {
             fn from(value: $type) -> Self { value.to_f32() }
         }

@@ -43,7 +43,6 @@ macro_rules! binary {
         }
 
         #[mirror]
-        #[diagnostic::do_not_recommend]
         impl<L: $operand + ops::$name<R, Output: DeviceType>, R: $operand> $name<R> for L {
             fn $method(self, rhs: R) -> Self::Output {
                 intrinsic!(Builtin::Binary(BinaryOp::$op))
@@ -51,7 +50,6 @@ macro_rules! binary {
         }
 
         #[mirror]
-        #[diagnostic::do_not_recommend]
         impl<L: $operand + ops::$assign<R>, R: $operand> $assign<R> for L {
             fn $assign_method(&mut self, rhs: R) {
                 intrinsic!(Builtin::Update(BinaryOp::$op))
@@ -86,7 +84,6 @@ macro_rules! unary {
         }
 
         #[mirror]
-        #[diagnostic::do_not_recommend]
         impl<T: BuiltinOperand + ops::$name<Output: DeviceType>> $name for T {
             fn $method(self) -> Self::Output {
                 intrinsic!(Builtin::Unary(UnaryOp::$name))
@@ -174,14 +171,12 @@ fn order<T: cmp::PartialOrd>(left: &T, right: &T) -> Option<Ordering> {
 macro_rules! comparisons {
     ($([$($parameter:ident)?] $type:ty),*) => {$(
         #[mirror]
-        #[diagnostic::do_not_recommend]
         impl<$($parameter)?> PartialEq for $type {
             fn eq(&self, other: &Self) -> bool { intrinsic!(Builtin::Binary(BinaryOp::Eq)) }
             fn ne(&self, other: &Self) -> bool { intrinsic!(Builtin::Binary(BinaryOp::Ne)) }
         }
 
         #[mirror]
-        #[diagnostic::do_not_recommend]
         impl<$($parameter)?> PartialOrd for $type {
             fn partial_cmp(&self, other: &Self) -> Option<Ordering> { order(self, other) }
             fn lt(&self, other: &Self) -> bool { intrinsic!(Builtin::Binary(BinaryOp::Lt)) }
@@ -197,7 +192,6 @@ comparisons!([] f32, [] f64, [T] *const T, [T] *mut T);
 macro_rules! reference_equality {
     ($($left:ty, $right:ty;)*) => {$(
         #[mirror]
-        #[diagnostic::do_not_recommend]
         impl<A: cmp::PartialEq<B> + ?Sized, B: ?Sized> PartialEq<$right> for $left {
             fn eq(&self, other: &$right) -> bool { **self == **other }
             fn ne(&self, other: &$right) -> bool { **self != **other }
@@ -209,7 +203,6 @@ reference_equality! { &A, &B; &mut A, &mut B; &A, &mut B; &mut A, &B; }
 macro_rules! reference_order {
     ($($left:ty, $right:ty;)*) => {$(
         #[mirror]
-        #[diagnostic::do_not_recommend]
         impl<A: cmp::PartialOrd<B> + ?Sized, B: ?Sized> PartialOrd<$right> for $left {
             fn partial_cmp(&self, other: &$right) -> Option<Ordering> { PartialOrd::partial_cmp(*self, *other) }
             fn lt(&self, other: &$right) -> bool { **self < **other }

@@ -52,8 +52,13 @@ impl Edges for bool {
     }
 }
 
+/// A simulator for each of the targets, or the device that `WAVESMITH_DEVICE` names.
 pub fn simulators() -> impl Iterator<Item = Device> {
-    TARGETS.iter().map(|target| Device::simulator(target.parse().unwrap()))
+    let devices = match std::env::var_os("WAVESMITH_DEVICE") {
+        Some(_) => vec![Device::open().unwrap()],
+        None => TARGETS.iter().map(|target| Device::simulator(target.parse().unwrap())).collect(),
+    };
+    devices.into_iter().inspect(|device| println!("on {device}"))
 }
 
 /// Pairs for which the host panics are left out. Results are compared as text, which makes every NaN the same.

@@ -1,7 +1,7 @@
 //! The macros that device code may use. An attribute cannot expand a macro, so each is spelled out here.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::{Block, Error, Expr, Macro, Pat, Result, Stmt, Token, parse_quote_spanned};

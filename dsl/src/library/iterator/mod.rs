@@ -259,7 +259,6 @@ pub trait IntoIterator: std::iter::IntoIterator<IntoIter: IteratorMirror> + Size
 }
 
 #[mirror]
-#[diagnostic::do_not_recommend]
 impl<I: std::iter::Iterator> IntoIterator for I {
     fn into_iter(self) -> I {
         intrinsic!(Builtin::Cast)
@@ -274,7 +273,6 @@ macro_rules! totals {
         }
 
         #[mirror]
-        #[diagnostic::do_not_recommend]
         impl<A, S: BuiltinOperand + $name<A> + std::ops::$operator<A, Output = S>> $name<A> for S {
             fn $method<I: std::iter::Iterator<Item = A>>(items: I) -> S {
                 Iterator::fold(items, cast::<f32, S>($start), |total, item| total $symbol item)
