@@ -1,14 +1,15 @@
 //! Finds the pages, so that a new one cannot be forgotten.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed=..\ncargo::rerun-if-changed=../../README.md");
+    let readme = env!("CARGO_PKG_README");
+    println!("cargo::rerun-if-changed=..\ncargo::rerun-if-changed={readme}");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
     let mut pages = fs::read_dir("..")?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     pages.retain(|path| path.extension().is_some_and(|extension| extension == "md"));
-    pages.push(Path::new("../../README.md").to_owned());
+    pages.push(readme.into());
     pages.sort();
     let mut modules = String::new();
     for page in pages {
