@@ -163,6 +163,7 @@ impl<'a> Wave<'a> {
             Action::ScalarLoad(load) => self.load_scalars(load, &mut workspace.finder)?,
             Action::Access(access) => self.access(step, access, workspace)?,
             Action::Fetch(fetch) => {
+                self.note_access(step, &|_| false)?;
                 fetch.execute(&mut self.registers, &mut workspace.finder, self.launch.program.chip.generation)?
             }
             &Action::Branch { condition, target } => {
@@ -290,16 +291,12 @@ impl<'a> Wave<'a> {
         let addresses = access.addresses(&self.registers)?;
         let exec = self.registers.exec();
         self.address_cycles = workspace.conflicts.cycles(access, &addresses, exec, self.launch.program.chip.line_bytes);
+        let panic_record = &self.launch.panic_record;
         let is_exempt = |lane: usize| {
             access.space != Space::Shared
-                && self.launch.panic_record.contains(&addresses[lane].wrapping_add_signed(access.parts[0].0))
+                && panic_record.contains(&addresses[lane].wrapping_add_signed(access.parts[0].0))
         };
-        if let Some(lane) = Lanes(exec & self.missed_barrier).find(|&lane| !is_exempt(lane)) {
-            return Err(problem!(MissedBarrier in lane, "a work-item that missed a barrier goes on to use memory"));
-        }
-        if let Some(lane) = Lanes(exec).next().filter(|&lane| !is_exempt(lane)) {
-            self.last_access = Some((step.address, lane));
-        }
+        self.note_access(step, &is_exempt)?;
         if self.launch.options.sanitize && exec != 0 {
             (self.actor.stamp.address, self.actor.stamp.barriers) = (step.address as u32, self.barriers.0 as u32);
             let inspection = Inspection {
@@ -319,6 +316,18 @@ impl<'a> Wave<'a> {
             Space::Global { .. } => access.execute_global(&addresses, &mut self.registers, &mut workspace.finder),
             Space::Shared => access.execute_shared(&addresses, &mut self.registers, &mut workspace.shared),
         }
+    }
+
+    /// Keeps track of memory use for finding missed barriers.
+    fn note_access(&mut self, step: &Step, is_exempt: &dyn Fn(usize) -> bool) -> Outcome {
+        let exec = self.registers.exec();
+        if let Some(lane) = Lanes(exec & self.missed_barrier).find(|&lane| !is_exempt(lane)) {
+            return Err(problem!(MissedBarrier in lane, "a work-item that missed a barrier goes on to use memory"));
+        }
+        if let Some(lane) = Lanes(exec).next().filter(|&lane| !is_exempt(lane)) {
+            self.last_access = Some((step.address, lane));
+        }
+        Ok(())
     }
 
     fn meet_barrier(&mut self, step: &Step, signals: bool, waits: bool) -> Outcome {

@@ -1,10 +1,10 @@
 //! Image loads and samples, as clang emits them.
 
-use wavesmith_sim::Texture;
+use wavesmith_sim::{FaultKind, Texture};
 use wavesmith_testkit::Llvm;
 
 use crate::arguments;
-use crate::checks::prologue;
+use crate::checks::{check, prologue};
 use crate::harness::{Buffer, Machine};
 
 const SOURCE: &str = r#"
@@ -59,6 +59,12 @@ fn loads_and_samples() {
             assert_eq!(machine.download(pairs), xs.map(|x| [x, y]), "{target}");
         }
     }
+}
+
+#[test]
+fn a_fetch_after_a_missed_barrier_is_reported() {
+    let program = "s_mov_b64 exec, 1; s_barrier; s_mov_b64 exec, <2|0>; !image_load v2, v[0:1], s[4:11] dmask:1";
+    check("gfx900", &[(FaultKind::MissedBarrier, program)]);
 }
 
 #[test]
