@@ -44,8 +44,8 @@ impl Chip {
             has_wide_mad_overlap_hazard: is_rdna3,
             needs_16_initial_scalars: matches!(name, "gfx1100" | "gfx1102"),
             double_passes: match name {
-                "gfx90a" | "gfx942" => 1,
-                "gfx906" | "gfx908" | "gfx950" => 2,
+                _ if cdna >= 2 => 1,
+                "gfx906" | "gfx908" => 2,
                 _ if generation >= Generation::Gfx11 => 32,
                 _ => 16,
             },

@@ -51,7 +51,7 @@ fn chains_take_what_llvm_mca_says() {
         "v_rcp_f64 v[2:3], v[2:3]",
         "s_mul_i32 s4, s4, s4",
     ];
-    for target in ["gfx900", "gfx906", "gfx942", "gfx1030", "gfx1151", "gfx1201"] {
+    for target in ["gfx900", "gfx906", "gfx950", "gfx1030", "gfx1151", "gfx1201"] {
         for (chain, ours) in chains.iter().zip(cycles_each(llvm, target, 1, "", chains)) {
             let theirs = mca_cycles(llvm, target, chain);
             // LLVM has one double-precision rate for these two, whose published rates are 1/16 and 1/2.
