@@ -7,7 +7,8 @@ use wavesmith_testkit::Llvm;
 
 const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../benches/peer");
 const N: u32 = 128;
-const RUNS: usize = 20;
+/// Many short runs, so that some escape other processes.
+const RUNS: usize = 300;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let Some(llvm) = Llvm::find("the simulator's throughput") else { return Ok(()) };
@@ -20,13 +21,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         heap.write(a, &matrix)?;
         heap.write(b, &matrix)?;
         let arguments = &[a, len, b, len, c, len, N.into()].map(u64::to_le_bytes).concat();
-        let dispatch = Dispatch {
-            kernel: "sgemm",
-            groups: [N / 64, N / 64, 1],
-            group_size: [16, 16, 1],
-            arguments,
-            dynamic_shared_bytes: 0,
-        };
+        let dispatch =
+            Dispatch { kernel: "sgemm", groups: [1; 3], group_size: [16, 16, 1], arguments, dynamic_shared_bytes: 0 };
         print!("{target:8}");
         for sanitize in [false, true] {
             let (mut options, mut best, mut instructions) = (Options::default(), Duration::MAX, 0);
