@@ -9,9 +9,10 @@ use crate::harness::{Outcome, on_each_family, on_every_chip};
 fn judge(llvm: Llvm, kernels: &[Kernel], target: Target, options: &Options) -> Outcome {
     let code = CodeObject::compile(kernels, target, options)?;
     assert!(code.kernels().iter().all(|kernel| kernel.private_bytes == 0));
-    assert!(!code.assembly().contains("flat_load") && !code.assembly().contains("flat_store"));
+    let listing = code.assembly();
+    assert!(["flat_load", "flat_store", "flat_atomic"].iter().all(|flat| !listing.contains(flat)));
     llvm.judge_code_object(code.bytes())?;
-    Ok(())
+    Ok(llvm.judge_hazards(code.bytes())?)
 }
 
 #[test]

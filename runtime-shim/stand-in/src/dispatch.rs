@@ -21,17 +21,24 @@ pub struct Packet {
     arguments: *const u8,
 }
 
-/// `hsa_ven_amd_loader_segment_descriptor_t`.
-#[derive(Clone, Copy, Default)]
+type Visit = extern "C" fn(executable: u64, code_object: u64, found: &mut u64) -> u32;
+
+/// `hsa_ven_amd_loader_1_01_pfn_t`. Each function returns 0 for success.
+#[derive(Default)]
 #[repr(C)]
-struct Segment {
-    agent_and_executable: [u64; 2],
-    storage_kind: u32,
-    file: usize,
-    file_size: usize,
-    offset_in_file: u64,
-    address: u64,
-    size: u64,
+struct Loader {
+    unused: [usize; 2],
+    executable_at: Option<unsafe extern "C" fn(u64, &mut u64) -> u32>,
+    each_code_object: Option<unsafe extern "C" fn(u64, Visit, &mut u64) -> u32>,
+    attribute: Option<unsafe extern "C" fn(u64, Attribute, &mut u64) -> u32>,
+}
+
+/// `hsa_ven_amd_loader_loaded_code_object_info_t`.
+#[repr(u32)]
+enum Attribute {
+    FileAddress = 5,
+    FileSize = 6,
+    LoadBase = 9,
 }
 
 /// Ends the process if the kernel faults, as ROCr does.
@@ -72,13 +79,9 @@ unsafe fn copy_or_fill(packet: &Packet) {
 }
 
 unsafe fn simulate(packet: &Packet) -> Result<(), Box<dyn Error>> {
-    let segments = loaded_segments()?;
-    let holder = segments.iter().find(|segment| packet.descriptor.wrapping_sub(segment.address) < segment.size);
-    let holder = holder.ok_or("the kernel is in no loaded code object")?;
-    let first = segments.iter().find(|segment| segment.agent_and_executable == holder.agent_and_executable);
-    let base = first.unwrap_or(holder).address;
+    let [file, size, base] = loaded_at(packet.descriptor).ok_or("the kernel is in no loaded code object")?;
     // SAFETY: HIP keeps a module's file in memory while the module is loaded.
-    let file = unsafe { slice::from_raw_parts(holder.file as *const u8, holder.file_size) };
+    let file = unsafe { slice::from_raw_parts(file as *const u8, size as usize) };
 
     let code_object = CodeObject::read(file)?;
     let kernel = code_object.kernels().iter().find(|kernel| base + kernel.descriptor_address == packet.descriptor);
@@ -99,29 +102,31 @@ unsafe fn simulate(packet: &Packet) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// Asks ROCr's loader, which lists each code object's segments in order.
-fn loaded_segments() -> Result<Vec<Segment>, &'static str> {
-    type Query = unsafe extern "C" fn(*mut Segment, &mut usize) -> u32;
-    type GetTable = unsafe extern "C" fn(u16, u16, usize, &mut [Option<Query>; 3]) -> u32;
+/// The file's address and size, and the image's address, of the code object that ROCr loaded at `address`.
+fn loaded_at(address: u64) -> Option<[u64; 3]> {
+    type GetTable = unsafe extern "C" fn(u16, u16, usize, &mut Loader) -> u32;
     const LOADER_EXTENSION: u16 = 0x201;
 
-    let mut table = [None; 3];
+    // HIP puts one code object in each executable.
+    extern "C" fn keep(_executable: u64, code_object: u64, found: &mut u64) -> u32 {
+        *found = code_object;
+        0
+    }
+
+    let succeeded = |status: u32| (status == 0).then_some(());
+    let (mut loader, mut executable, mut code_object, mut values) = (Loader::default(), 0, 0, [0; 3]);
     // SAFETY: ROCr is loaded, since it made the queue, and these are the types in `hsa_ven_amd_loader.h`.
     unsafe {
         let rocr = libc::dlopen(c"libhsa-runtime64.so.1".as_ptr(), libc::RTLD_NOW | libc::RTLD_NOLOAD);
         let get_table = libc::dlsym(rocr, c"hsa_system_get_major_extension_table".as_ptr());
-        let get_table = std::mem::transmute::<*mut c_void, Option<GetTable>>(get_table).ok_or("ROCr is not loaded")?;
-        get_table(LOADER_EXTENSION, 1, size_of_val(&table), &mut table);
-        let query = table[1].ok_or("ROCr has no loader extension")?;
-        // The second call fails if another thread loads or unloads a module in between.
-        for _ in 0..100 {
-            let mut count = 0;
-            query(ptr::null_mut(), &mut count);
-            let mut segments = vec![Segment::default(); count];
-            if query(segments.as_mut_ptr(), &mut count) == 0 {
-                return Ok(segments);
-            }
+        let get_table = std::mem::transmute::<*mut c_void, Option<GetTable>>(get_table)?;
+        succeeded(get_table(LOADER_EXTENSION, 1, size_of::<Loader>(), &mut loader))?;
+        succeeded(loader.executable_at?(address, &mut executable))?;
+        succeeded(loader.each_code_object?(executable, keep, &mut code_object))?;
+        let attributes = [Attribute::FileAddress, Attribute::FileSize, Attribute::LoadBase];
+        for (attribute, value) in attributes.into_iter().zip(&mut values) {
+            succeeded(loader.attribute?(code_object, attribute, value))?;
         }
     }
-    Err("ROCr does not list its segments")
+    Some(values)
 }

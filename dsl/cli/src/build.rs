@@ -1,0 +1,159 @@
+//! `cargo wavesmith build`.
+//!
+//! Kernels exist only in a compiled crate. So cargo builds the library as it always does, rustc links it into a small
+//! program (`builder.rs`), and that program compiles the kernels with the crate's own version of Wavesmith.
+
+use std::ffi::OsString;
+use std::io::{BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+use cargo_metadata::{Artifact, Message, MetadataCommand};
+use wavesmith::__private::write_whole;
+use wavesmith::{Device, Target};
+
+/// How `builder.rs` says that it found none.
+const NO_KERNELS: i32 = 3;
+
+/// Compile every kernel of a library crate into DIR/CRATE.TARGET.hsaco, one file per target
+#[derive(clap::Args)]
+pub struct Build {
+    /// Such as gfx90a,gfx1100 [default: that of the open device]
+    #[arg(long, value_delimiter = ',')]
+    target: Vec<Target>,
+    /// Where the files go [default: wavesmith/ in cargo's target directory]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Leave out bounds checks
+    #[arg(long)]
+    no_bounds_checks: bool,
+    /// What to write
+    #[arg(long, value_delimiter = ',', default_value = "hsaco", value_parser = ["hsaco", "asm", "ir", "header"])]
+    emit: Vec<String>,
+    /// The workspace member to build
+    #[arg(long, short, help_heading = "Cargo options")]
+    package: Option<String>,
+    /// The path of Cargo.toml
+    #[arg(long, value_name = "PATH", help_heading = "Cargo options")]
+    manifest_path: Option<PathBuf>,
+    /// Features to turn on
+    #[arg(long, short = 'F', help_heading = "Cargo options")]
+    features: Vec<String>,
+    /// Turn on every feature
+    #[arg(long, help_heading = "Cargo options")]
+    all_features: bool,
+    /// Do not turn on the default features
+    #[arg(long, help_heading = "Cargo options")]
+    no_default_features: bool,
+}
+
+/// What cargo built.
+struct Library {
+    name: String,
+    /// What rustc needs to link it into a program.
+    link_flags: Vec<String>,
+    /// Every build of Wavesmith. A build script may have one of its own, which sees none of the library's kernels.
+    wavesmiths: Vec<PathBuf>,
+}
+
+fn tool(variable: &str, default: &str) -> Command {
+    Command::new(std::env::var_os(variable).unwrap_or_else(|| OsString::from(default)))
+}
+
+impl Build {
+    pub fn execute(&self, out: &mut impl Write) -> Result<()> {
+        let targets = if self.target.is_empty() { vec![Device::open()?.target()] } else { self.target.clone() };
+        let mut metadata = MetadataCommand::new();
+        if let Some(path) = &self.manifest_path {
+            metadata.manifest_path(path);
+        }
+        let build_directory = PathBuf::from(metadata.no_deps().exec()?.target_directory);
+        let library = self.build_library()?;
+
+        // Not the system's temporary directory, from which programs may be forbidden to run.
+        let scratch = tempfile::tempdir_in(&build_directory).context("cannot make a temporary directory")?;
+        let staged = scratch.path().join("out");
+        std::fs::create_dir(&staged)?;
+        self.compile_kernels(&library, &targets, scratch.path(), &staged)?;
+
+        let directory = self.out.clone().unwrap_or_else(|| build_directory.join("wavesmith"));
+        std::fs::create_dir_all(&directory).with_context(|| format!("cannot create {}", directory.display()))?;
+        let mut files = Vec::new();
+        for entry in std::fs::read_dir(&staged)? {
+            let entry = entry?;
+            files.push((directory.join(entry.file_name()), crate::read(&entry.path())?));
+        }
+        files.sort();
+        write_whole(&files)?;
+        files.iter().try_for_each(|(path, _)| Ok(writeln!(out, "{}", path.display())?))
+    }
+
+    fn compile_kernels(&self, library: &Library, targets: &[Target], scratch: &Path, out: &Path) -> Result<()> {
+        for wavesmith in &library.wavesmiths {
+            let compiled = Command::new(link_builder(library, wavesmith, scratch)?)
+                .arg(out)
+                .args([&library.name, &(!self.no_bounds_checks).to_string(), &self.emit.join(",")])
+                .args(targets.iter().map(Target::to_string))
+                .output()?;
+            if compiled.status.code() != Some(NO_KERNELS) {
+                ensure!(compiled.status.success(), "{}", String::from_utf8_lossy(&compiled.stderr).trim_end());
+                return Ok(());
+            }
+        }
+        bail!("`{}` has no kernels; generic ones count only where `wavesmith::export!` names them", library.name)
+    }
+
+    fn build_library(&self) -> Result<Library> {
+        let mut cargo = tool("CARGO", "cargo");
+        cargo.args(["rustc", "--lib", "--crate-type=lib", "--message-format=json-render-diagnostics"]);
+        cargo.args(self.package.iter().flat_map(|package| ["--package", package]));
+        cargo.args(self.manifest_path.iter().flat_map(|path| [Path::new("--manifest-path"), path]));
+        cargo.args(self.features.iter().flat_map(|features| ["--features", features]));
+        cargo.args(self.all_features.then_some("--all-features"));
+        cargo.args(self.no_default_features.then_some("--no-default-features"));
+        let mut cargo = cargo.stdout(Stdio::piped()).spawn().context("cannot start cargo")?;
+
+        let (mut artifacts, mut link_flags) = (Vec::new(), Vec::new());
+        for message in Message::parse_stream(BufReader::new(cargo.stdout.take().context("cargo has no output")?)) {
+            match message? {
+                Message::CompilerArtifact(artifact) => artifacts.push(artifact),
+                Message::BuildScriptExecuted(script) => {
+                    link_flags.extend(script.linked_paths.iter().map(|path| format!("-L{path}")));
+                }
+                _ => {}
+            }
+        }
+        ensure!(cargo.wait()?.success(), "cargo could not build the library");
+
+        // Everything else is a dependency of the library, so it comes last.
+        let library = artifacts.last().context("cargo built nothing")?;
+        let name = library.target.name.replace('-', "_");
+        let wavesmiths = artifacts.iter().filter(|artifact| artifact.target.name == "wavesmith");
+        let wavesmiths = wavesmiths.filter_map(|artifact| Some(rlib(artifact).ok()?.to_owned())).collect();
+        link_flags.push(format!("--extern=kernels={}", rlib(library)?.display()));
+        let directories = artifacts.iter().flat_map(|artifact| &artifact.filenames).filter_map(|file| file.parent());
+        link_flags.extend(directories.map(|directory| format!("-Ldependency={directory}")));
+        link_flags.sort();
+        link_flags.dedup();
+        Ok(Library { name, link_flags, wavesmiths })
+    }
+}
+
+fn rlib(artifact: &Artifact) -> Result<&Path> {
+    let file = artifact.filenames.iter().find(|file| file.extension() == Some("rlib"));
+    Ok(file.with_context(|| format!("`{}` is not a Rust library", artifact.target.name))?.as_std_path())
+}
+
+fn link_builder(library: &Library, wavesmith: &Path, directory: &Path) -> Result<PathBuf> {
+    let source = directory.join("builder.rs");
+    let program = directory.join("builder").with_extension(std::env::consts::EXE_EXTENSION);
+    std::fs::write(&source, include_str!("builder.rs"))?;
+    let mut rustc = tool("RUSTC", "rustc");
+    // Aborting links with libraries of either panic strategy.
+    rustc.args(["--edition=2021", "-Cpanic=abort", "-Cstrip=debuginfo", "-o"]).args([&program, &source]);
+    rustc.arg(format!("--extern=wavesmith={}", wavesmith.display()));
+    let status = rustc.args(&library.link_flags).status().context("cannot start rustc")?;
+    ensure!(status.success(), "rustc could not link `{}` into a program", library.name);
+    Ok(program)
+}

@@ -1,0 +1,98 @@
+//! `inspect` and `run`.
+
+use std::fs;
+use std::process::Output;
+
+use tempfile::TempDir;
+use wavesmith::prelude::*;
+use wavesmith_testkit::Llvm;
+
+use crate::{assert_failure, success, wavesmith};
+
+#[kernel(group_size = 64)]
+fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+    let i = global_id().x;
+    if i < y.len() {
+        y[i] = a.mul_add(x[i], y[i]);
+    }
+}
+
+const Y: &str = "größe y.bin";
+
+fn floats(values: [f32; 2]) -> Vec<u8> {
+    values.map(f32::to_le_bytes).concat()
+}
+
+fn directory() -> TempDir {
+    let directory = tempfile::tempdir().unwrap();
+    saxpy::kernel().compile("gfx942".parse().unwrap()).unwrap().write(directory.path().join("k.hsaco")).unwrap();
+    fs::write(directory.path().join("x"), floats([1.0, 2.0])).unwrap();
+    fs::write(directory.path().join(Y), floats([10.0, 20.0])).unwrap();
+    directory
+}
+
+fn run(directory: &TempDir, group_size: &str, words: &[&str]) -> Output {
+    let start = ["run", "k.hsaco", "saxpy", "--groups", "1", "--group-size", group_size];
+    wavesmith(directory.path(), &[&start, words].concat())
+}
+
+fn y(directory: &TempDir) -> Vec<u8> {
+    fs::read(directory.path().join(Y)).unwrap()
+}
+
+#[test]
+fn run_writes_buffers_back_and_profiles() {
+    let (directory, buffer) = (directory(), format!("buf:{Y}"));
+    let printed =
+        success(run(&directory, "64", &["--profile", "--json", "f32:2", "buf:x", "u64:2", &buffer, "u64:0x2"]));
+    let profile: serde_json::Value = serde_json::from_str(&printed).unwrap();
+    assert!(profile["instructions"].as_u64() > Some(5) && profile["cycles"].as_u64() > Some(5), "{profile}");
+    assert_eq!(y(&directory), floats([12.0, 24.0]));
+
+    success(run(&directory, "64,1", &["bytes:0000803f", &buffer, "u64:2", &format!("buf:./{Y}"), "u64:2"]));
+    assert_eq!(y(&directory), floats([24.0, 48.0]));
+}
+
+#[test]
+fn a_run_that_fails_changes_nothing() {
+    let (directory, buffer) = (directory(), format!("buf:{Y}"));
+    for (words, status, phrase) in [
+        (&["f32:2", "buf:x", "u64:1", &buffer, "u64:2"][..], 1, "index out of bounds"),
+        (&["f32:2", "buf:x", "u64:9", &buffer, "u64:9"], 1, "global_load"),
+        (&["f32:2", "buf:x", "u64:2", &buffer], 1, "5 arguments, not 4"),
+        (&["f64:2", "buf:x", "u64:2", &buffer, "u64:2"], 1, "takes 4 bytes, not 8"),
+        (&["f32:2", "buf:absent", "u64:2", &buffer, "u64:2"], 1, "cannot read absent"),
+        (&["u32:-1"], 2, "u32:-1"),
+        (&["2.0"], 2, "expected u32:N"),
+    ] {
+        assert_failure(run(&directory, "64", words), status, phrase);
+    }
+    assert_failure(run(&directory, "32", &[]), 1, "fixed at [64, 1, 1]");
+    assert_eq!(y(&directory), floats([10.0, 20.0]));
+}
+
+#[test]
+fn inspect_describes_a_file_or_says_what_it_is() {
+    let directory = directory();
+    let printed = success(wavesmith(directory.path(), &["inspect", "k.hsaco", "--code"]));
+    for phrase in ["gfx942", "saxpy", "64 x 1 x 1", "VGPRs", "waves of 64", "24     8  pointer  y", "s_endpgm"] {
+        assert!(printed.contains(phrase), "`{phrase}` is not in: {printed}");
+    }
+    let whole = fs::read(directory.path().join("k.hsaco")).unwrap();
+    let bundle = b"__CLANG_OFFLOAD_BUNDLE__\0\0\0\0\0\0\0\0";
+    for (bytes, phrase) in [(&whole[..300], "truncated"), (b"text", "not a code object"), (bundle, "bundle")] {
+        fs::write(directory.path().join("bad"), bytes).unwrap();
+        assert_failure(wavesmith(directory.path(), &["inspect", "bad"]), 1, phrase);
+    }
+}
+
+#[test]
+fn clangs_files_work_too() {
+    let Some(llvm) = Llvm::find("clangs_files_work_too") else { return };
+    let source = r#"extern "C" __attribute__((global)) void saxpy(float *y, float a) { y[1] *= a; }"#;
+    let directory = directory();
+    fs::write(directory.path().join("k.hsaco"), llvm.compile_hip("gfx1100", &[], source).unwrap()).unwrap();
+    assert!(success(wavesmith(directory.path(), &["inspect", "k.hsaco"])).contains("waves of 32"));
+    success(run(&directory, "1", &[&format!("buf:{Y}"), "f32:-0.5"]));
+    assert_eq!(y(&directory), floats([10.0, -10.0]));
+}
