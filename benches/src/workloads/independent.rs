@@ -60,3 +60,21 @@ pub fn modpow(size: Size, rng: &mut Rng) -> Workload {
     let expected = after(&out, |out| twins::modpow::reference(grid, &exponents, out, base, modulus));
     Workload::new(twins::modpow::kernel(), grid).input(&exponents).output(&out, &expected).value(base).value(modulus)
 }
+
+pub fn nbody(size: Size, rng: &mut Rng) -> Workload {
+    let len = size.pick([70, 256, 1 << 14]);
+    let (grid, softening, force) = (Grid::cover(len, 256), 0.01, vec![twins::Vec3::default(); len]);
+    let bodies = random(len, || {
+        let [x, y, z] = [(); 3].map(|()| real(rng) as f32);
+        twins::Body { position: twins::Vec3 { x, y, z }, mass: rng.f32() }
+    });
+    let expected = after(&force, |force| twins::nbody::reference(grid, &bodies, force, softening));
+    Workload::new(twins::nbody::kernel(), grid).input(&bodies).output(&force, &expected).value(softening)
+}
+
+pub fn philox(size: Size, rng: &mut Rng) -> Workload {
+    let len = size.pick([300, 1 << 14, 1 << 22]);
+    let (grid, out, key0, key1) = (Grid::cover(len, 256), vec![[0; 4]; len], rng.u32(..), rng.u32(..));
+    let expected = after(&out, |out| twins::philox::reference(grid, out, key0, key1));
+    Workload::new(twins::philox::kernel(), grid).output(&out, &expected).value(key0).value(key1)
+}

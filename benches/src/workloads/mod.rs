@@ -1,5 +1,6 @@
 //! The inputs of each twin, from a fixed seed, with the outputs that rustc's own code gives for them.
 
+mod cooperative;
 mod independent;
 
 use fastrand::Rng;
@@ -35,7 +36,8 @@ macro_rules! builders {
 }
 
 const BUILDERS: &[(&str, Builder)] = builders! {
-    independent: saxpy zaxpy mandelbrot jacobi spmv modpow;
+    independent: saxpy zaxpy mandelbrot jacobi spmv modpow nbody philox;
+    cooperative: reduce scan histogram transpose sgemm zgemm fft;
 };
 
 /// The workloads whose names `wanted` accepts.

@@ -86,3 +86,60 @@ pub fn modpow(exponents: &[u64], out: &mut [u64], base: u64, modulus: u64) {
     }
     out[i] = result;
 }
+
+/// A point mass.
+#[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
+#[repr(C)]
+pub struct Body {
+    /// Where it is.
+    pub position: Vec3,
+    /// Its mass.
+    pub mass: f32,
+}
+
+/// A vector in space.
+#[derive(Clone, Copy, Debug, Default, PartialEq, DeviceCopy)]
+#[repr(C)]
+#[allow(missing_docs)]
+pub struct Vec3 {
+    pub x: f32,
+    pub y: f32,
+    pub z: f32,
+}
+
+/// The pull of all bodies on each one.
+#[kernel(group_size = 256)]
+pub fn nbody(bodies: &[Body], force: &mut [Vec3], softening: f32) {
+    let i = global_id().x;
+    if i >= bodies.len() {
+        return;
+    }
+    let me = bodies[i].position;
+    let mut f = Vec3 { x: 0.0, y: 0.0, z: 0.0 };
+    for other in bodies {
+        let (dx, dy, dz) = (other.position.x - me.x, other.position.y - me.y, other.position.z - me.z);
+        let r2 = dx * dx + dy * dy + dz * dz + softening;
+        let s = other.mass / (r2 * r2.sqrt());
+        f.x += dx * s;
+        f.y += dy * s;
+        f.z += dz * s;
+    }
+    force[i] = f;
+}
+
+/// Philox4x32-10 of the counter `(i, 0, 0, 0)`.
+#[kernel(group_size = 256)]
+pub fn philox(out: &mut [[u32; 4]], mut key0: u32, mut key1: u32) {
+    let i = global_id().x;
+    if i >= out.len() {
+        return;
+    }
+    let (mut a, mut b, mut c, mut d) = (i as u32, 0, 0u32, 0);
+    for _ in 0..10 {
+        let (p, q) = (a as u64 * 0xD251_1F53, c as u64 * 0xCD9E_8D57);
+        (a, b, c, d) = ((q >> 32) as u32 ^ b ^ key0, q as u32, (p >> 32) as u32 ^ d ^ key1, p as u32);
+        key0 = key0.wrapping_add(0x9E37_79B9);
+        key1 = key1.wrapping_add(0xBB67_AE85);
+    }
+    out[i] = [a, b, c, d];
+}

@@ -279,3 +279,128 @@ fn a_hazard_reaches_across_a_join() {
         Ok(())
     });
 }
+
+uniform_and_per_lane!(clamp_keeps_a_nan, nan_clamp, |x: f32| -> f32 { x.clamp(1.0, 2.0) }, f32::NAN => f32::NAN, 3.0 => 2.0);
+
+uniform_and_per_lane!(subnormal_results_are_kept, subnormal_results,
+    |x: (f32, f16, f16)| -> (u32, u16) { (x.0.exp2().to_bits(), (x.1 * x.2).to_bits()) },
+    (-140.0, f16::MIN_POSITIVE, f16::from_f32(0.5)) => (0x200, 0x200));
+
+#[test]
+fn arguments_keep_their_alignment() {
+    #[derive(Clone, Copy, DeviceCopy)]
+    #[repr(C, align(16))]
+    struct Pair(f32, f32);
+
+    #[kernel]
+    fn aligned(a: u8, b: Pair, c: u16, d: f64, out: &mut f64) {
+        *out = a as f64 + b.0 as f64 + b.1 as f64 + c as f64 + d;
+    }
+    on_each_family(|device| {
+        let code = aligned::kernel().compile(device.target())?;
+        assert!(code.resources().arguments.iter().map(|argument| argument.offset).eq([0, 16, 32, 40, 48]));
+        let out =
+            output(device, 1, |out| aligned::launch(device, Grid::new(1, 1), 1, Pair(20.0, 300.0), 4000, 0.5, out))?;
+        assert_eq!(out, [4321.5]);
+        Ok(())
+    });
+}
+
+#[test]
+fn shared_address_zero_is_not_null() {
+    #[kernel]
+    #[allow(useless_ptr_null_checks)]
+    fn first_of_shared(out: &mut [bool], index: usize, null: *const u32, pointers: &mut [*const u32]) {
+        let mut tile = shared::<[u32; 64]>();
+        tile[local_id().x] = 1;
+        pointers[local_id().x] = null;
+        barrier();
+        out[0] = tile.first().is_some();
+        out[1] = tile.get(index).is_some();
+        out[2] = tile.as_ptr().is_null();
+        out[3] = pointers[63 - local_id().x].is_null();
+    }
+    on_each_family(|device| {
+        let mut pointers = device.upload(&[std::ptr::dangling(); 64])?;
+        let out = output(device, 4, |out| {
+            first_of_shared::launch(device, one_group(), out, 0, std::ptr::null(), &mut pointers)
+        })?;
+        assert_eq!(out, [true, true, false, true]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_barrier_is_not_copied_into_both_arms() {
+    #[kernel]
+    fn pass_two_values(out: &mut [u32]) {
+        let (mut cell, t) = (shared::<u32>(), local_id().x);
+        if t == 0 {
+            *cell = 7;
+        }
+        barrier();
+        let first = *cell;
+        barrier();
+        if t == 0 {
+            *cell = 8;
+        }
+        barrier();
+        out[t] = first + *cell;
+    }
+    on_each_family(|device| {
+        assert_eq!(output(device, 128, |out| pass_two_values::launch(device, Grid::new(1, 128), out))?, [15; 128]);
+        Ok(())
+    });
+}
+
+#[test]
+fn float_atomics_are_not_combined_per_wave() {
+    #[kernel]
+    fn add_to_one(total: &AtomicF32, seen: &mut [f32], addend: f32) {
+        seen[local_id().x] = total.fetch_add(addend, Ordering::Relaxed);
+    }
+    on_each_family(|device| {
+        let mut total = device.upload(&[1.0])?;
+        let mut seen =
+            output(device, 64, |seen| add_to_one::launch(device, one_group(), &mut total, seen, f32::INFINITY))?;
+        seen.sort_by(f32::total_cmp);
+        assert_eq!(seen, per_lane(|t| if t == 0 { 1.0 } else { f32::INFINITY }));
+        Ok(())
+    });
+}
+
+#[test]
+fn parked_registers_survive_divergence() {
+    /// More uniform values than there are scalar registers, live across a divergent loop and an untaken branch.
+    #[kernel]
+    fn many_live_values(out: &mut [u32], values: &[u32; 120], never: usize) {
+        let t = local_id().x;
+        let mut live = *values;
+        for k in 0..120 {
+            live[k] = live[k].wrapping_mul(live[(k + 1) % 120]);
+        }
+        let mut sum = 0u32;
+        for round in 0..t % 4 {
+            for value in live {
+                sum = (sum ^ value).wrapping_add(round as u32);
+            }
+        }
+        if t == never {
+            out[0] = sum;
+        }
+        for value in live {
+            sum = sum.rotate_left(1).wrapping_add(value);
+        }
+        out[t] = sum;
+    }
+    let (values, mut expected) = (std::array::from_fn(|k| 2 * k as u32 + 1), [0; 64]);
+    many_live_values::reference(one_group(), &mut expected, &values, 64);
+    on_each_family(|device| {
+        let values = device.upload(&[values])?;
+        assert_eq!(
+            output(device, 64, |out| many_live_values::launch(device, one_group(), out, &values, 64))?,
+            expected
+        );
+        Ok(())
+    });
+}

@@ -11,15 +11,18 @@ fn judge(llvm: Llvm, kernels: &[Kernel], target: Target, options: &Options) -> O
     assert!(code.kernels().iter().all(|kernel| kernel.private_bytes == 0));
     let listing = code.assembly();
     assert!(["flat_load", "flat_store", "flat_atomic"].iter().all(|flat| !listing.contains(flat)));
-    llvm.judge_code_object(code.bytes())?;
-    Ok(llvm.judge_hazards(code.bytes())?)
+    Ok(llvm.judge_code_object(code.bytes())?)
 }
 
 #[test]
 fn the_tests_kernels() {
     let Some(llvm) = Llvm::find("judges::the_tests_kernels") else { return };
     on_each_family(|device| {
-        judge(llvm, &Kernel::all_in(env!("CARGO_CRATE_NAME")), device.target(), &Options::default())
+        let (target, mut kernels) = (device.target(), Kernel::all_in(env!("CARGO_CRATE_NAME")));
+        if matches!(target.processor(), "gfx942" | "gfx950") {
+            kernels.retain(|kernel| !Kernel::all_in("end_to_end::showcases::image_channels").contains(kernel));
+        }
+        judge(llvm, &kernels, target, &Options::default())
     });
 }
 

@@ -1,0 +1,107 @@
+//! Fourier transforms of any length, by Stockham's algorithm: one pass per factor, and no reordering pass.
+
+use wavesmith::Error;
+use wavesmith::prelude::*;
+
+use crate::{GROUP, require};
+
+/// A plan for discrete Fourier transforms of one length.
+///
+/// A transform costs its length times the sum of that length's prime factors, so a large prime factor is slow.
+#[derive(Debug)]
+pub struct Fft<T> {
+    device: Device,
+    /// `exp(-2πik / len)` for each `k`.
+    roots: Buffer<Complex<T>>,
+    radices: Vec<u32>,
+    scratch: Buffer<Complex<T>>,
+}
+
+#[derive(Clone, Copy, DeviceCopy)]
+struct Pass {
+    radix: u32,
+    /// The length of the transforms that earlier passes have finished.
+    done: u32,
+    inverse: bool,
+}
+
+impl<T: Real> Fft<T> {
+    /// A plan for `len` points on `device`.
+    pub fn new(device: &Device, len: usize) -> Result<Fft<T>, Error> {
+        require((1..1 << 31).contains(&len), || format!("an FFT has from 1 to 2^31 - 1 points, not {len}"))?;
+        let root = |k| Complex64::cis(-std::f64::consts::TAU * k as f64 / len as f64);
+        let roots: Vec<_> = (0..len).map(root).map(|z| Complex::new(T::from_f64(z.re), T::from_f64(z.im))).collect();
+        let (roots, scratch) = (device.upload(&roots)?, device.zeros(len)?);
+        Ok(Fft { device: device.clone(), roots, radices: radices(len as u32), scratch })
+    }
+
+    /// Queues `X[k] = Σ x[j] exp(-2πijk / len)`, in place, for each run of `len` elements in `data`.
+    pub fn forward(&mut self, stream: &Stream, data: &mut BufferSlice<Complex<T>>) -> Result<(), Error> {
+        self.transform(stream, data, false)
+    }
+
+    /// Queues the inverse of [`forward`](Self::forward), which includes dividing by the length.
+    pub fn inverse(&mut self, stream: &Stream, data: &mut BufferSlice<Complex<T>>) -> Result<(), Error> {
+        self.transform(stream, data, true)
+    }
+
+    fn transform(&mut self, stream: &Stream, data: &mut BufferSlice<Complex<T>>, inverse: bool) -> Result<(), Error> {
+        let (len, total) = (self.roots.len(), data.len());
+        require(total.is_multiple_of(len), || format!("{total} elements are no whole number of {len}-point signals"))?;
+        if total == 0 {
+            return Ok(());
+        }
+        if self.scratch.len() < total {
+            self.scratch = self.device.zeros(total)?;
+        }
+        let (mut from, mut to, mut done) = (data, self.scratch.slice_mut(..total)?, 1);
+        for &radix in &self.radices {
+            combine::launch::<T>(
+                stream,
+                Grid::cover(total, GROUP),
+                from,
+                to,
+                &self.roots,
+                Pass { radix, done, inverse },
+            )?;
+            (from, to, done) = (to, from, done * radix);
+        }
+        if self.radices.len().is_multiple_of(2) { Ok(()) } else { stream.copy(from, to) }
+    }
+}
+
+/// The factors of `len`: fours, which cost what two twos do in half the passes, and then primes.
+fn radices(mut len: u32) -> Vec<u32> {
+    let mut radices = Vec::new();
+    for radix in [4].into_iter().chain(2..=len.isqrt()) {
+        while len.is_multiple_of(radix) {
+            radices.push(radix);
+            len /= radix;
+        }
+    }
+    radices.extend((len > 1).then_some(len));
+    radices
+}
+
+/// Joins `radix` transforms of length `done` into one. Each work-item makes one element.
+#[kernel(group_size = GROUP, contract)]
+fn combine<T: Real>(from: &[Complex<T>], to: &mut [Complex<T>], roots: &[Complex<T>], pass: Pass) {
+    let i = global_id().x;
+    if i >= to.len() {
+        return;
+    }
+    let (len, joined) = (roots.len() as u32, pass.done * pass.radix);
+    let point = i as u32 % len;
+    let first = i - point as usize + (point / joined * pass.done + point % pass.done) as usize;
+    let (stride, turn) = (len / pass.radix, point % joined * (len / joined));
+    let (mut sum, mut angle) = (from[first], 0);
+    for part in 1..pass.radix {
+        angle += turn;
+        if angle >= len {
+            angle -= len;
+        }
+        let root = roots[angle as usize];
+        sum += from[first + (part * stride) as usize] * if pass.inverse { root.conj() } else { root };
+    }
+    to[i] = if pass.inverse { sum / T::from_f64(pass.radix as f64) } else { sum };
+}
