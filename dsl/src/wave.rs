@@ -28,7 +28,9 @@ fn gather<T>(value: T, source: u32) -> T {
 /// `value` as lane `source` has it, if that `is_in_range` and active.
 #[mirror]
 fn gather_or<T>(value: T, source: u32, is_in_range: bool, fallback: T) -> T {
-    let (gathered, is_active) = (gather(value, source), ballot(true) >> source & 1 != 0);
+    // Signed shifts leave a full wave's ballot as it is, so that the test folds away.
+    let (gathered, active) = (gather(value, source), ballot(true));
+    let is_active = if size() == 64 { active as i64 >> source & 1 != 0 } else { active as i32 >> source & 1 != 0 };
     if is_in_range & is_active { gathered } else { fallback }
 }
 

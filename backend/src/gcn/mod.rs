@@ -23,9 +23,6 @@ pub use self::statics::Statics;
 use crate::ir::{Function, Location};
 use crate::{Error, Options};
 
-/// Registers that scheduling leaves unused, because allocation cannot pack tuples perfectly.
-const FRAGMENTATION_ALLOWANCE: u16 = 2;
-
 /// Requires a function that has been through `expand`, and a target with the function's wave size.
 pub fn generate(
     function: &mut Function,
@@ -42,8 +39,9 @@ pub fn generate(
 
     let liveness = Liveness::compute(&program)?;
     let ceiling = |demand: u16| {
-        let room = hardware.vectors_at_same_occupancy(demand.saturating_add(FRAGMENTATION_ALLOWANCE));
-        room.min(budget.vectors).saturating_sub(FRAGMENTATION_ALLOWANCE)
+        // An eighth stays unused, because allocation cannot pack tuples perfectly.
+        let room = hardware.vectors_at_same_occupancy(demand.saturating_add(demand / 16)).min(budget.vectors);
+        room - room / 8
     };
     schedule::schedule(&mut program, &liveness, &hardware, ceiling);
 
