@@ -37,7 +37,7 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 /// Lets kernels call a function, or the methods of an `impl` or a trait. They stay callable on the host.
 ///
 /// On a struct or an enum, it lets kernels use the type for their variables even if it holds references. Placed above
-/// `#[derive]`, it also lets them use a derived `PartialEq`.
+/// `#[derive]`, it also lets them use a derived `PartialEq`, `PartialOrd` or `Ord`.
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     if let Some(option) = options.into_iter().next() {

@@ -22,7 +22,7 @@ pub fn allow_lints() -> TokenStream {
     quote! {
         #[allow(warnings, unused, deprecated, nonstandard_style, overflowing_literals, irrefutable_let_patterns)]
         #[allow(unreachable_pub, unused_qualifications, unused_results, trivial_casts, trivial_numeric_casts)]
-        #[allow(missing_docs, missing_debug_implementations, missing_copy_implementations, single_use_lifetimes)]
+        #[allow(missing_debug_implementations, missing_copy_implementations, single_use_lifetimes)]
         #[allow(refining_impl_trait, non_local_definitions, private_bounds, private_interfaces, unused_lifetimes)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
     }

@@ -14,7 +14,7 @@ impl PartialEq for () {
 #[mirror]
 impl PartialEq for Ordering {
     fn eq(&self, other: &Ordering) -> bool {
-        intrinsic!(Builtin::SameVariant)
+        intrinsic!(Builtin::CompareVariants(BinaryOp::Eq))
     }
 }
 

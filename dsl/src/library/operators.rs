@@ -109,7 +109,7 @@ pub trait PartialEq<Rhs: ?Sized = Self>: cmp::PartialEq<Rhs> {
 #[mirror]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be ordered against `{Rhs}` in device code",
-    note = "write an `impl PartialOrd` with `#[device]`"
+    note = "add `#[device]` to the `impl PartialOrd`, or above the type's `#[derive(PartialOrd)]`"
 )]
 pub trait PartialOrd<Rhs: ?Sized = Self>: cmp::PartialOrd<Rhs> + cmp::PartialEq<Rhs> {
     fn partial_cmp(&self, other: &Rhs) -> Option<Ordering>;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use wavesmith_backend::mir::{BinaryOp, Expr, ExprKind, Exprs, Int, PointerKind, Ty, TyKind};
+use wavesmith_backend::mir::{Expr, ExprKind, Exprs, Int, PointerKind, Ty, TyKind};
 
 use super::{Builder, Expect, Result};
 use crate::stage::tree::{self, ProbeId};
@@ -146,8 +146,8 @@ impl Builder<'_> {
             }
             (Builtin::Index, &[slice, index]) => ExprKind::Borrow(self.element(slice, index)?),
             (Builtin::Cast, &[operand]) => return self.cast(operand, result),
-            (Builtin::SameVariant, &[left, right]) => {
-                ExprKind::Binary(BinaryOp::Eq, self.discriminant(left)?, self.discriminant(right)?)
+            (Builtin::CompareVariants(op), &[left, right]) => {
+                ExprKind::Binary(op, self.discriminant(left)?, self.discriminant(right)?)
             }
             (Builtin::WholeWave, &[active, inactive, closure]) => self.whole_wave(active, inactive, closure)?,
             (Builtin::Value(evaluate), []) => ExprKind::Constant(evaluate().ok_or_else(|| self.not_constant(result))?),

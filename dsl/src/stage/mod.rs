@@ -98,8 +98,8 @@ pub enum Builtin {
     Index,
     /// `(A) -> B`, as `as` does. It does nothing between types that are described alike.
     Cast,
-    /// `(&E, &E) -> bool`, for an enum.
-    SameVariant,
+    /// `(&E, &E) -> bool`: compares the discriminants of an enum.
+    CompareVariants(BinaryOp),
     /// `(T, T, F) -> R`: calls the closure with every lane on, as [`ExprKind::WholeWave`](wavesmith_backend::mir::ExprKind) says.
     WholeWave,
     /// `() -> T`: the value that the host gives.
@@ -109,13 +109,20 @@ pub enum Builtin {
 }
 
 impl Builtin {
-    /// The `==` of a fieldless enum with these variants, if it does what a derived one does.
-    pub fn same_variant<E: PartialEq>(variants: &[E]) -> Builtin {
-        let row = |(i, left): (usize, &E)| variants.iter().enumerate().all(|(j, right)| (left == right) == (i == j));
-        if variants.iter().enumerate().all(row) {
-            Builtin::SameVariant
+    /// The comparison `op` of a fieldless enum, if `host` does what a derived one does with these variants and their
+    /// discriminants.
+    pub fn compare_variants<E>(variants: &[(E, i64)], op: BinaryOp, host: fn(&E, &E) -> bool) -> Builtin {
+        let derived = match op {
+            BinaryOp::Lt => i64::lt,
+            BinaryOp::Le => i64::le,
+            BinaryOp::Gt => i64::gt,
+            BinaryOp::Ge => i64::ge,
+            _ => i64::eq,
+        };
+        if variants.iter().all(|(left, i)| variants.iter().all(|(right, j)| host(left, right) == derived(i, j))) {
+            Builtin::CompareVariants(op)
         } else {
-            Builtin::Refused("this enum's `==` is not the derived one; call a `#[device]` method instead")
+            Builtin::Refused("this enum's comparison is not the derived one; call a `#[device]` method instead")
         }
     }
 }

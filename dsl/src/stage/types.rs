@@ -11,6 +11,7 @@ use wavesmith_backend::mir::{Constant, Enum, Field, Layout, Record, Role, Tag, T
     message = "`{Self}` cannot be used in device code",
     label = "not a device type",
     note = "device code has no heap: use slices and arrays in place of `Vec`, `String` and `Box`",
+    note = "to pass a function, write a closure that calls it",
     note = "to a type of your own, add `#[derive(Clone, Copy, DeviceCopy)]`, or `#[device]` if it holds references"
 )]
 pub trait DeviceType {

@@ -261,6 +261,13 @@ conform! {
         (first, seen)
     }
 
+    fn functions_as_arguments(a: f32, b: f32) -> (f32, f32, u32) {
+        let values = [a, b, 2.0];
+        let roots = values.iter().copied().map(root).map(f32::abs).fold(0.5, f32::max);
+        let wrapped = Some([a]).map(Vector).map(Some).map_or(0.0, |inner| inner.unwrap().0[0]);
+        (roots, wrapped, four_times(u32::reverse_bits, b as u32))
+    }
+
     fn unsafe_functions(a: u32, b: u32) -> u32 {
         // SAFETY: both pointers come from references.
         unsafe { read(&a) ^ read(&b as *const u32) }

@@ -5,7 +5,7 @@ use wavesmith::prelude::*;
 use crate::harness::{Edges, conform};
 
 #[device]
-#[derive(Clone, Copy, Debug, Default, PartialEq, DeviceCopy)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, DeviceCopy)]
 struct Padded<T> {
     small: u8,
     large: T,
@@ -23,7 +23,8 @@ struct Packed {
     word: u32,
 }
 
-#[derive(Clone, Copy, Debug, DeviceCopy)]
+#[device]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, DeviceCopy)]
 #[repr(u8)]
 enum Tight {
     Empty = 3,
@@ -38,7 +39,7 @@ enum Loose<T> {
     Other(T),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, DeviceCopy)]
 #[repr(i16)]
 enum Level {
     Low = -2,
@@ -117,6 +118,16 @@ conform! {
         (tight, loose, level, level as i32 + (level == Level::Middle) as i32)
     }
 
+    fn derived_comparisons(given: Tight, x: f32) -> ([bool; 7], Level, Tight) {
+        let (other, level) = if x < 1.0 { (Tight::Pair(7, x as u64), Level::High) } else { (Tight::Empty, Level::Low) };
+        let (first, second) = (Padded { small: 1, large: x, flag: true }, Padded { small: 1, large: 3.0, flag: false });
+        (
+            [given == other, given < other, first < second, first >= second, level < Level::Middle, level >= Level::High, level != Level::Low],
+            level.max(Level::Middle),
+            given.min(other),
+        )
+    }
+
     fn unions(x: f32, n: u16) -> (u16, f32) {
         let mut bits = Bits { float: if x.is_nan() { 1.0 } else { x } };
         // SAFETY: every bit pattern is a value of either field.
@@ -137,7 +148,7 @@ conform! {
         (
             PRIMES[a as usize % 8] + PRIMES[0] + copy[b as usize % 8],
             ROOTS[b as usize % LOCAL],
-            ODD[a as usize % ODD.len()] + extra,
+            ODD[a as usize % ODD.len()] + extra + b"abc"[b as usize % 3],
             total(&PRIMES),
             const { LOCAL * 2 } + u16::MAX as usize,
         )

@@ -3,6 +3,7 @@
 mod calls;
 mod control;
 mod data;
+mod expansion;
 mod harness;
 mod operators;
 mod patterns;

@@ -2,8 +2,11 @@
 
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Pat, PathSegment, Result};
+use syn::{
+    Error, Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Pat, PathSegment, Result, Token, parse_quote_spanned,
+};
 
 use super::expression::last_name;
 use super::pattern::Refutable;
@@ -24,11 +27,42 @@ const FLOAT_METHODS: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt cei
     is_subnormal ln ln_1p log log10 log2 max midpoint min mul_add powf powi recip rem_euclid round round_ties_even \
     signum sin sin_cos sinh sqrt tan tanh to_bits to_degrees to_radians trunc";
 
+/// std's methods whose last argument is a function of no, one or two arguments.
+const TAKING_FUNCTIONS: [&str; 3] = [
+    "ok_or_else then_with",
+    "all and_then any filter filter_map find find_map for_each is_none_or is_ok_and is_some_and map map_err map_or \
+     max_by_key min_by_key position take_while",
+    "fold max_by min_by reduce",
+];
+
+const BINARY_METHODS: &str = "add sub mul div rem bitand bitor bitxor min max cmp atan2 copysign hypot pow powf powi";
+
 /// As many as `__twin::Arity` has.
 const MOST_ARGUMENTS: usize = 24;
 
 fn lists(list: &str, name: &str) -> bool {
     list.split(' ').any(|listed| listed == name)
+}
+
+fn is_type(owner: &PathSegment) -> bool {
+    is_capitalised(&owner.ident) || lists(LOWER_CASE_TYPES, &owner.ident.to_string())
+}
+
+/// If `path` must be a function, as the last argument of `method` or by its own looks, how many arguments it takes.
+/// A wrong answer is a type error in the probed copy, never a wrong call.
+fn arity(path: &ExprPath, method: &str) -> Option<usize> {
+    let mut segments = path.path.segments.iter().rev();
+    let name = &segments.next()?.ident;
+    // A user's method may have one of these names and take a constant.
+    let is_constant =
+        is_capitalised(name) && !(method.starts_with("map") && name.to_string().contains(char::is_lowercase));
+    if !is_constant && let Some(count) = TAKING_FUNCTIONS.iter().position(|methods| lists(methods, method)) {
+        return Some(count);
+    }
+    let is_associated = !is_capitalised(name) && segments.next().is_some_and(is_type);
+    let name = name.to_string();
+    let operation = name.trim_start_matches("wrapping_").trim_start_matches("saturating_");
+    (is_associated || lists("Some Ok Err", &name)).then(|| 1 + usize::from(lists(BINARY_METHODS, operation)))
 }
 
 impl Body<'_> {
@@ -38,7 +72,7 @@ impl Body<'_> {
         let (method, turbofish) = (twin_name(&call.method), &call.turbofish);
         let slot = self.slot(span);
         let number = self.record_method(span, &slot, "");
-        let (arguments, trees) = self.expected(&call.args)?;
+        let (arguments, trees) = self.arguments(&call.args, &call.method.to_string())?;
         let tree = quote!(Method(#number, &#receiver_tree, &[#(#trees),*]));
         let probed = quote_spanned! {generated(span)=>
             __gate.receiver(&#receiver).peel().#method #turbofish(#(#arguments),*).returned(#slot)
@@ -57,7 +91,7 @@ impl Body<'_> {
                 return Ok(Piece { probed: quote!((#probed)(#(#arguments),*)), tree });
             }
         };
-        let (arguments, trees) = self.expected(&call.args)?;
+        let (arguments, trees) = self.arguments(&call.args, "")?;
         let mut segments = path.path.segments.iter().rev();
         let (Some(name), owner) = (segments.next(), segments.next()) else {
             return Err(Error::new_spanned(path, "expected a function's name"));
@@ -72,8 +106,6 @@ impl Body<'_> {
             };
             return Ok(self.constructed(span, constructor, usage));
         }
-        let is_type =
-            |owner: &PathSegment| is_capitalised(&owner.ident) || lists(LOWER_CASE_TYPES, &owner.ident.to_string());
         let (slot, here) = (self.slot(span), generated(name.ident.span()));
         let (probed, number) = if path.qself.is_some() || owner.is_some_and(is_type) {
             let owner_name = owner.map(|owner| owner.ident.to_string()).unwrap_or_default();
@@ -91,6 +123,24 @@ impl Body<'_> {
         };
         let tree = self.node(span, quote!(Call(#number, &[#(#trees),*])));
         Ok(Piece { probed: quote_spanned!(here=> #probed.returned(#slot)), tree })
+    }
+
+    /// The arguments of `method`, or of a function, with a closure in place of each function's name.
+    fn arguments(
+        &mut self,
+        arguments: &Punctuated<Expr, Token![,]>,
+        method: &str,
+    ) -> Result<(Vec<TokenStream>, Vec<TokenStream>)> {
+        let closure = |(index, argument): (usize, &Expr)| {
+            let Expr::Path(path) = unwrapped(argument) else { return None };
+            let method = if index + 1 == arguments.len() { method } else { "" };
+            let count = arity(path, method).filter(|_| self.variable(path).is_none())?;
+            let span = generated(path.span());
+            let names: Vec<_> = (0..count).map(|index| format_ident!("__passed{index}", span = span)).collect();
+            Some(parse_quote_spanned!(span=> |#(#names),*| #path(#(#names),*)))
+        };
+        let closures: Vec<Option<Expr>> = arguments.iter().enumerate().map(closure).collect();
+        self.expected(arguments.iter().zip(&closures).map(|(argument, closure)| closure.as_ref().unwrap_or(argument)))
     }
 
     /// `Type::name(..)`, `Trait::name(..)` or `<Type as Trait>::name(..)`.

@@ -21,6 +21,7 @@ impl Body<'_> {
             return Ok(self.typed_literal(span, piece, usage));
         }
         let Piece { probed, tree } = match expression {
+            Expr::Lit(bytes) if matches!(bytes.lit, Lit::ByteStr(_)) => self.constant(span, bytes),
             Expr::Lit(literal) => Piece { probed: quote!(#literal), tree: plain_literal(&literal.lit)? },
             Expr::Path(path) if is_none(path) => {
                 let none = Piece { probed: quote!(#path), tree: quote!(Construct("None", &[], None)) };

@@ -1,5 +1,7 @@
 //! What the host and the compiler must know about a user's struct, enum or union.
 
+mod compare;
+
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -8,7 +10,6 @@ use syn::spanned::Spanned;
 use syn::{Data, DataEnum, DeriveInput, Field, Generics, Ident, Member, Meta, Result, Token, parse_quote};
 
 use crate::bounds::device_generics;
-use crate::mirror;
 use crate::paths::{allow_lints, wavesmith};
 
 /// A struct or a union has one of these, and an enum one for each variant.
@@ -43,8 +44,8 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
     }
     let shape = Shape::of(input)?;
     let (layout, descriptor) = (shape.host_layout(), shape.descriptor());
-    let equality = shape.is_fieldless_enum().then(|| shape.checked_equality());
-    Ok(quote!(#layout #descriptor #equality))
+    let comparisons = shape.is_fieldless_enum().then(|| shape.checked_comparisons());
+    Ok(quote!(#layout #descriptor #comparisons))
 }
 
 /// `#[device]` on a struct or an enum, which also sees the `#[derive]` attributes below it.
@@ -52,9 +53,22 @@ pub fn local_type(input: &DeriveInput) -> Result<TokenStream> {
     let (shape, derived) = (Shape::of(input)?, listed_in(input, "derive")?);
     let derives = |name: &str| derived.iter().any(|derive| derive == name);
     let descriptor = (!derives("DeviceCopy")).then(|| shape.descriptor());
-    let has_equality = derives("DeviceCopy") && shape.is_fieldless_enum();
-    let equality = (derives("PartialEq") && !has_equality).then(|| shape.derived_equality());
-    Ok(quote!(#descriptor #equality))
+    let is_checked = derives("DeviceCopy") && shape.is_fieldless_enum();
+    let comparisons = (!is_checked).then(|| shape.derived_comparisons(derives));
+    let (name, (parameters, arguments, where_clause)) = (&input.ident, input.generics.split_for_impl());
+    let allow = allow_lints();
+    Ok(quote! {
+        #descriptor
+        #comparisons
+        // The two conflict if the type has a destructor, and rustc's message has the trait's name.
+        #allow
+        const _: () = {
+            trait DeviceCodeCannotRunDrop {}
+            #[allow(drop_bounds)]
+            impl<T: ::core::ops::Drop> DeviceCodeCannotRunDrop for T {}
+            impl #parameters DeviceCodeCannotRunDrop for #name #arguments #where_clause {}
+        };
+    })
 }
 
 /// The names in every `#[attribute(..)]` of the type.
@@ -228,33 +242,5 @@ impl<'a> Shape<'a> {
                 #constant
             }
         }
-    }
-
-    /// A derive cannot see its neighbours. For a fieldless enum it need not: staging tries `==` on every pair.
-    fn checked_equality(&self) -> TokenStream {
-        let (name, paths) = (&self.input.ident, self.variants.iter().map(|variant| &variant.path));
-        let mut generics = self.input.generics.clone();
-        // The unused lifetime makes a bound that does not hold a condition rather than an error.
-        generics.make_where_clause().predicates.push(parse_quote!(for<'unused> Self: ::core::cmp::PartialEq));
-        let (parameters, arguments, where_clause) = generics.split_for_impl();
-        mirror::trait_implementation(parse_quote! {
-            impl #parameters PartialEq for #name #arguments #where_clause {
-                fn eq(&self, other: &Self) -> bool { intrinsic!(Builtin::same_variant::<Self>(&[#(#paths {}),*])) }
-            }
-        })
-    }
-
-    fn derived_equality(&self) -> TokenStream {
-        let arms = self.variants.iter().map(|variant| {
-            let ((left, left_names), (right, right_names)) = (variant.pattern("left"), variant.pattern("right"));
-            quote!((#left, #right) => true #(&& *#left_names == *#right_names)*)
-        });
-        let generics = device_generics(&self.generics_with(quote!(::core::cmp::PartialEq)));
-        let (name, (parameters, arguments, where_clause)) = (&self.input.ident, generics.split_for_impl());
-        mirror::trait_implementation(parse_quote! {
-            impl #parameters PartialEq for #name #arguments #where_clause {
-                fn eq(&self, other: &Self) -> bool { match (self, other) { #(#arms,)* _ => false } }
-            }
-        })
     }
 }

@@ -1,0 +1,54 @@
+//! What the macros leave in a user's crate: no warning, no `unsafe`, and errors at the user's lines.
+
+#![forbid(unsafe_code)]
+#![deny(warnings, missing_debug_implementations, unused_qualifications, unused_results, clippy::pedantic)]
+
+use wavesmith::prelude::*;
+
+#[derive(Clone, Copy, Debug, DeviceCopy)]
+#[repr(u8)]
+enum Side {
+    Left,
+    Right,
+}
+
+#[device]
+trait Sign {
+    fn sign(self) -> i32;
+}
+
+#[device]
+impl Sign for Side {
+    fn sign(self) -> i32 {
+        match self {
+            Side::Left => -1,
+            Side::Right => 1,
+        }
+    }
+}
+
+/// Hides a crate and a name of the prelude.
+#[device]
+fn half(value: i32) -> i32 {
+    #[device]
+    fn shared(value: i32) -> i32 {
+        value / 2
+    }
+    shared(value)
+}
+
+#[kernel]
+fn signed_halves(sides: &[Side], r#in: i32, out: &mut [i32]) {
+    for (side, out) in sides.iter().zip(out) {
+        *out = side.sign() * half(r#in);
+    }
+}
+
+#[test]
+fn a_crate_may_forbid_unsafe_code_and_deny_warnings() {
+    for device in crate::harness::simulators() {
+        let (sides, mut out) = (device.upload(&[Side::Left, Side::Right]).unwrap(), device.zeros(2).unwrap());
+        signed_halves::launch(&device, Grid::new(1, 1), &sides, 10, &mut out).unwrap();
+        assert_eq!(out.to_vec().unwrap(), [-5, 5]);
+    }
+}
