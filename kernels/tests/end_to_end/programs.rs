@@ -1,13 +1,28 @@
 //! The whole programs among the examples.
 
-#[allow(dead_code, reason = "its `main`")]
+#![allow(dead_code, reason = "each has a `main`")]
+
+#[path = "../../examples/conjugate_gradients.rs"]
+mod conjugate_gradients;
 #[path = "../../examples/mandelbrot.rs"]
 mod mandelbrot;
+#[path = "../../examples/schroedinger.rs"]
+mod schroedinger;
 
 use std::collections::BTreeSet;
 use std::io::Cursor;
 
-use crate::harness::on_one_chip;
+use crate::harness::{on_one_chip, on_targets, target};
+
+#[test]
+fn a_wave_packet_follows_the_exact_solution() {
+    on_targets(["gfx90a", "gfx1201"].map(target), |device| Ok(schroedinger::run(device)?));
+}
+
+#[test]
+fn conjugate_gradients_find_a_known_solution() {
+    on_targets(["gfx942", "gfx1100"].map(target), |device| Ok(conjugate_gradients::run(device)?));
+}
 
 #[test]
 fn mandelbrot_draws_the_set() {
