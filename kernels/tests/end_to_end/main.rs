@@ -9,6 +9,7 @@ mod code_objects;
 mod errors;
 mod hard_cases;
 mod harness;
+mod interface;
 mod judges;
 mod library;
 mod panics;

@@ -75,7 +75,7 @@ fn floats(values: &[f64]) {
 #[kernel]
 fn others(values: &[i64]) {
     let i = global_id().x;
-    let (v, parity) = (&values[i], if i % 2 == 0 { "even" } else { "\"odd\"\n" });
+    let (v, parity) = (&values[i], if i & 1 == 0 { "even" } else { "\"odd\"\n" });
     println!();
     print!("{{{}}} {0} {name} {} ", i, "text {}", name = &v);
     println!("{parity} {parity:?} [{parity:>8.3}]");
