@@ -1,0 +1,137 @@
+//! `cargo self-check [WORD]..`: runs the conformance tests on the open device and prints a report for a bug.
+//!
+//! The tests run on the device that `WAVESMITH_DEVICE` names, and say so with a line `on DEVICE`.
+
+use std::io::{BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use cargo_metadata::Message;
+use wait_timeout::ChildExt;
+use wavesmith_runtime::Device;
+
+const CHOICE: &str = "WAVESMITH_DEVICE";
+/// Each package with its test binary.
+const SUITES: [(&str, &str); 2] = [("wavesmith", "language"), ("wavesmith-kernels", "end_to_end")];
+const TIME_LIMIT: Duration = Duration::from_secs(120);
+/// How much of the end of a failure's output is reported.
+const SHOWN_LINES: usize = 12;
+const SHOWN_COLUMNS: usize = 300;
+
+/// A test binary.
+struct Suite {
+    name: String,
+    executable: PathBuf,
+    /// Of its package, where cargo would run it.
+    directory: PathBuf,
+}
+
+enum Verdict {
+    Passed,
+    /// It passed, but says nothing of the device.
+    Elsewhere,
+    Failed(String),
+}
+
+fn main() -> Result<()> {
+    let words: Vec<String> = env::args().skip(1).collect();
+    ensure!(!words.iter().any(|word| word.starts_with('-')), "usage: cargo self-check [PART OF A CHECK'S NAME]..");
+    let device = Device::open()?;
+    let default = if device.is_simulator() { format!("sim:{}", device.target()) } else { "gpu:0".to_owned() };
+    let choice = env::var(CHOICE).ok().filter(|choice| !choice.is_empty()).unwrap_or(default);
+    let suites = build()?;
+
+    let mut out = std::io::stdout();
+    writeln!(out, "Wavesmith {} self-check", env!("CARGO_PKG_VERSION"))?;
+    writeln!(out, "commit  {}", answer("git", &["describe", "--always", "--dirty"]))?;
+    writeln!(out, "rustc   {}", answer("rustc", &["--version"]))?;
+    writeln!(out, "system  {}", answer("uname", &["-srm"]))?;
+    writeln!(out, "device  {device}\ntarget  {}\n", device.target())?;
+    let (mut passed, mut failed) = (0, 0);
+    for suite in &suites {
+        for test in suite.tests(&words)? {
+            match suite.run(&test, &choice, &device)? {
+                Verdict::Elsewhere => {}
+                Verdict::Passed => {
+                    passed += 1;
+                    writeln!(out, "ok      {} {test}", suite.name)?;
+                }
+                Verdict::Failed(output) => {
+                    failed += 1;
+                    writeln!(out, "FAILED  {} {test}", suite.name)?;
+                    let lines: Vec<&str> = output.lines().filter(|line| !line.is_empty()).collect();
+                    for line in &lines[lines.len().saturating_sub(SHOWN_LINES)..] {
+                        writeln!(out, "        {line:.SHOWN_COLUMNS$}")?;
+                    }
+                }
+            }
+        }
+    }
+    writeln!(out, "\n{passed} passed and {failed} failed on {device}")?;
+    ensure!(failed == 0, "some checks failed");
+    ensure!(passed > 0, "no check ran on the device");
+    Ok(())
+}
+
+/// What a program prints, for the head of the report.
+fn answer(program: &str, arguments: &[&str]) -> String {
+    let output = Command::new(program).args(arguments).output().ok().filter(|output| output.status.success());
+    output.map_or("unknown".to_owned(), |output| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+fn build() -> Result<Vec<Suite>> {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo.args(["test", "--no-run", "--message-format=json-render-diagnostics"]);
+    cargo.args(SUITES.iter().flat_map(|&(package, test)| ["--package", package, "--test", test]));
+    let output = cargo.current_dir(env!("CARGO_MANIFEST_DIR")).stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "the tests do not build");
+    let mut suites = Vec::new();
+    for message in Message::parse_stream(BufReader::new(&output.stdout[..])) {
+        if let Message::CompilerArtifact(artifact) = message?
+            && let Some(executable) = artifact.executable.filter(|_| artifact.profile.test)
+        {
+            let directory = artifact.manifest_path.with_file_name("").into();
+            suites.push(Suite { name: artifact.target.name, executable: executable.into(), directory });
+        }
+    }
+    suites.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(suites)
+}
+
+impl Suite {
+    /// The tests whose names contain one of `words`, or all if there are none.
+    fn tests(&self, words: &[String]) -> Result<Vec<String>> {
+        let output = Command::new(&self.executable).args(["--list", "--format=terse"]).args(words).output()?;
+        ensure!(output.status.success(), "cannot list the tests of {}", self.name);
+        let listing = String::from_utf8(output.stdout)?;
+        Ok(listing.lines().filter_map(|line| line.strip_suffix(": test")).map(str::to_owned).collect())
+    }
+
+    /// In a process of its own, because HIP aborts on a fault.
+    fn run(&self, test: &str, choice: &str, device: &Device) -> Result<Verdict> {
+        let log = tempfile::NamedTempFile::new()?;
+        let mut command = Command::new(&self.executable);
+        command.args([test, "--exact", "--nocapture", "--quiet"]).current_dir(&self.directory);
+        command.env(CHOICE, choice).env("RUST_BACKTRACE", "0");
+        command.stdout(log.as_file().try_clone()?).stderr(log.as_file().try_clone()?);
+        let mut child = command.spawn().with_context(|| format!("cannot run {}", self.executable.display()))?;
+        let status = child.wait_timeout(TIME_LIMIT)?;
+        if status.is_none() {
+            child.kill()?;
+            child.wait()?;
+        }
+        let output = String::from_utf8_lossy(&fs::read(&log)?).into_owned();
+        Ok(match status {
+            None => Verdict::Failed(format!("{output}\nstopped after {TIME_LIMIT:?}")),
+            Some(status) if !status.success() => {
+                let before_summary = output.split("\nfailures:\n").next().unwrap_or_default();
+                Verdict::Failed(format!("{before_summary}\n{status}"))
+            }
+            Some(_) if output.contains(&format!("on {device}\n")) => Verdict::Passed,
+            Some(_) => Verdict::Elsewhere,
+        })
+    }
+}
