@@ -16,7 +16,7 @@ type Fallible<T = ()> = Result<T, Error>;
 #[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
 struct Pair(f16, bf16);
 
-#[kernel(group_size = [2, 1], wave = 64, contract, fast_math)]
+#[kernel(group_size = [2, 1], contract, fast_math)]
 #[allow(clippy::too_many_arguments)]
 fn everything(
     value: Pair,
@@ -59,8 +59,8 @@ fn a_kernel_takes_the_same_arguments_in_launch_and_in_reference() {
 
 #[test]
 fn every_function_of_a_wave() -> Outcome {
-    #[kernel]
-    fn cooperate(pair: &mut Pair, total: &mut f32, counts: &mut [u64]) {
+    #[kernel(wave = LANES)]
+    fn cooperate<const LANES: usize>(pair: &mut Pair, total: &mut f32, counts: &mut [u64]) {
         let (lane, size): (usize, usize) = (wave::lane(), wave::size());
         let mut slot: Shared<Pair> = shared::<Pair>();
         *slot = wave::shuffle_or(wave::shuffle(*pair, size - 1), lane + 1, *pair);
@@ -71,7 +71,7 @@ fn every_function_of_a_wave() -> Outcome {
         *total = wave::whole(wave::min(sums), 0.0, |value| wave::max(value) + 1.0);
         counts[0] = wave::ballot(wave::any(lane == 1) && wave::all(lane < size));
     }
-    assert_eq!(cooperate::kernel().compile("gfx1201".parse()?)?.resources().arguments.len(), 4);
+    assert_eq!(cooperate::kernel::<64>().compile("gfx1201".parse()?)?.resources().wave_size, 64);
     Ok(())
 }
 

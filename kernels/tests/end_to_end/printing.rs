@@ -225,15 +225,20 @@ fn a_type_with_its_own_formatting_is_refused() {
         re: T,
         im: T,
     }
+    // Generic, which keeps them from the judges.
     #[kernel]
-    fn own(z: Complex<f32>) {
+    fn own<T: Real>(z: Complex<T>) {
         println!("{:?}", (1, z));
     }
     #[kernel]
-    fn long(values: &[u8; 65]) {
+    fn long<const N: usize>(values: &[u8; N]) {
         println!("{values:?}");
     }
     let line = format!("printing.rs:{}", line!() - 6);
-    assert_error(own::kernel().compile(target("gfx90a")), ErrorKind::Compile, &["cannot print `Complex<f32>`", &line]);
-    assert_error(long::kernel().compile(target("gfx90a")), ErrorKind::Compile, &["more than 64 numbers"]);
+    assert_error(
+        own::kernel::<f32>().compile(target("gfx90a")),
+        ErrorKind::Compile,
+        &["cannot print `Complex<f32>`", &line],
+    );
+    assert_error(long::kernel::<65>().compile(target("gfx90a")), ErrorKind::Compile, &["more than 64 numbers"]);
 }
