@@ -3,6 +3,7 @@
 use num_complex::Complex;
 use wavesmith_macros::mirror;
 
+use super::overload::{operator, operator_and_assignment};
 use crate::{Real, Scalar};
 
 #[mirror]
@@ -95,3 +96,11 @@ impl<T: Real> Complex<T> {
         if exp == T::ZERO { <Self as Scalar>::ONE } else { Self::from_polar(self.norm().powf(exp), self.arg() * exp) }
     }
 }
+
+operator_and_assignment!(Rem rem RemAssign rem_assign [T: Real] |a: Complex<T>, b: T| {
+    Complex { re: a.re % b, im: a.im % b }
+});
+operator_and_assignment!(Rem rem RemAssign rem_assign [T: Real] |a: Complex<T>, b: Complex<T>| {
+    let quotient = a / b;
+    a - b * (quotient - quotient % T::ONE)
+});

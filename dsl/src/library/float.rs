@@ -1,12 +1,14 @@
 //! The methods of `f32` and `f64`, and their remainder.
 
+use std::cmp::Ordering;
+
 use wavesmith_macros::mirror;
 
 use super::overload::{operator, operator_and_assignment};
 use crate::maths::{double, single};
 
 macro_rules! floats {
-    ($type:ident $bits:ident $signed:ident $maths:ident $($function:ident)*) => {
+    ($type:ident $bits:ident $signed:ident $size:literal $maths:ident $($function:ident)*) => {
         #[mirror]
         impl $type {
             fn abs(self) -> Self { intrinsic!(Op::FAbs) }
@@ -20,6 +22,18 @@ macro_rules! floats {
             fn round_ties_even(self) -> Self { intrinsic!(Op::RoundEven) }
             fn to_bits(self) -> $bits { intrinsic!(Intrinsic::Transmute) }
             fn from_bits(bits: $bits) -> Self { intrinsic!(Intrinsic::Transmute) }
+            fn to_le_bytes(self) -> [u8; $size] { intrinsic!(Intrinsic::Transmute) }
+            fn to_ne_bytes(self) -> [u8; $size] { intrinsic!(Intrinsic::Transmute) }
+            fn to_be_bytes(self) -> [u8; $size] { self.to_bits().to_be_bytes() }
+            fn from_le_bytes(bytes: [u8; $size]) -> Self { intrinsic!(Intrinsic::Transmute) }
+            fn from_ne_bytes(bytes: [u8; $size]) -> Self { intrinsic!(Intrinsic::Transmute) }
+            fn from_be_bytes(bytes: [u8; $size]) -> Self { Self::from_bits($bits::from_be_bytes(bytes)) }
+
+            // Negative floats order as their bits do, but backwards.
+            fn total_cmp(&self, other: &Self) -> Ordering {
+                let (ours, theirs) = (self.to_bits() as $signed, other.to_bits() as $signed);
+                if ours & theirs < 0 { theirs.cmp(&ours) } else { ours.cmp(&theirs) }
+            }
 
             fn is_nan(self) -> bool { self != self }
             fn is_infinite(self) -> bool { self.abs() == Self::INFINITY }
@@ -64,8 +78,8 @@ macro_rules! floats {
         operator_and_assignment!(Rem rem RemAssign rem_assign [] |a: $type, b: $type| { $maths::remainder(a, b) });
     };
     ($($function:ident),*) => {
-        floats!(f32 u32 i32 single $($function)*);
-        floats!(f64 u64 i64 double $($function)*);
+        floats!(f32 u32 i32 4 single $($function)*);
+        floats!(f64 u64 i64 8 double $($function)*);
     };
 }
 floats!(

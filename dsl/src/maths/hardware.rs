@@ -87,12 +87,3 @@ unary! {
     single_sin: Op::Approximate(Approximation::Sin);
     single_cos: Op::Approximate(Approximation::Cos);
 }
-
-pub fn leading_zeros(bits: u64) -> u32 {
-    bits.leading_zeros()
-}
-
-#[mirror]
-pub fn leading_zeros(bits: u64) -> u32 {
-    intrinsic!(Op::LeadingZeros)
-}

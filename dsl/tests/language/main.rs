@@ -5,6 +5,7 @@ mod control;
 mod data;
 mod expansion;
 mod harness;
+mod maths;
 mod operators;
 mod patterns;
 mod refusals;

@@ -24,7 +24,8 @@ fn answers(body: &str, items: u32, wave_size: u32) -> Vec<u32> {
 
 #[test]
 fn the_documented_kernel_sums_and_panics() {
-    let function: Function = include_str!("../../../../docs/ir.md").split("```").nth(1).unwrap().parse().unwrap();
+    let function: Function =
+        include_str!("../../../../docs/ir.md").split("```").nth(1).unwrap()["text".len()..].parse().unwrap();
     let mut buffers = [Buffer { address: 0, bytes: vec![0; 256] }];
     let panics =
         interpret(&function, &Dispatch::new(1, 64, [[0; 8].as_slice(), &[61]].concat()), &mut buffers).unwrap();

@@ -29,7 +29,7 @@ pub fn powf(x: Float, y: Float) -> Float {
 #[device]
 fn repeated_product(x: Float, count: u32) -> (Float, Wide) {
     let (mut rough, mut power) = (x, Wide::new(x, 0.0));
-    let mut bit = 1 << (63 - leading_zeros(count as u64)) >> 1;
+    let mut bit = 1 << (31 - count.leading_zeros()) >> 1;
     while bit != 0 {
         (rough, power) = (rough * rough, power.times(power));
         if count & bit != 0 {

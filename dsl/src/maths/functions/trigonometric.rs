@@ -39,7 +39,7 @@ fn reduce_far(angle: Float) -> (u32, Wide) {
     let flip = ((high << 2) as i64 >> 63) as u64;
     let (fraction, more) = ((high << 2 | low >> 62) ^ flip, (low << 2) ^ flip);
     // No float is within 2^-62 of a multiple of π/2, so the fraction is not zero.
-    let zeros = leading_zeros(fraction);
+    let zeros = fraction.leading_zeros();
     let leading = fraction << zeros | more >> 1 >> (63 - zeros);
     let spill = leading & u64::MAX >> digits;
     let unit = ldexp(if flip == 0 { 1.0 } else { -1.0 }, -64 - zeros as i32);

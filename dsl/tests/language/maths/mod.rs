@@ -1,0 +1,5 @@
+mod accuracy;
+mod big;
+mod constants;
+mod methods;
+mod simulated;

@@ -1,0 +1,161 @@
+//! The real functions as machine code, with the approximate instructions off by all that they may be.
+
+use wavesmith::prelude::*;
+use wavesmith_sim::{Approximation, Dispatch, Heap, Module, Options};
+
+use super::accuracy::{DOUBLE, FUNCTIONS, Format, Function, SINGLE, Standard, documented};
+
+/// In the order of [`FUNCTIONS`].
+#[device]
+fn evaluate<T: Real>(function: usize, pairs: &mut [[f64; 2]]) {
+    let i = global_id().x;
+    let (x, y) = (T::from_f64(pairs[i][0]), T::from_f64(pairs[i][1]));
+    let result = match function {
+        0 => x.exp(),
+        1 => x.exp2(),
+        2 => x.exp_m1(),
+        3 => x.ln(),
+        4 => x.log2(),
+        5 => x.log10(),
+        6 => x.ln_1p(),
+        7 => x.sin(),
+        8 => x.cos(),
+        9 => x.tan(),
+        10 => x.asin(),
+        11 => x.acos(),
+        12 => x.atan(),
+        13 => x.atan2(y),
+        14 => x.sinh(),
+        15 => x.cosh(),
+        16 => x.tanh(),
+        17 => Real::erf(x),
+        18 => x.cbrt(),
+        19 => x.hypot(y),
+        20 => x.powf(y),
+        21 => x.powi(y.as_f64() as i32),
+        22 => x % y,
+        23 => x.sqrt(),
+        _ => x.recip(),
+    };
+    pairs[i][0] = result.as_f64();
+}
+
+#[kernel]
+fn plain<T: Real>(function: usize, pairs: &mut [[f64; 2]]) {
+    evaluate::<T>(function, pairs);
+}
+
+#[kernel(contract)]
+fn fused<T: Real>(function: usize, pairs: &mut [[f64; 2]]) {
+    evaluate::<T>(function, pairs);
+}
+
+#[kernel(fast_math)]
+fn fast(function: usize, pairs: &mut [[f64; 2]]) {
+    evaluate::<f32>(function, pairs);
+}
+
+/// Goes to the simulator directly, because a `Device` does not offer to skew it.
+struct Runner {
+    heap: Heap,
+    module: Module,
+    name: String,
+}
+
+impl Runner {
+    fn new(kernel: Kernel, target: &str) -> Runner {
+        let heap = Heap::new();
+        let module = Module::load(kernel.compile(target.parse().unwrap()).unwrap().bytes(), &heap).unwrap();
+        Runner { heap, module, name: kernel.name() }
+    }
+
+    fn run(&self, function: &str, pairs: &[(f64, f64)], approximation: Approximation) -> Vec<f64> {
+        let names = FUNCTIONS.iter().map(|function| function.name).chain(["sqrt", "recip"]);
+        let function = names.take_while(|&name| name != function).count() as u64;
+        let count = pairs.len().next_multiple_of(64);
+        let mut bytes: Vec<u8> = pairs.iter().flat_map(|&(x, y)| [x, y]).flat_map(f64::to_le_bytes).collect();
+        let address = self.heap.allocate(16 * count as u64).unwrap();
+        self.heap.write(address, &bytes).unwrap();
+        let dispatch = Dispatch {
+            kernel: &self.name,
+            groups: [count as u32 / 64, 1, 1],
+            group_size: [64, 1, 1],
+            arguments: &[function, address, count as u64].map(u64::to_le_bytes).concat(),
+            dynamic_shared_bytes: 0,
+        };
+        let mut options = Options::default();
+        options.approximation = approximation;
+        self.module.dispatch(&self.heap, &dispatch, &options).unwrap();
+        self.heap.read(address, &mut bytes).unwrap();
+        bytes.as_chunks().0.iter().step_by(2).map(|&bytes| f64::from_le_bytes(bytes)).collect()
+    }
+}
+
+const SKEWS: [Approximation; 2] = [Approximation::Smaller, Approximation::Larger];
+
+fn check(runner: &Runner, format: Format, on_host: fn(&Function, f64, f64) -> f64) {
+    for (function, skew) in FUNCTIONS.iter().flat_map(|function| SKEWS.map(|skew| (function, skew))) {
+        let pairs = format.arguments(function, 200);
+        for (&(x, y), found) in pairs.iter().zip(runner.run(function.name, &pairs, skew)) {
+            // The host's results are measured elsewhere.
+            if found.to_bits() != on_host(function, x, y).to_bits() {
+                let error = function.error(format, (x, y), found);
+                assert!(error <= 2.0, "{} of {x:e}, {y:e} is {found:e}, {error} ulp off, when {skew:?}", function.name);
+            }
+        }
+    }
+}
+
+#[test]
+fn single_precision_holds_on_the_device() {
+    for (kernel, target) in [(plain::kernel::<f32>(), "gfx900"), (fused::kernel::<f32>(), "gfx1201")] {
+        check(&Runner::new(kernel, target), SINGLE, |function, x, y| (function.single)(x as f32, y as f32).into());
+    }
+}
+
+#[test]
+fn double_precision_holds_on_the_device() {
+    for (kernel, target) in [(plain::kernel::<f64>(), "gfx1100"), (fused::kernel::<f64>(), "gfx942")] {
+        check(&Runner::new(kernel, target), DOUBLE, |function, x, y| (function.double)(x, y));
+    }
+}
+
+#[test]
+fn fast_functions_are_as_accurate_as_documented() {
+    let (runner, mut random, mut failures) =
+        (Runner::new(fast::kernel(), "gfx1030"), fastrand::Rng::with_seed(2), vec![]);
+    let (sqrt, recip): (Standard, Standard) = (|x, _| x.sqrt(), |x, _| x.recip());
+    let unary = [("sqrt", sqrt), ("recip", recip)];
+    let mut rows = 0;
+    for (name, standard) in FUNCTIONS.iter().map(|function| (function.name, function.standard)).chain(unary) {
+        let [range, stated, ..] = documented("## Fast", name)[..] else { continue };
+        let ((start, end), (bound, unit)) = (range.split_once(" to ").unwrap(), stated.split_once(' ').unwrap());
+        let [start, end, bound] = [start, end, bound].map(|text| text.parse::<f64>().unwrap());
+        let mut within = |start: f64, end: f64| SINGLE.round(start + (end - start) * random.f64());
+        let pairs: Vec<_> = (0..4096).map(|_| (within(start, end), within(-8.0, 8.0))).collect();
+        let errors = SKEWS.into_iter().flat_map(|skew| pairs.iter().zip(runner.run(name, &pairs, skew)));
+        let error = errors.map(|(&(x, y), found)| {
+            (found - standard(x, y)).abs() / if unit == "ulp" { SINGLE.ulp(standard(x, y)) } else { 1.0 }
+        });
+        let error = error.max_by(f64::total_cmp).unwrap();
+        println!("fast {name}: {error:.2e} {unit}");
+        failures.extend((error > bound || error.is_nan()).then_some(name));
+        rows += 1;
+    }
+    assert_eq!((rows, failures), (13, vec![]));
+}
+
+#[test]
+fn no_bounds_check_is_left_in_the_functions() {
+    #[kernel]
+    fn all<T: Real>(x: &mut T, n: i32) {
+        *x = (x.tan().powi(n).cbrt() % *x).atan2(x.ln_1p().tanh());
+    }
+    for kernel in [all::kernel::<f32>(), all::kernel::<f64>()] {
+        let length = |checks| {
+            let options = wavesmith::Options::default().bounds_checks(checks);
+            kernel.compile_with("gfx942".parse().unwrap(), &options).unwrap().assembly().lines().count()
+        };
+        assert_eq!(length(true), length(false));
+    }
+}
