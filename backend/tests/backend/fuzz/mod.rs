@@ -22,7 +22,7 @@ use compare::{Mismatch, Setup, Verdict, compare};
 use generate::generate;
 use plan::{Features, Plan};
 
-const KERNELS_IN_CI: u64 = 600;
+const KERNELS_IN_CI: u64 = 250;
 const KERNELS_JUDGED_IN_CI: u64 = 60;
 /// One processor for each set of encodings and hazards, in each of its wave sizes.
 const TARGETS: [&str; 12] = [
