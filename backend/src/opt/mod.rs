@@ -81,7 +81,7 @@ pub fn finish(f: &mut Function, settings: &Settings) -> Result<(), Error> {
     passes.run_and_simplify("hoist and reduce strength", |f, knowledge| {
         loops::hoist_invariants(f) | loops::reduce_strength(f, knowledge)
     })?;
-    passes.run("merge", |f, _| merge::merge_accesses(f))?;
+    passes.run_and_simplify("merge", |f, _| merge::merge_accesses(f))?;
     passes.run("sink", |f, _| sink::sink(f))?;
     passes.run("dead code", |f, _| dead::remove_dead_code(f))
 }

@@ -86,9 +86,22 @@ impl Threader<'_> {
             }
             insts.push(inst);
         }
+        if let (Some(&last), Exit::Return) = (insts.last(), &self.f[region].exit) {
+            self.return_early(last);
+        }
         self.f[region].insts = insts;
         self.register(region);
         height
+    }
+
+    /// Makes a guard of an `if` with an empty arm that a return follows, so that nothing waits for the other arm.
+    fn return_early(&mut self, inst: Inst) {
+        if let Op::If(then, otherwise) = self.f[inst].op
+            && self.f.as_guard(inst).is_none()
+            && let Some(empty) = [otherwise, then].into_iter().find(|&arm| self.f.passes_through(arm, inst).is_some())
+        {
+            self.f[empty].exit = Exit::Return;
+        }
     }
 
     fn register(&mut self, region: Region) {

@@ -27,6 +27,9 @@ impl Knowledge {
             IntCondition::NotEqual => self.decide(f, IntCondition::Equal, a, b).map(|equal| !equal),
             IntCondition::Equal if a == b => Some(true),
             IntCondition::Equal => {
+                if let Some((a, b)) = self.range(f, a).as_constant().zip(self.range(f, b).as_constant()) {
+                    return Some(a == b);
+                }
                 let lacks_bit = f.as_constant(b).is_some_and(|bits| bits & !self.range(f, a).bits != 0);
                 let ordered = |sign| self.is_less(f, sign, a, b) || self.is_less(f, sign, b, a);
                 (lacks_bit || SIGNS.into_iter().any(ordered)).then_some(false)

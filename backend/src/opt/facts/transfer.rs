@@ -19,7 +19,10 @@ impl Knowledge {
             (Op::Compare(condition), &[a, b]) => {
                 self.decide(f, condition, a, b).map_or(Range::full(ty), |holds| Range::constant(ty, holds.into()))
             }
-            (Op::Select, &[_, a, b]) => range(a).join(range(b)),
+            (Op::Select, &[condition, a, b]) => match range(condition).as_constant() {
+                Some(holds) => range(if holds != 0 { a } else { b }),
+                None => range(a).join(range(b)),
+            },
             (Op::Sub, &[a, b]) if self.is_at_most(f, Sign::Unsigned, b, a) => {
                 let (a, b) = (range(a), range(b));
                 binary(op, a, b, ty).meet(Range::up_to(ty, a.max.saturating_sub(b.min)))

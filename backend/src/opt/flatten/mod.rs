@@ -24,7 +24,7 @@ pub(super) fn flatten(f: &mut Function) -> bool {
     let mut flattener = Flattener {
         uniformity: Uniformity::compute(f),
         known_values: f.value_count(),
-        may_return: survey.has_headroom(f) && !survey.has_whole_wave,
+        may_return: !survey.has_whole_wave,
         survey,
         changed: false,
     };

@@ -68,18 +68,22 @@ fn hoist_check(at: &mut Cursor, inst: Inst, arms: [Region; 2], twins: &HashMap<V
     if *twins.get(&condition).unwrap_or(&condition) != their_condition {
         return None;
     }
-    let [then, otherwise] = [(arms[0], our_position), (arms[1], their_position)].map(|(arm, position)| {
-        let check = f[arm].insts[position];
+    let checks = [f[arms[0]].insts[our_position], f[arms[1]].insts[their_position]];
+    let side = checks.iter().position(|&check| matches!(f[check].op, Op::PanicIf(_)))?;
+    for (arm, position) in [(arms[0], our_position), (arms[1], their_position)] {
         at.insts.extend(f[arm].insts.drain(..=position).take(position));
-        f.as_guard(check).map(|guard| guard.leaving).unwrap_or_else(|| {
-            let stop = f.exit_region(Exit::Return);
-            f[check].args[0] = f.constant(Type::Bool, 1);
-            f[stop].insts.push(check);
-            stop
-        })
+    }
+    let (panic, other) = (checks[side], checks[1 - side]);
+    let leaving = f.as_guard(other).map(|guard| guard.leaving).unwrap_or_else(|| {
+        let stop = f.exit_region(Exit::Return);
+        f[other].args[0] = f.constant(Type::Bool, 1);
+        f[stop].insts.push(other);
+        stop
     });
-    let (leaving, choice) = (f.exit_region(Exit::Unreachable), f[inst].args[0]);
-    f.append(leaving, Op::If(then, otherwise), &[choice], at.location);
+    let choice = f[inst].args[0];
+    at.f[panic].args[0] = if side == 0 { choice } else { at.emit(Op::Not, &[choice], Type::Bool) };
+    let f = &mut *at.f;
+    f[leaving].insts.insert(0, panic);
     at.insts.push(f.new_guard(Guard { condition, leaving }, inst));
     Some(())
 }

@@ -6,7 +6,7 @@
 use super::{Inside, Loop, rewrite_loops};
 use crate::ir::{Function, Inst, IntCondition, Op, Value};
 use crate::opt::edit::{Copier, Cursor};
-use crate::opt::facts::{Knowledge, Range};
+use crate::opt::facts::{Knowledge, Range, SIGNS};
 use crate::opt::node::{Guard, Node};
 
 /// `knowledge` is that of the latest walk. Returns whether anything changed.
@@ -20,8 +20,10 @@ fn remove_exit_flag(at: &mut Cursor, Loop { inst, body, .. }: Loop, knowledge: &
     let guard = f.as_guard(test).filter(|guard| f[guard.leaving].insts.is_empty())?;
     let (params, nexts) = (f[body].params.clone(), f[body].exit.args().to_vec());
     let index_of = |value| params.iter().position(|&param| param == value);
-    let (a, b) = f.operands(Op::Or, guard.condition)?;
-    let (flag, beyond) = [(a, b), (b, a)].into_iter().find_map(|(flag, other)| Some((index_of(flag)?, other)))?;
+    let (flag, beyond) = match f.operands(Op::Or, guard.condition) {
+        Some((a, b)) => [(a, b), (b, a)].into_iter().find_map(|(flag, other)| Some((index_of(flag)?, Some(other))))?,
+        None => (index_of(guard.condition)?, None),
+    };
     let (inside, passed) = (Inside::of(f, body), f[guard.leaving].exit.args());
     let is_known_at_bottom = |&value: &Value| inside.is_invariant(value) || params.contains(&value);
     if f.as_constant(f[inst].args[flag]) != Some(0) || !passed.iter().all(is_known_at_bottom) {
@@ -29,15 +31,27 @@ fn remove_exit_flag(at: &mut Cursor, Loop { inst, body, .. }: Loop, knowledge: &
     }
 
     let counted = || {
-        let (Op::Compare(IntCondition::Less(sign)), &[last, counter]) = f.producer(beyond)? else { return None };
+        let (a, b) = f.operands(Op::Compare(IntCondition::Equal), nexts[flag])?;
+        let (counter, last) = if inside.is_invariant(b) { (a, b) } else { (b, a) };
         let (index, range) = (index_of(counter)?, knowledge.range(f, last));
-        let Node::Select(is_last, same, successor) = f.node(nexts[index]) else { return None };
-        let compared = f.operands(Op::Compare(IntCondition::Equal), is_last)?;
-        let is_counted = (is_last, same) == (nexts[flag], counter)
-            && [(counter, last), (last, counter)].contains(&compared)
-            && f.node(successor) == Node::Immediate(Op::Add, counter, 1)
+        let successor = match f.node(nexts[index]) {
+            Node::Select(is_last, _, successor) if is_last == nexts[flag] => successor,
+            Node::Select(goes_on, successor, _) => f
+                .operands(Op::Compare(IntCondition::NotEqual), goes_on)
+                .filter(|&args| args == (a, b))
+                .map(|_| successor)?,
+            _ => nexts[index],
+        };
+        // Either the loop leaves once the counter is beyond the last value, or it never starts there.
+        let stays_within = |sign| match beyond {
+            Some(beyond) => f.operands(Op::Compare(IntCondition::Less(sign)), beyond) == Some((last, counter)),
+            None => knowledge.range(f, f[inst].args[index]).high(sign) <= range.low(sign),
+        };
+        let sign = SIGNS
+            .into_iter()
+            .find(|&sign| stays_within(sign) && range.high(sign) < Range::full(range.ty).high(sign))?;
+        let is_counted = f.node(successor) == Node::Immediate(Op::Add, counter, 1)
             && inside.is_invariant(last)
-            && range.high(sign) < Range::full(range.ty).high(sign)
             && !passed.iter().any(|value| [counter, params[flag]].contains(value));
         is_counted.then_some((index, sign, last, successor))
     };

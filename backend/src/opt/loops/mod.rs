@@ -19,6 +19,7 @@ pub(super) use unroll::{unroll_fully, unroll_partly};
 pub(super) use version::version;
 
 use super::edit::Cursor;
+use super::node::Node;
 use super::survey::{Summary, Survey};
 use crate::ir::{Exit, Function, Inst, IntCondition, Op, Region, Sign, Value};
 
@@ -100,6 +101,8 @@ impl Inside {
 struct Counter {
     index: usize,
     step: Value,
+    /// The plain sum, if the next value is one that stops at the greatest integer, as that of `step_by` is.
+    unsaturated: Option<Value>,
     sign: Sign,
     limit: Value,
     /// The guard's position in the body. Only pure instructions come before it.
@@ -114,7 +117,7 @@ impl Counter {
             return None;
         };
         let index = f[body].params.iter().position(|&other| other == param)?;
-        let (step, ty) = (inside.step(f, body, index)?, f.type_of(param));
+        let ty = f.type_of(param);
         let (sign, limit) = match comparison {
             IntCondition::LessOrEqual(sign) if inside.is_invariant(bound) => (sign, bound),
             IntCondition::Less(sign) => {
@@ -124,6 +127,22 @@ impl Counter {
             }
             _ => return None,
         };
-        Some(Counter { index, step, sign, limit, guard })
+        let unsaturated = unsaturated(f, param, f[body].exit.args()[index]).filter(|_| sign == Sign::Unsigned);
+        let step = match unsaturated {
+            Some(sum) => f.operands(Op::Add, sum)?.1,
+            None => inside.step(f, body, index)?,
+        };
+        Some(Counter { index, step, unsaturated, sign, limit, guard })
     }
+}
+
+/// The sum of `counter` and a constant, if `next` is that unless it wraps. `counter` is not the greatest integer.
+fn unsaturated(f: &Function, counter: Value, next: Value) -> Option<Value> {
+    let Node::Select(wraps, greatest, sum) = f.node(next) else { return None };
+    let (compared, start) = f.operands(Op::Compare(IntCondition::Less(Sign::Unsigned)), wraps)?;
+    let is_saturating = f.as_constant(greatest) == Some(f.type_of(next).mask())
+        && matches!(f.node(sum), Node::Immediate(Op::Add, base, 1..) if base == counter)
+        && compared == sum
+        && (start == counter || f.node(start) == Node::Immediate(Op::Add, counter, 1));
+    is_saturating.then_some(sum)
 }

@@ -15,7 +15,7 @@ const FULL_BUDGET: u32 = 1280;
 const DOUBTFUL_BUDGET: u32 = 256;
 const MAX_TURNS: u32 = 64;
 /// The most that one turn of a partly unrolled loop may cost.
-const PARTIAL_BUDGET: u32 = 128;
+const PARTIAL_BUDGET: u32 = 192;
 const MAX_FACTOR: u32 = 4;
 
 /// Unrolls the innermost loops that can be. `knowledge` is that of the latest walk, and `allowance` is how many
@@ -142,7 +142,9 @@ pub(in crate::opt) fn unroll_partly(f: &mut Function, allowance: &mut u32) -> bo
             return None;
         }
         *allowance = allowance.checked_sub(factor * summary.size)?;
-        let limit = at.saturating_sub(counter.sign, counter.limit, u64::from(factor - 1) * step);
+        // With room for one more step, none of a turn's steps can saturate.
+        let steps = factor - u32::from(counter.unsaturated.is_none());
+        let limit = at.saturating_sub(counter.sign, counter.limit, u64::from(steps) * step);
         let (params, f) = (at.f[body].params.clone(), &mut *at.f);
         let wide_body = f.new_region();
         let wide = f.new_inst(Op::Loop(wide_body), &f[inst].args.clone(), at.location);
@@ -158,6 +160,9 @@ pub(in crate::opt) fn unroll_partly(f: &mut Function, allowance: &mut u32) -> bo
             copier.substitute(&params, &passed);
             copier.copy_all(f, &turn, &mut insts);
             passed = copier.values(f[body].exit.args());
+            if let Some(sum) = counter.unsaturated {
+                passed[counter.index] = copier.value(sum);
+            }
         }
         (f[wide_body].insts, f[wide_body].exit) = (insts, Exit::Continue(wide, passed));
         at.insts.push(wide);

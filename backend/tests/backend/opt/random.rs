@@ -195,6 +195,22 @@ impl Writer {
         }
     }
 
+    /// A row of bytes or halves.
+    fn narrow_accesses(&mut self) {
+        let (width, bytes) = pick(&mut self.random, &[("u8", 1), ("i8", 1), ("u16", 2), ("i16", 2)]);
+        let (memory, base) = pick(&mut self.random, &[("global.object0", "own"), ("shared.object2", "own_tile")]);
+        let (first, stores) = (self.random.u32(..3), self.random.bool());
+        for index in first..self.random.u32(4..9) {
+            let (place, value) = (format!("{memory}.{width}.+{} {base}", index * bytes), self.value(I32));
+            if stores {
+                self.line(format!("store.{place}, {value}"));
+            } else {
+                let loaded = self.temporary(I32, format!("load.{place}"));
+                self.define(I32, format!("sub {loaded}, {value}"));
+            }
+        }
+    }
+
     fn shared_access(&mut self) {
         let word = self.operand(I32);
         let bytes = self.temporary(I32, format!("and {word}, 12"));
@@ -240,7 +256,8 @@ impl Writer {
                 11 => drop(self.comparison()),
                 12..15 => self.observe(),
                 15 => self.accesses(),
-                16 => self.shared_access(),
+                16 if self.random.bool() => self.shared_access(),
+                16 => self.narrow_accesses(),
                 17 | 18 => {
                     let (condition, exit) = (self.condition(), self.any_exit());
                     self.line(format!("if {condition} {{ {exit} }}"));
@@ -282,7 +299,12 @@ impl Writer {
             self.line(format!("{head} loop {firsts} {{ |{params}|"));
             types.iter().enumerate().for_each(|(index, &ty)| self.visible[ty].push(format!("{name}p{index}")));
             self.visible[ty].push(format!("{name}i"));
-            let next = self.temporary(ty, format!("add {name}i, {step}{suffix}"));
+            let mut next = self.temporary(ty, format!("add {name}i, {step}{suffix}"));
+            if self.random.u8(..4) == 0 {
+                let start = self.temporary(ty, format!("add {name}i, {}{suffix}", step % 2));
+                let wraps = self.temporary(BOOL, format!("compare.lt.u {next}, {start}"));
+                next = self.temporary(ty, format!("select {wraps}, -1{suffix}, {next}"));
+            }
             self.labels.push(label(Some(next)));
             let done = self.temporary(BOOL, format!("compare.le.{sign} {limit}, {name}i"));
             let exit = self.exit_to(self.labels.len() - 1, false);
