@@ -143,7 +143,9 @@ fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
     }
     if let Some(mirror) = mirror_of(name) {
         let twins = trait_method_twins(&block, path, &mirror);
-        return Ok(quote!(#block #allow impl #parameters #mirror for #self_type #where_clause { #twins }));
+        return Ok(
+            quote!(#block #allow #[diagnostic::do_not_recommend] impl #parameters #mirror for #self_type #where_clause { #twins }),
+        );
     }
     let twins = trait_method_twins(&block, path, path);
     block.items.push(ImplItem::Verbatim(twins));

@@ -48,25 +48,8 @@ pub trait GenericCall {
 
 impl<K> GenericCall for &Slot<K> {}
 
-/// [`Twin`], with the function's name at hand for the error.
-#[diagnostic::on_unimplemented(
-    message = "`{Function}` is not a device function",
-    label = "called from device code here",
-    note = "add `#[device]` to its definition"
-)]
-pub trait TwinOf<Function> {
-    fn stage() -> Stage;
-}
-
-#[diagnostic::do_not_recommend]
-impl<K: Twin, Function> TwinOf<Function> for K {
-    fn stage() -> Stage {
-        Stage::new::<K>()
-    }
-}
-
-pub fn function<K: TwinOf<F>, F>(staged: &mut Staged, number: usize, _: Slot<K>, _: Slot<F>) {
-    staged.set(number, Probe::Function(K::stage(), type_name::<F>()));
+pub fn function<K: Twin, F>(staged: &mut Staged, number: usize, _: Slot<K>, _: Slot<F>) {
+    staged.set(number, Probe::Function(Stage::new::<K>(), type_name::<F>()));
 }
 
 pub fn iteration<T: IntoIteratorMirror>(staged: &mut Staged, number: usize, _: Slot<T>) {

@@ -49,7 +49,11 @@ pub fn open<T>(_: Slot<T>) -> T {
 }
 
 /// The closure that stages a function.
-#[diagnostic::on_unimplemented(message = "this is not a device function", note = "add `#[device]` to its definition")]
+#[diagnostic::on_unimplemented(
+    message = "this is not a device function",
+    label = "called from device code here",
+    note = "add `#[device]` to its definition"
+)]
 pub trait Twin {
     fn stage(staged: &mut Staged);
 }
@@ -274,7 +278,7 @@ pub struct Arity<const N: usize>;
 /// Where the closure of a twin should be, for a function that has none.
 pub struct NoTwin;
 
-pub fn require_twin<K: record::TwinOf<F>, F>(_verdict: K, _function: Slot<F>) {}
+pub fn require_twin(_verdict: impl Twin) {}
 
 /// How a function's result type compares with its twin's.
 pub trait Relates<Original, Twin> {}

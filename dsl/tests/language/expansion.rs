@@ -52,3 +52,9 @@ fn a_crate_may_forbid_unsafe_code_and_deny_warnings() {
         assert_eq!(out.to_vec().unwrap(), [-5, 5]);
     }
 }
+
+/// After a change of the messages, `TRYBUILD=overwrite` rewrites the `.stderr` files.
+#[test]
+fn errors_at_build_time() {
+    trybuild::TestCases::new().compile_fail("tests/ui/*.rs");
+}

@@ -246,7 +246,7 @@ fn free_callee(path: &ExprPath, name: &PathSegment, original: &syn::Ident, call:
         // an error of rustc's that does not say what to do, so a second one does.
         quote_spanned! {span=>
             struct __Callee(#item);
-            __twin::require_twin(__twin::leak(__twin::any::<__Callee>()).verdict(), #original);
+            __twin::require_twin(__twin::leak(__twin::any::<__Callee>()).verdict());
             (<#item>::__RESULT, <#item>::__device #turbofish)
         }
     };

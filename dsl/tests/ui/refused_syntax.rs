@@ -1,0 +1,34 @@
+//! Syntax and items that the macros refuse.
+
+use wavesmith::prelude::*;
+
+struct Undescribed;
+
+#[kernel]
+fn macros(out: &mut [u32]) {
+    out[0] = vec![1][0];
+}
+
+#[kernel]
+fn conditions(out: &mut [u32]) {
+    #[cfg(unix)]
+    let _ = out;
+}
+
+#[kernel]
+fn characters(out: &mut [u32]) {
+    out[0] = 'a' as u32;
+}
+
+#[derive(Clone, Copy, DeviceCopy)]
+struct Borrowed<'a>(&'a f32);
+
+#[device]
+impl Drop for Undescribed {
+    fn drop(&mut self) {}
+}
+
+#[device]
+const LIMIT: u32 = 1;
+
+fn main() {}
