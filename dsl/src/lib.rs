@@ -19,8 +19,8 @@
 //!
 //! | To | See |
 //! |---|---|
-//! | Write a kernel | [`kernel`], [`device`], [`DeviceCopy`](trait@DeviceCopy), [`View`], [`Scalar`], [`global_id`] |
-//! | Make work-items cooperate | [`shared`], [`barrier`], [`wave`], [`AtomicF32`] |
+//! | Write a kernel | [`kernel`], [`device`], [`DeviceCopy`](trait@DeviceCopy), [`View`], [`Scalar`], [`global_id()`] |
+//! | Make work-items cooperate | [`shared()`], [`barrier()`], [`wave`], [`AtomicF32`] |
 //! | Run it | [`Device`], [`Buffer`], [`Grid`], [`Stream`] |
 //! | Compile it to a file | [`Kernel`], [`Target`], [`CodeObject`] |
 //!
