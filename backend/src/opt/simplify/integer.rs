@@ -2,7 +2,7 @@
 
 use super::Simplifier;
 use crate::ir::{IntCondition, Op, Sign, Type, Value};
-use crate::opt::node::Node::{Binary, Constant, Immediate, Select};
+use crate::opt::node::Node::{Binary, Constant, Immediate, Select, Unary};
 
 impl Simplifier<'_> {
     pub(super) fn arithmetic(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
@@ -54,8 +54,26 @@ impl Simplifier<'_> {
             (Op::MulHigh(sign @ Sign::Unsigned), _, Constant(bits @ 2..)) if bits.is_power_of_two() => {
                 self.immediate(Op::Shr(sign), a, (ty.bits() - bits.ilog2()).into())
             }
+            (Op::Mul, ..) if ty == Type::I64 && self.f.as_constant(b).is_none() => {
+                return self.stepped_product(a, b).or_else(|| self.stepped_product(b, a));
+            }
             _ => return None,
         })
+    }
+
+    /// `(x + c) * factor` as `x * factor + c * factor`, if the first of those is there already.
+    fn stepped_product(&mut self, sum: Value, factor: Value) -> Option<Value> {
+        let (base, step) = match self.node(sum) {
+            Immediate(Op::Add, base, step) => (base, step),
+            Unary(op @ Op::Extend(sign), narrow) => {
+                let (base, step) = self.stepped(narrow, sign)?;
+                (self.find(op, &[base], Type::I64)?, step as u64)
+            }
+            _ => return None,
+        };
+        let product = self.find(Op::Mul, &[base.min(factor), base.max(factor)], Type::I64)?;
+        let difference = self.immediate(Op::Mul, factor, step);
+        Some(self.binary(Op::Add, product, difference))
     }
 
     /// Division, remainder, minimum and maximum.

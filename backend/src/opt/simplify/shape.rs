@@ -158,12 +158,15 @@ impl Simplifier<'_> {
             |term: &Term| ty == Type::I32 && matches!(self.f.producer(term.value), Some((Op::AddressOf(_), _)));
         let class = |term: &Term| (is_shared(term), self.variance(term.value));
         let scale = |term: &Term| (term.factor as i64).unsigned_abs();
-        terms.sort_by_key(|term| (class(term), std::cmp::Reverse(scale(term)), term.factor, term.value));
+        terms.sort_by_key(|term| (class(term), term.factor, term.value));
         let classes: Vec<&[Term]> = terms.chunk_by(|a, b| class(a) == class(b)).collect();
         let mut total = self.f.constant(ty, 0);
         for class in classes {
             let mut subtotal = self.f.constant(ty, 0);
-            for alike in class.chunk_by(|a, b| a.factor == b.factor) {
+            let mut by_factor: Vec<&[Term]> = class.chunk_by(|a, b| a.factor == b.factor).collect();
+            // Older values first: their sum is the likelier to serve other accesses too.
+            by_factor.sort_by_key(|alike| alike[alike.len() - 1].value);
+            for alike in by_factor {
                 let mut unscaled = self.f.constant(ty, 0);
                 for term in alike {
                     let value = match (self.f.type_of(term.value), ty) {
