@@ -242,6 +242,7 @@ conform! {
         (cells, cells[side], [cells == 4, cells != 1, cells < 4, cells >= 2])
     }
 
+    #[allow(clippy::needless_return)]
     fn closures(a: u32, b: u8) -> [u32; 6] {
         let mut offset = a / 2;
         let snapshot = move |value: u32| value ^ offset;
@@ -261,6 +262,7 @@ conform! {
         (first, seen)
     }
 
+    #[allow(clippy::unnecessary_map_on_constructor)]
     fn functions_as_arguments(a: f32, b: f32) -> (f32, f32, u32) {
         let values = [a, b, 2.0];
         let roots = values.iter().copied().map(root).map(f32::abs).fold(0.5, f32::max);

@@ -155,6 +155,7 @@ conform! {
         n as u32
     }
 
+    #[allow(clippy::manual_unwrap_or)]
     fn question_marks(a: u8, b: u8) -> (u8, u64) {
         (
             match eighth(a) { Some(n) => n, None => 255 },
@@ -162,7 +163,7 @@ conform! {
         )
     }
 
-    #[allow(unreachable_code, unused_variables, clippy::diverging_sub_expression)]
+    #[allow(unreachable_code, unused_variables, clippy::diverging_sub_expression, clippy::never_loop)]
     fn code_after_a_jump(a: u8, b: u8) -> u8 {
         if a == 0 {
             let never: Complex32 = return b;

@@ -80,6 +80,7 @@ const ODD: &[u8] = &[1, 3, 5];
 const ORIGIN: Padded<Option<u8>> = Padded { small: 1, large: Some(4), flag: true };
 
 #[device]
+#[allow(clippy::needless_range_loop)]
 fn total(values: &[u32]) -> u32 {
     let mut sum = 0;
     for i in 0..values.len() {
