@@ -13,6 +13,22 @@ use std::sync::LazyLock;
 const VERSION: u32 = 22;
 const TOOLS: [&str; 7] = ["clang", "ld.lld", "llc", "llvm-mc", "llvm-mca", "llvm-objdump", "llvm-readelf"];
 
+/// One processor for each set of encodings and hazards, in each wave size that Wavesmith compiles for.
+pub const FAMILIES: [&str; 12] = [
+    "gfx900",
+    "gfx906",
+    "gfx908",
+    "gfx90a",
+    "gfx942",
+    "gfx950",
+    "gfx1030",
+    "gfx1100",
+    "gfx1100:wave64",
+    "gfx1151",
+    "gfx1201",
+    "gfx1201:wave64",
+];
+
 /// Proof that LLVM's tools are installed.
 #[derive(Clone, Copy, Debug)]
 pub struct Llvm(());

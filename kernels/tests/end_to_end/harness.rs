@@ -4,24 +4,9 @@ use std::fmt::Debug;
 
 use wavesmith::prelude::*;
 use wavesmith::{Error, ErrorKind};
+use wavesmith_testkit::FAMILIES;
 
 pub type Outcome = Result<(), wavesmith_benches::Failure>;
-
-/// Every GFX9 chip with an instruction set of its own, and one chip of each later family in each wave size.
-const FAMILIES: [&str; 12] = [
-    "gfx900",
-    "gfx906",
-    "gfx908",
-    "gfx90a",
-    "gfx942",
-    "gfx950",
-    "gfx1030",
-    "gfx1100",
-    "gfx1100:wave64",
-    "gfx1151",
-    "gfx1201",
-    "gfx1201:wave64",
-];
 
 pub fn target(name: &str) -> Target {
     name.parse().expect("a known target")

@@ -14,6 +14,7 @@ use std::str::FromStr;
 use fastrand::Rng;
 use wavesmith_backend::{Options, compile};
 use wavesmith_isa::Target;
+use wavesmith_testkit::FAMILIES;
 use wavesmith_testkit::Llvm;
 
 use crate::values::pick;
@@ -24,21 +25,6 @@ use plan::{Features, Plan};
 
 const KERNELS_IN_CI: u64 = 250;
 const KERNELS_JUDGED_IN_CI: u64 = 60;
-/// One processor for each set of encodings and hazards, in each of its wave sizes.
-const TARGETS: [&str; 12] = [
-    "gfx900",
-    "gfx906",
-    "gfx908",
-    "gfx90a",
-    "gfx942",
-    "gfx950",
-    "gfx1030",
-    "gfx1100",
-    "gfx1100:wave64",
-    "gfx1151",
-    "gfx1201",
-    "gfx1201:wave64",
-];
 
 fn setting<T: FromStr>(name: &str) -> Option<T> {
     let text = std::env::var(format!("WAVESMITH_FUZZ_{name}")).ok()?;
@@ -46,7 +32,7 @@ fn setting<T: FromStr>(name: &str) -> Option<T> {
 }
 
 fn targets() -> Vec<Target> {
-    setting("TARGETS").unwrap_or(TARGETS.join(",")).split(',').map(|name| name.parse().unwrap()).collect()
+    setting("TARGETS").unwrap_or(FAMILIES.join(",")).split(',').map(|name| name.parse().unwrap()).collect()
 }
 
 fn simulates() -> bool {

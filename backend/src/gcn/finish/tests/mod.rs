@@ -8,21 +8,7 @@ mod rules;
 use crate::gcn::finish::{Action, Finished, Item, finish};
 use crate::ir::Location;
 use wavesmith_isa::{Decoded, Inst, Modifiers, Op, Reg, Target, decode};
-
-/// One processor for each set of rules, in each of its wave sizes.
-const FAMILIES: [&str; 11] = [
-    "gfx900",
-    "gfx908",
-    "gfx90a",
-    "gfx942",
-    "gfx950",
-    "gfx1030",
-    "gfx1100",
-    "gfx1100:wave64",
-    "gfx1151",
-    "gfx1201",
-    "gfx1201:wave64",
-];
+use wavesmith_testkit::FAMILIES;
 
 const SPARE: Reg = Reg::sgpr(100, 2);
 const LINK: Reg = Reg::sgpr(98, 2);
