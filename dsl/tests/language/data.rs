@@ -139,7 +139,7 @@ conform! {
         }
     }
 
-    #[allow(const_item_mutation)]
+    #[allow(const_item_mutation, clippy::manual_unwrap_or_default, clippy::manual_unwrap_or)]
     fn constants_and_tables(a: u8, b: u8) -> (u32, Complex32, u8, u32, usize) {
         const LOCAL: usize = 3;
         let mut copy = PRIMES;

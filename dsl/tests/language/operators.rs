@@ -70,6 +70,7 @@ conform! {
         ([a + b, a - b, a * b + 0.1, a / b, -a, f64::abs(a), a.sqrt(), a.mul_add(b, a)], [a == b, a != b, a < b, a >= b])
     }
 
+    #[allow(clippy::type_complexity)]
     fn casts_from_floats(a: f32, b: f64) -> ((u8, i8, u16, i32, u32, i64, u64, f64), (u8, i16, i32, u32, i64, usize, f32)) {
         (
             (a as u8, a as i8, a as u16, a as i32, a as u32, a as i64, a as u64, a as f64),
@@ -77,6 +78,7 @@ conform! {
         )
     }
 
+    #[allow(clippy::type_complexity)]
     fn casts_from_integers(a: i8, b: u64) -> ((u8, u16, u32, i64, usize, f32), (i8, u16, i32, isize, f32, f64, f64), u32) {
         (
             (a as u8, a as u16, a as u32, a as i64, a as usize, a as f32),

@@ -6,7 +6,7 @@ use wavesmith::prelude::*;
 
 #[track_caller]
 fn assert_refused(kernel: Kernel, line: u32, message: &str) {
-    let error = kernel.compile("gfx90a".parse().unwrap()).err().expect("the kernel compiled").to_string();
+    let error = kernel.compile("gfx90a".parse().unwrap()).expect_err("the kernel compiled").to_string();
     assert!(error.contains(&format!("refusals.rs:{line}:")) && error.contains(message), "{error}");
 }
 
