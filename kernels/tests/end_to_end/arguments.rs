@@ -17,6 +17,7 @@ fn add_one(values: &mut [u32]) {
 fn values_of_mixed_sizes() {
     type All = (u8, f64, i16, bool, Complex32, (u8, u64), i8);
     #[kernel]
+    #[allow(clippy::too_many_arguments)]
     fn gather_values(a: u8, b: f64, c: i16, d: bool, e: Complex32, f: (u8, u64), _nothing: (), g: i8, out: &mut All) {
         *out = (a, b, c, d, e, f, g);
     }

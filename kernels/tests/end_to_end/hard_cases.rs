@@ -139,6 +139,7 @@ macro_rules! uniform_and_per_lane {
         #[test]
         fn $test() {
             #[device]
+            #[allow(clippy::manual_clamp)]
             fn apply($x: $input) -> $output $body
 
             #[kernel]
@@ -309,7 +310,7 @@ fn arguments_keep_their_alignment() {
 #[test]
 fn shared_address_zero_is_not_null() {
     #[kernel]
-    #[allow(useless_ptr_null_checks)]
+    #[allow(useless_ptr_null_checks, clippy::unnecessary_first_then_check)]
     fn first_of_shared(out: &mut [bool], index: usize, null: *const u32, pointers: &mut [*const u32]) {
         let mut tile = shared::<[u32; 64]>();
         tile[local_id().x] = 1;

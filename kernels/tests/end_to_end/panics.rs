@@ -112,10 +112,8 @@ fn an_unchecked_launch_checks_no_bounds() {
         let (first, grid) = (values.slice(..1)?, Grid::new(1, 1));
         assert_error(output(device, 1, |out| gather::launch(device, grid, out, first, &indices)), Panic, &[]);
         // SAFETY: the element past the sub-range is still in the buffer.
-        assert_eq!(
-            output(device, 1, |out| unsafe { gather::launch_unchecked(device, grid, out, first, &indices) })?,
-            [6]
-        );
+        let out = output(device, 1, |out| unsafe { gather::launch_unchecked(device, grid, out, first, &indices) })?;
+        assert_eq!(out, [6]);
         Ok(())
     });
 }
