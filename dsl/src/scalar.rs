@@ -1,6 +1,7 @@
 //! The traits by which one kernel serves several types of number.
 
 use std::fmt::{Debug, Display};
+use std::iter::{Product, Sum};
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
 
 use num_complex::Complex;
@@ -41,6 +42,10 @@ pub trait Scalar:
     + SubAssign
     + MulAssign
     + DivAssign
+    + Sum
+    + for<'a> Sum<&'a Self>
+    + Product
+    + for<'a> Product<&'a Self>
     + Send
     + Sync
     + 'static

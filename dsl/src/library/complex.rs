@@ -119,3 +119,20 @@ macro_rules! real_on_the_left {
     )*};
 }
 real_on_the_left!(f32 f64);
+
+macro_rules! totals {
+    ($($name:ident $method:ident $symbol:tt $start:literal;)*) => {$(
+        totals!($name $method $symbol $start, [] Complex<T>);
+        totals!($name $method $symbol $start, ['a] &'a Complex<T>);
+    )*};
+    ($name:ident $method:ident $symbol:tt $start:literal, [$($lifetime:lifetime)?] $item:ty) => {
+        #[mirror]
+        impl<$($lifetime,)? T: ComplexPart> $name<$item> for Complex<T> {
+            fn $method<I: Iterator<Item = $item>>(items: I) -> Self {
+                let start = Complex { re: cast::<u32, T>($start), im: cast::<u32, T>(0) };
+                Iterator::fold(items, start, |total, item| total $symbol item)
+            }
+        }
+    };
+}
+totals! { Sum sum + 0; Product product * 1; }

@@ -222,13 +222,15 @@ impl<I: ExactSizeIterator> ExactSizeIterator for Take<I> {
 }
 
 #[mirror]
-fn stride<I: Iterator>(Adapted { inner, state: stride }: &mut Adapted<I, Stride>) -> DeviceStep<I::Item> {
+fn stride<I: Iterator>(Adapted { inner, state: stride }: &mut Adapted<I, Stride>, has_gap: bool) -> DeviceStep<I::Item> {
     changed(I::device_step(inner), |item| {
         if stride.owed != 0 {
             stride.owed -= 1;
             return DeviceStep::Skip;
         }
-        stride.owed = jump_or_owe(inner, stride.gap);
+        if has_gap {
+            stride.owed = jump_or_owe(inner, stride.gap);
+        }
         DeviceStep::Item(item)
     })
 }
@@ -245,13 +247,13 @@ fn stride_back<I: DoubleEndedIterator + ExactSizeIterator>(
 }
 
 macro_rules! strides {
-    ($($type:ident)*) => {$(
+    ($($type:ident $has_gap:literal)*) => {$(
         #[mirror]
         impl<I: Iterator> Iterator for $type<I> {
             const DEVICE_IS_PLAIN: bool = I::DEVICE_IS_PLAIN;
 
             fn device_is_done(&self) -> bool { I::device_is_done(&state(self).inner) }
-            fn device_step(&mut self) -> DeviceStep<I::Item> { stride(state(self)) }
+            fn device_step(&mut self) -> DeviceStep<I::Item> { stride(state(self), $has_gap) }
 
             fn device_jump(&mut self, count: usize) {
                 let Adapted { inner, state: stride } = state(self);
@@ -277,7 +279,7 @@ macro_rules! strides {
         }
     )*};
 }
-strides!(Skip StepBy);
+strides!(Skip false StepBy true);
 
 #[mirror]
 impl<I: Iterator, J: Iterator> Iterator for Zip<I, J> {

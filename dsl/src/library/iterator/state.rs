@@ -98,8 +98,6 @@ pub fn jump_or_owe<I: Iterator>(iterator: &mut I, count: usize) -> usize {
     if !I::DEVICE_IS_PLAIN {
         return count;
     }
-    if count != 0 {
-        I::device_jump(iterator, count);
-    }
+    I::device_jump(iterator, count);
     0
 }

@@ -1,0 +1,228 @@
+//! Iterators: what they give, and what they cost.
+
+use wavesmith::prelude::*;
+
+use crate::harness::conform;
+use crate::integers::flat;
+
+/// Depends on the items and their order.
+#[device]
+fn digest(items: impl Iterator<Item = u32>) -> u32 {
+    let mut digest = 1u32;
+    for item in items {
+        digest = digest.wrapping_mul(31).wrapping_add(item);
+    }
+    digest
+}
+
+static PRIMES: [u32; 9] = [2, 3, 5, 7, 11, 13, 17, 19, 23];
+
+#[device]
+fn primes(count: u8) -> &'static [u32] {
+    &PRIMES[..usize::from(count % 10)]
+}
+
+#[device]
+struct Collatz(u32);
+
+#[device]
+impl Iterator for Collatz {
+    type Item = u32;
+
+    fn next(&mut self) -> Option<u32> {
+        self.0 = if self.0 % 2 == 0 { self.0 / 2 } else { 3 * self.0 + 1 };
+        (self.0 > 1).then_some(self.0)
+    }
+}
+
+conform! {
+    fn ranges(a: u8, b: u8) -> [u32; 7] {
+        let step = usize::from(b) * 2 + 1;
+        [
+            digest((a..b).rev().map(|x| x.into())),
+            digest((a..=b).rev().map(|x| x.into())),
+            digest((a..255).step_by(step).map(|x| x.into())),
+            digest((a..=255).step_by(step).map(|x| x.into())),
+            digest((0..a).rev().step_by(step).map(|x| x.into())),
+            digest((0..a).step_by(step).rev().map(|x| x.into())),
+            digest((a as i8..b as i8).skip(3).step_by(100).map(|x| x as u32)),
+        ]
+    }
+
+    fn strides_do_not_wrap(a: u64, b: usize) -> [u32; 3] {
+        [
+            digest((a..u64::MAX).step_by(b).take(4).map(|x| (x ^ x >> 32) as u32)),
+            digest((a as i64..=i64::MAX).step_by(b).take(4).map(|x| (x ^ x >> 32) as u32)),
+            digest((a as u32..u32::MAX).skip(b).take(2)),
+        ]
+    }
+
+    fn range_queries(a: i16, b: i16) -> ([bool; 4], [usize; 2]) {
+        ([(a..b).contains(&3), (a..=b).contains(&3), (a..b).is_empty(), (a..=b).is_empty()], [(a..b).len(), (a..=b).len()])
+    }
+
+    fn adaptors(a: u8, b: u8) -> [u32; 8] {
+        let (x, n) = (primes(a), usize::from(b % 5));
+        [
+            digest(x.iter().copied().skip(n).take(3)),
+            digest(x.iter().enumerate().skip(n).map(|(i, p)| i as u32 * p)),
+            digest(x.iter().zip(primes(b).iter().rev()).map(|(p, q)| p * 100 + q)),
+            digest(x.iter().filter(|&&p| p % 4 == 3).skip(n / 2).step_by(2).cloned()),
+            digest(x.iter().filter(|&&p| p != 5).zip(1..).map(|(p, i)| p * i).take(n)),
+            digest(x.iter().chain(primes(b)).filter_map(|p| p.checked_sub(4))),
+            digest((0..9).zip(x.iter().filter(|&&p| p > 3)).map(|(i, p)| i + p).take_while(|&sum| sum < b.into())),
+            digest(Collatz(a.into()).step_by(n + 1).take(9)),
+        ]
+    }
+
+    fn adaptors_backwards(a: u8, b: u8) -> [u32; 7] {
+        let (x, n) = (primes(a), usize::from(b % 5));
+        [
+            digest(x.iter().copied().skip(n).rev()),
+            digest(x.iter().copied().take(n).rev()),
+            digest(x.iter().enumerate().rev().map(|(i, p)| i as u32 * p)),
+            digest(x.iter().zip(primes(b)).rev().map(|(p, q)| p * 100 + q)),
+            digest(x.iter().map(|p| p + 1).skip(1).step_by(n + 1).rev()),
+            digest(x.iter().copied().filter(|p| p % 4 == 3).rev().skip(n / 2)),
+            digest(x.iter().map(|p| p * 2).zip(0..u32::from(b)).skip(n).take(4).rev().map(|(p, i)| p + i)),
+        ]
+    }
+
+    fn consumers(a: u8, b: u8) -> ([u32; 3], [(bool, u32); 8], [bool; 2], (bool, usize)) {
+        let (x, limit) = (primes(a), u32::from(b));
+        let found = [
+            x.iter().find(|&&p| p > limit), x.iter().nth(limit as usize), x.iter().step_by(2).nth(1), x.iter().min(), x.iter().max(),
+            x.iter().min_by_key(|&&p| (p ^ limit) % 3), x.iter().max_by_key(|&&p| (p ^ limit) % 3), x.iter().filter(|&&p| p < limit).last(),
+        ];
+        (
+            [x.iter().sum(), x.iter().product(), x.iter().filter(|&&p| p > limit).count() as u32],
+            found.map(|item| flat(item.copied())),
+            [x.iter().any(|&p| p == limit), x.iter().all(|&p| p < limit)],
+            flat(x.iter().position(|&p| p >= limit)),
+        )
+    }
+
+    fn closures_run_as_often_as_in_std(a: u8, b: u8) -> (u32, u32, u32) {
+        let (mut calls, mut rest) = (0, primes(a).iter());
+        let counted = rest.by_ref().map(|&p| {
+            calls += 1;
+            p
+        });
+        let first = digest(counted.skip(1).step_by(2).take(usize::from(b % 4)));
+        (first, calls, digest(rest.copied()))
+    }
+
+    fn pieces(a: u8, b: u8) -> ([u32; 4], [u32; 5]) {
+        let (x, size, mut y) = (primes(a), usize::from(b % 4 + 1), [1u32; 5]);
+        for (index, chunk) in y.chunks_mut(size).enumerate() {
+            chunk.iter_mut().zip(x).for_each(|(y, x)| *y += x * index as u32);
+        }
+        let digests = [
+            digest(x.chunks(size).rev().map(|chunk| chunk.iter().sum())),
+            digest(x.chunks_exact(size).map(|chunk| chunk[size - 1])),
+            digest(x.chunks_exact(size).remainder().iter().copied()),
+            digest(x.windows(size).map(|window| window.iter().sum())),
+        ];
+        (digests, y)
+    }
+
+    fn totals_of_floats(a: f32, b: Complex32) -> (f32, f32, Complex32, Complex32) {
+        ([a, -0.0].iter().sum(), [a, b.re].into_iter().product(), total(&[b, b]), [b, b].into_iter().product())
+    }
+}
+
+#[device]
+fn total<T: Scalar>(values: &[T]) -> T {
+    values.iter().sum()
+}
+
+/// Each pair has the same instructions, if not in the same registers or order.
+macro_rules! same_code {
+    ($($name:ident |$x:ident, $y:ident, $n:ident| $iterated:block $by_hand:block)*) => {$(
+        #[test]
+        fn $name() {
+            #[kernel]
+            fn iterated($x: &[f32], $y: &mut [f32], $n: usize) $iterated
+
+            #[kernel]
+            #[allow(clippy::needless_range_loop)]
+            fn by_hand($x: &[f32], $y: &mut [f32], $n: usize) $by_hand
+
+            assert_no_longer(iterated::kernel(), by_hand::kernel());
+        }
+    )*};
+}
+
+#[track_caller]
+fn assert_no_longer(iterated: Kernel, by_hand: Kernel) {
+    let [iterated, by_hand] = [iterated, by_hand].map(|kernel| kernel.compile("gfx942".parse().unwrap()).unwrap().assembly());
+    assert!(iterated.lines().count() <= by_hand.lines().count(), "{iterated}\nis longer than\n{by_hand}");
+}
+
+same_code! {
+    a_dot_product_costs_no_more |x, y, n| {
+        y[n] = x.iter().zip(y.iter()).map(|(x, y)| x * y).sum();
+    } {
+        let (mut sum, mut i, length) = (-0.0, 0, x.len().min(y.len()));
+        while i < length {
+            sum += x[i] * y[i];
+            i += 1;
+        }
+        y[n] = sum;
+    }
+
+    enumerating_costs_no_more |x, y, n| {
+        for (i, y) in y.iter_mut().enumerate().skip(n) {
+            *y = x[i];
+        }
+    } {
+        let mut i = n;
+        while i < y.len() {
+            y[i] = x[i];
+            i += 1;
+        }
+    }
+
+    a_filter_costs_no_more |x, y, n| {
+        y[0] = x.iter().take(n).copied().filter(|&x| x > 0.0).fold(1.0, |product, x| product * x);
+    } {
+        let (mut product, mut i, length) = (1.0, 0, x.len().min(n));
+        while i < length {
+            if x[i] > 0.0 {
+                product *= x[i];
+            }
+            i += 1;
+        }
+        y[0] = product;
+    }
+
+    a_grid_stride_costs_no_more |x, y, _n| {
+        for i in (global_id().x..y.len()).step_by(global_size().x) {
+            y[i] = x[i];
+        }
+    } {
+        let mut i = global_id().x;
+        while i < y.len() {
+            y[i] = x[i];
+            i += global_size().x;
+        }
+    }
+
+    going_backwards_costs_no_more |x, y, n| {
+        y[n] = x.iter().rev().fold(0.0, |sum, x| sum * 0.5 + x);
+    } {
+        let (mut sum, mut i) = (0.0, x.len());
+        while i > 0 {
+            i -= 1;
+            sum = sum * 0.5 + x[i];
+        }
+        y[n] = sum;
+    }
+
+    a_local_array_costs_no_more |x, y, n| {
+        let powers = [x[n], x[n] * x[n], 3.0];
+        y[0] = powers.into_iter().zip([1.5, 2.5, 3.5]).rev().map(|(a, b)| a * b).sum();
+    } {
+        y[0] = 10.5 + x[n] * x[n] * 2.5 + x[n] * 1.5;
+    }
+}
