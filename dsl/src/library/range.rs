@@ -51,6 +51,16 @@ where
     Self: Iterator<Item = T>,
 {
     const DEVICE_IS_PLAIN: bool = true;
+    const DEVICE_IS_COUNTED: bool = T::WIDTH <= usize::BITS;
+
+    fn device_count(&mut self, limit: usize) -> usize {
+        if !Self::DEVICE_IS_COUNTED {
+            return limit;
+        }
+        let count = if self.start < self.end { distance(self.start, self.end).min(limit) } else { 0 };
+        self.end = self.start + cast::<usize, T>(count);
+        count
+    }
 
     fn device_is_done(&self) -> bool {
         self.start >= self.end

@@ -41,6 +41,7 @@ fn each_inlined_call_has_shared_memory_of_its_own() {
 fn one_reference_reaches_shared_global_constant_and_local_memory() {
     static TABLE: [u32; 2] = [30, 31];
     #[kernel]
+    #[allow(useless_ptr_null_checks, reason = "the first shared array is at address 0")]
     fn choose(x: &[u32], y: &mut [(u32, bool)]) {
         let (mut tile, t) = (tile(), local_id().x);
         tile[t] = 10 + t as u32;

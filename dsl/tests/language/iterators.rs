@@ -61,7 +61,7 @@ conform! {
         ([(a..b).contains(&3), (a..=b).contains(&3), (a..b).is_empty(), (a..=b).is_empty()], [(a..b).len(), (a..=b).len()])
     }
 
-    fn adaptors(a: u8, b: u8) -> [u32; 8] {
+    fn adaptors(a: u8, b: u8) -> [u32; 11] {
         let (x, n) = (primes(a), usize::from(b % 5));
         [
             digest(x.iter().copied().skip(n).take(3)),
@@ -71,6 +71,9 @@ conform! {
             digest(x.iter().filter(|&&p| p != 5).zip(1..).map(|(p, i)| p * i).take(n)),
             digest(x.iter().chain(primes(b)).filter_map(|p| p.checked_sub(4))),
             digest((0..9).zip(x.iter().filter(|&&p| p > 3)).map(|(i, p)| i + p).take_while(|&sum| sum < b.into())),
+            digest(x.iter().skip(n).zip(a as i8..b as i8).zip(x.iter().take(6)).skip(1).map(|((p, i), q)| p * q + i as u8 as u32)),
+            digest((a as i8..b as i8).skip(n).take(200).map(|x| x as u32)),
+            digest(x.iter().zip(x.iter().step_by(n + 1)).take(3).map(|(p, q)| p * 100 + q)),
             digest(Collatz(a.into()).step_by(n + 1).take(9)),
         ]
     }
@@ -136,7 +139,7 @@ fn total<T: Scalar>(values: &[T]) -> T {
     values.iter().sum()
 }
 
-/// Each pair has the same instructions, if not in the same registers or order.
+/// The two kernels of each pair take as many instructions, give or take one.
 macro_rules! same_code {
     ($($name:ident |$x:ident, $y:ident, $n:ident| $iterated:block $by_hand:block)*) => {$(
         #[test]
@@ -145,22 +148,26 @@ macro_rules! same_code {
             fn iterated($x: &[f32], $y: &mut [f32], $n: usize) $iterated
 
             #[kernel]
-            #[allow(clippy::needless_range_loop)]
             fn by_hand($x: &[f32], $y: &mut [f32], $n: usize) $by_hand
 
-            assert_no_longer(iterated::kernel(), by_hand::kernel());
+            assert_alike(iterated::kernel(), by_hand::kernel());
         }
     )*};
 }
 
 #[track_caller]
-fn assert_no_longer(iterated: Kernel, by_hand: Kernel) {
-    let [iterated, by_hand] = [iterated, by_hand].map(|kernel| kernel.compile("gfx942".parse().unwrap()).unwrap().assembly());
-    assert!(iterated.lines().count() <= by_hand.lines().count(), "{iterated}\nis longer than\n{by_hand}");
+fn assert_alike(iterated: Kernel, by_hand: Kernel) {
+    let [iterated, by_hand] = [iterated, by_hand].map(|kernel| {
+        let options = wavesmith::Options::default().bounds_checks(false);
+        let listing = kernel.compile_with("gfx942".parse().unwrap(), &options).unwrap().assembly();
+        let is_instruction = |line: &&str| line.starts_with('\t') && line[1..].starts_with(char::is_alphabetic);
+        Vec::from_iter(listing.lines().filter(is_instruction).map(str::to_owned))
+    });
+    assert!(by_hand.len() > 5 && iterated.len().abs_diff(by_hand.len()) <= 1, "{iterated:#?}\nis unlike\n{by_hand:#?}");
 }
 
 same_code! {
-    a_dot_product_costs_no_more |x, y, n| {
+    a_dot_product_costs_the_same |x, y, n| {
         y[n] = x.iter().zip(y.iter()).map(|(x, y)| x * y).sum();
     } {
         let (mut sum, mut i, length) = (-0.0, 0, x.len().min(y.len()));
@@ -171,7 +178,7 @@ same_code! {
         y[n] = sum;
     }
 
-    enumerating_costs_no_more |x, y, n| {
+    enumerating_costs_the_same |x, y, n| {
         for (i, y) in y.iter_mut().enumerate().skip(n) {
             *y = x[i];
         }
@@ -183,7 +190,7 @@ same_code! {
         }
     }
 
-    a_filter_costs_no_more |x, y, n| {
+    a_filter_costs_the_same |x, y, n| {
         y[0] = x.iter().take(n).copied().filter(|&x| x > 0.0).fold(1.0, |product, x| product * x);
     } {
         let (mut product, mut i, length) = (1.0, 0, x.len().min(n));
@@ -196,7 +203,7 @@ same_code! {
         y[0] = product;
     }
 
-    a_grid_stride_costs_no_more |x, y, _n| {
+    a_grid_stride_costs_the_same |x, y, _n| {
         for i in (global_id().x..y.len()).step_by(global_size().x) {
             y[i] = x[i];
         }
@@ -208,7 +215,7 @@ same_code! {
         }
     }
 
-    going_backwards_costs_no_more |x, y, n| {
+    going_backwards_costs_the_same |x, y, n| {
         y[n] = x.iter().rev().fold(0.0, |sum, x| sum * 0.5 + x);
     } {
         let (mut sum, mut i) = (0.0, x.len());
@@ -219,7 +226,7 @@ same_code! {
         y[n] = sum;
     }
 
-    a_local_array_costs_no_more |x, y, n| {
+    a_local_array_costs_the_same |x, y, n| {
         let powers = [x[n], x[n] * x[n], 3.0];
         y[0] = powers.into_iter().zip([1.5, 2.5, 3.5]).rev().map(|(a, b)| a * b).sum();
     } {

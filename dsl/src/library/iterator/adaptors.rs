@@ -68,6 +68,9 @@ macro_rules! copies {
         #[mirror]
         impl<'a, T: Copy + 'a, I: Iterator<Item = &'a T>> Iterator for $type<I> {
             const DEVICE_IS_PLAIN: bool = I::DEVICE_IS_PLAIN;
+            const DEVICE_IS_COUNTED: bool = I::DEVICE_IS_COUNTED;
+
+            fn device_count(&mut self, limit: usize) -> usize { I::device_count(state(self), limit) }
 
             fn device_is_done(&self) -> bool { I::device_is_done(state(self)) }
             fn device_step(&mut self) -> DeviceStep<T> { changed(I::device_step(state(self)), |item| DeviceStep::Item(*item)) }
@@ -144,6 +147,9 @@ impl<I: Iterator, F: FnMut(&I::Item) -> bool> Iterator for TakeWhile<I, F> {
 #[mirror]
 impl<I: Iterator> Iterator for Enumerate<I> {
     const DEVICE_IS_PLAIN: bool = I::DEVICE_IS_PLAIN;
+    const DEVICE_IS_COUNTED: bool = I::DEVICE_IS_COUNTED;
+
+    fn device_count(&mut self, limit: usize) -> usize { I::device_count(&mut state(self).inner, limit) }
 
     fn device_is_done(&self) -> bool {
         I::device_is_done(&state(self).inner)
@@ -182,9 +188,12 @@ impl<I: ExactSizeIterator> ExactSizeIterator for Enumerate<I> {
 #[mirror]
 impl<I: Iterator> Iterator for Take<I> {
     const DEVICE_IS_PLAIN: bool = I::DEVICE_IS_PLAIN;
+    const DEVICE_IS_COUNTED: bool = I::DEVICE_IS_COUNTED;
+
+    fn device_count(&mut self, limit: usize) -> usize { I::device_count(&mut state(self).inner, limit) }
 
     fn device_is_done(&self) -> bool {
-        state(self).state == 0 || I::device_is_done(&state(self).inner)
+        !I::DEVICE_IS_COUNTED && state(self).state == 0 || I::device_is_done(&state(self).inner)
     }
 
     fn device_step(&mut self) -> DeviceStep<I::Item> {
@@ -251,6 +260,9 @@ macro_rules! strides {
         #[mirror]
         impl<I: Iterator> Iterator for $type<I> {
             const DEVICE_IS_PLAIN: bool = I::DEVICE_IS_PLAIN;
+            const DEVICE_IS_COUNTED: bool = I::DEVICE_IS_COUNTED && !$has_gap;
+
+            fn device_count(&mut self, limit: usize) -> usize { if $has_gap { limit } else { I::device_count(&mut state(self).inner, limit) } }
 
             fn device_is_done(&self) -> bool { I::device_is_done(&state(self).inner) }
             fn device_step(&mut self) -> DeviceStep<I::Item> { stride(state(self), $has_gap) }
@@ -284,10 +296,16 @@ strides!(Skip false StepBy true);
 #[mirror]
 impl<I: Iterator, J: Iterator> Iterator for Zip<I, J> {
     const DEVICE_IS_PLAIN: bool = I::DEVICE_IS_PLAIN && J::DEVICE_IS_PLAIN;
+    const DEVICE_IS_COUNTED: bool = I::DEVICE_IS_COUNTED && J::DEVICE_IS_COUNTED;
 
-    // Otherwise the first iterator is advanced before the second is found to have ended, as in std.
+    fn device_count(&mut self, limit: usize) -> usize {
+        if Self::DEVICE_IS_COUNTED { I::device_count(&mut state(self).inner, limit) } else { limit }
+    }
+
+    // Unless both are plain, the first is advanced before the second is found to have ended, as in std.
     fn device_is_done(&self) -> bool {
-        I::device_is_done(&state(self).inner) | (Self::DEVICE_IS_PLAIN && J::device_is_done(&state(self).state))
+        let asks_second = Self::DEVICE_IS_PLAIN && !Self::DEVICE_IS_COUNTED;
+        I::device_is_done(&state(self).inner) | (asks_second && J::device_is_done(&state(self).state))
     }
 
     fn device_step(&mut self) -> DeviceStep<(I::Item, J::Item)> {

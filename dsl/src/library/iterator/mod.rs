@@ -32,6 +32,9 @@ pub enum DeviceStep<T> {
 pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
     /// Whether every step until it is done gives an item and has no effect, so that it may be advanced early.
     const DEVICE_IS_PLAIN: bool = false;
+    /// Whether it is plain and defines `device_count`. `zip` and `take` then settle the length once, and the loop has
+    /// one exit test.
+    const DEVICE_IS_COUNTED: bool = false;
 
     fn next(&mut self) -> Option<Self::Item> {
         while !Self::device_is_done(self) {
@@ -64,6 +67,10 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
         }
     }
 
+    /// How many items are left, after dropping those past the first `limit`. An iterator that is not counted
+    /// stays as it is, and answers `limit`.
+    fn device_count(&mut self, limit: usize) -> usize { limit }
+
     fn by_ref(&mut self) -> &mut Self {
         self
     }
@@ -85,11 +92,16 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
     fn enumerate(self) -> Enumerate<Self> {
         cast(Adapted { inner: self, state: 0usize })
     }
-    fn take(self, count: usize) -> Take<Self> {
+    fn take(mut self, count: usize) -> Take<Self> {
+ Self::device_count(&mut self, count);
         cast(Adapted { inner: self, state: count })
     }
-    fn zip<U: IntoIterator>(self, other: U) -> Zip<Self, U::IntoIter> {
-        cast(Adapted { inner: self, state: IntoIterator::into_iter(other) })
+    fn zip<U: IntoIterator>(mut self, other: U) -> Zip<Self, U::IntoIter> {
+        let mut other = IntoIterator::into_iter(other);
+        if Self::DEVICE_IS_COUNTED {
+            Self::device_count(&mut self, Iterator::device_count(&mut other, usize::MAX));
+        }
+        cast(Adapted { inner: self, state: other })
     }
     fn map<B, F: FnMut(Self::Item) -> B>(self, f: F) -> Map<Self, F> {
         cast(Adapted { inner: self, state: Closure(f) })

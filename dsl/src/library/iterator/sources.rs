@@ -76,7 +76,13 @@ fn take_last<E>(span: &mut Span<E>) -> usize {
 
 #[mirror]
 fn remaining<E>(span: &Span<E>) -> usize {
-    span.end - span.start
+    span.end.saturating_sub(span.start)
+}
+
+#[mirror]
+fn limited<E>(span: &mut Span<E>, limit: usize) -> usize {
+    span.end = span.end.min(span.start.saturating_add(limit));
+    remaining(span)
 }
 
 macro_rules! sources {
@@ -91,10 +97,12 @@ macro_rules! sources {
             #[mirror]
             impl<$($generics)*> Iterator for $type {
                 const DEVICE_IS_PLAIN: bool = true;
+                const DEVICE_IS_COUNTED: bool = true;
 
                 fn device_is_done(&self) -> bool { state(self).start >= state(self).end }
                 fn device_step(&mut self) -> DeviceStep<$item> { item(self, take_first(state(self))) }
-                fn device_jump(&mut self, count: usize) { state(self).start += count.min(remaining(state(self))) }
+                fn device_jump(&mut self, count: usize) { state(self).start = state(self).start.saturating_add(count) }
+                fn device_count(&mut self, limit: usize) -> usize { limited(state(self), limit) }
             }
 
             #[mirror]

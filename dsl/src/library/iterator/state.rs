@@ -25,7 +25,7 @@ pub struct Stride {
     pub gap: usize,
 }
 
-/// The positions `start..end` of some elements.
+/// The positions `start..end` of some elements. `start` may have jumped past `end`.
 #[device]
 pub struct Span<E> {
     pub elements: E,
