@@ -148,6 +148,9 @@ fn the_library_panics_with_the_words_of_std_at_the_callers_line() {
     ] {
         fail::launch(&device, Grid::new(1, 1), case, &mut device.zeros(4).unwrap(), a, b).unwrap();
         let error = device.synchronize().unwrap_err().to_string();
-        assert!(error.contains(message) && error.contains(&format!("collections.rs:{}:", FIRST_LINE + case)), "{error}");
+        assert!(
+            error.contains(message) && error.contains(&format!("collections.rs:{}:", FIRST_LINE + case)),
+            "{error}"
+        );
     }
 }

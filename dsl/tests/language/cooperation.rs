@@ -7,7 +7,11 @@ use wavesmith::prelude::*;
 use crate::harness::simulators;
 
 /// What `launch` leaves in a buffer of `length` zeros.
-fn output<T: DeviceCopy>(device: &Device, length: usize, launch: impl FnOnce(&mut Buffer<T>) -> Result<(), wavesmith::Error>) -> Vec<T> {
+fn output<T: DeviceCopy>(
+    device: &Device,
+    length: usize,
+    launch: impl FnOnce(&mut Buffer<T>) -> Result<(), wavesmith::Error>,
+) -> Vec<T> {
     let mut buffer = device.zeros(length).unwrap();
     launch(&mut buffer).and_then(|()| buffer.to_vec()).unwrap_or_else(|error| panic!("on {}: {error}", device.target()))
 }
@@ -150,7 +154,10 @@ fn for_each_item(device: &Device, mut check: impl FnMut(usize, &[Option<usize>])
     let size = device.target().wave_size() as usize;
     for item in (0..ITEMS).filter(|&item| takes_part(item)) {
         let first = item - item % size;
-        check(item, &Vec::from_iter((first..first + size).map(|item| (item < ITEMS && takes_part(item)).then_some(item))));
+        check(
+            item,
+            &Vec::from_iter((first..first + size).map(|item| (item < ITEMS && takes_part(item)).then_some(item))),
+        );
     }
 }
 
@@ -183,9 +190,15 @@ fn a_shuffle_from_an_absent_lane_gives_the_fallback() {
         let y = output(&device, ITEMS, |y| shuffles::launch(&device, Grid::new(1, ITEMS), n, y));
         for_each_item(&device, |item, lanes| {
             let (lane, at) = (item % lanes.len(), |lane: usize| lanes.get(lane).copied().flatten());
-            let [a, b, c, d, e] = [item * 5 % 70, lane ^ n, lane.wrapping_sub(n), lane + n, lane ^ (lanes.len() / 2)].map(|lane| at(lane).unwrap_or(item));
+            let [a, b, c, d, e] = [item * 5 % 70, lane ^ n, lane.wrapping_sub(n), lane + n, lane ^ (lanes.len() / 2)]
+                .map(|lane| at(lane).unwrap_or(item));
             let first = *lanes.iter().flatten().next().unwrap();
-            assert_eq!(y[item], [a, b, c, d, e, first, at(n).unwrap_or(100)].map(cargo), "{item} by {n} on {}", device.target());
+            assert_eq!(
+                y[item],
+                [a, b, c, d, e, first, at(n).unwrap_or(100)].map(cargo),
+                "{item} by {n} on {}",
+                device.target()
+            );
         });
     }
 }
@@ -215,7 +228,8 @@ fn reductions_and_scans_cover_the_active_lanes() {
         let y = output(&device, ITEMS, |y| combine::launch(&device, Grid::new(1, ITEMS), y));
         for_each_item(&device, |item, lanes| {
             let items = || lanes.iter().flatten().copied();
-            let (values, before) = (|| items().map(value), items().filter(|&other| other < item).map(value).sum::<i64>());
+            let (values, before) =
+                (|| items().map(value), items().filter(|&other| other < item).map(value).sum::<i64>());
             let expected = (
                 [values().sum(), values().min().unwrap(), values().max().unwrap(), before + value(item), before],
                 -(items().find(|item| item % 2 == 0).unwrap() as f32),
@@ -249,11 +263,14 @@ fn raw_pointers_reach_buffers_through_buffers() {
     }
     for device in simulators() {
         let values = device.upload(&[1, 2, 3]).unwrap();
-        let node = |next, first| device.upload(&[Node { next, values: ReadOnly::new(values.slice(first..).unwrap().as_ptr()) }]).unwrap();
+        let node = |next, first| {
+            device.upload(&[Node { next, values: ReadOnly::new(values.slice(first..).unwrap().as_ptr()) }]).unwrap()
+        };
         let last = node(std::ptr::null(), 1);
         let head = node(last.as_ptr(), 0);
         // SAFETY: as the kernel asks.
-        let y = output(&device, 2, |y| unsafe { walk::launch(&device, Grid::new(1, 2), head.as_ptr(), y.as_mut_ptr()) });
+        let y =
+            output(&device, 2, |y| unsafe { walk::launch(&device, Grid::new(1, 2), head.as_ptr(), y.as_mut_ptr()) });
         assert_eq!(y, [23, 12]);
     }
 }

@@ -149,7 +149,9 @@ impl<I: Iterator> Iterator for Enumerate<I> {
     const DEVICE_IS_PLAIN: bool = I::DEVICE_IS_PLAIN;
     const DEVICE_IS_COUNTED: bool = I::DEVICE_IS_COUNTED;
 
-    fn device_count(&mut self, limit: usize) -> usize { I::device_count(&mut state(self).inner, limit) }
+    fn device_count(&mut self, limit: usize) -> usize {
+        I::device_count(&mut state(self).inner, limit)
+    }
 
     fn device_is_done(&self) -> bool {
         I::device_is_done(&state(self).inner)
@@ -190,7 +192,9 @@ impl<I: Iterator> Iterator for Take<I> {
     const DEVICE_IS_PLAIN: bool = I::DEVICE_IS_PLAIN;
     const DEVICE_IS_COUNTED: bool = I::DEVICE_IS_COUNTED;
 
-    fn device_count(&mut self, limit: usize) -> usize { I::device_count(&mut state(self).inner, limit) }
+    fn device_count(&mut self, limit: usize) -> usize {
+        I::device_count(&mut state(self).inner, limit)
+    }
 
     fn device_is_done(&self) -> bool {
         !I::DEVICE_IS_COUNTED && state(self).state == 0 || I::device_is_done(&state(self).inner)
@@ -231,7 +235,10 @@ impl<I: ExactSizeIterator> ExactSizeIterator for Take<I> {
 }
 
 #[mirror]
-fn stride<I: Iterator>(Adapted { inner, state: stride }: &mut Adapted<I, Stride>, has_gap: bool) -> DeviceStep<I::Item> {
+fn stride<I: Iterator>(
+    Adapted { inner, state: stride }: &mut Adapted<I, Stride>,
+    has_gap: bool,
+) -> DeviceStep<I::Item> {
     changed(I::device_step(inner), |item| {
         if stride.owed != 0 {
             stride.owed -= 1;

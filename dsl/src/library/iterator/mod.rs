@@ -69,7 +69,9 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
 
     /// How many items are left, after dropping those past the first `limit`. An iterator that is not counted
     /// stays as it is, and answers `limit`.
-    fn device_count(&mut self, limit: usize) -> usize { limit }
+    fn device_count(&mut self, limit: usize) -> usize {
+        limit
+    }
 
     fn by_ref(&mut self) -> &mut Self {
         self
@@ -93,7 +95,7 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
         cast(Adapted { inner: self, state: 0usize })
     }
     fn take(mut self, count: usize) -> Take<Self> {
- Self::device_count(&mut self, count);
+        Self::device_count(&mut self, count);
         cast(Adapted { inner: self, state: count })
     }
     fn zip<U: IntoIterator>(mut self, other: U) -> Zip<Self, U::IntoIter> {
