@@ -1,7 +1,7 @@
 //! Emitting instructions, unless the answer is plain without them.
 
 use super::Promoter;
-use crate::ir::{Exit, Inst, IntCondition, Op, Region, Type, Value};
+use crate::ir::{Exit, Inst, IntCondition, Op, Region, Sign, Type, Value};
 
 impl Promoter<'_> {
     pub(super) fn word(&mut self, bits: u32) -> Value {
@@ -74,6 +74,10 @@ impl Promoter<'_> {
     }
 
     pub(super) fn compare(&mut self, condition: IntCondition, a: Value, b: Value) -> Value {
+        // So that adding to 0 is seen not to overflow, as when an iterator skips.
+        if condition == IntCondition::Less(Sign::Unsigned) && self.function.as_constant(b) == Some(0) {
+            return self.truth(false);
+        }
         self.emit(Op::Compare(condition), &[a, b], Type::Bool)
     }
 

@@ -255,13 +255,41 @@ impl Promoter<'_> {
     }
 
     fn finish_loop(&mut self, Attempt { construct, tail, repeats }: Attempt) -> Flow<Leaves> {
-        let Some((firsts, continues)) = repeats else { return self.finish_block(construct, tail) };
+        let Some((mut firsts, mut continues)) = repeats else { return self.finish_block(construct, tail) };
         let breaks = self.leave(construct);
         self.function[tail].insts = self.insts.split_off(construct.insts);
+        self.share_counters(tail, &mut firsts, &mut continues);
         let inst = self.push(Op::Loop(tail), &firsts);
         for (region, args) in continues {
             self.function[region].exit = Exit::Continue(inst, args);
         }
         self.break_to(inst, construct, breaks)
+    }
+
+    /// Keeps one of the parameters that start alike and count in step, as those of `zip` and `enumerate` do. Each of
+    /// the others becomes that one plus zero, so that its uses need no rewriting.
+    fn share_counters(&mut self, body: Region, firsts: &mut Values, continues: &mut [(Region, Values)]) {
+        let (mut counters, mut copies, mut kept) = (HashMap::new(), Vec::new(), Vec::new());
+        for (index, param) in std::mem::take(&mut self.function[body].params).into_iter().enumerate() {
+            let step = |(_, args): &(Region, Values)| match self.function.producer(args[index]) {
+                Some((Op::Add, &[base, step])) if base == param => Some(step),
+                _ => None,
+            };
+            let steps: Option<Values> = continues.iter().map(step).collect();
+            let counter = steps.map_or(param, |steps| *counters.entry((firsts[index], steps)).or_insert(param));
+            if counter == param {
+                self.function[body].params.push(param);
+                kept.push(index);
+            } else {
+                let zero = self.like(counter, 0);
+                let copy = self.function.new_inst(Op::Add, &[counter, zero], self.location);
+                self.function.adopt_result(copy, param);
+                copies.push(copy);
+            }
+        }
+        self.function[body].insts.splice(..0, copies);
+        for args in continues.iter_mut().map(|(_, args)| args).chain([firsts]) {
+            *args = kept.iter().map(|&index| args[index]).collect();
+        }
     }
 }
