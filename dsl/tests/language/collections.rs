@@ -1,5 +1,12 @@
 //! `Option`, `Result`, `Ordering`, slices and arrays.
 
+#![allow(
+    clippy::redundant_closure,
+    clippy::type_complexity,
+    clippy::unnecessary_lazy_evaluations,
+    reason = "each method is spelled out, to be tested"
+)]
+
 use std::{array, cmp, mem};
 
 use wavesmith::prelude::*;

@@ -146,7 +146,7 @@ const ITEMS: usize = 83;
 
 #[device]
 fn takes_part(item: usize) -> bool {
-    item % 7 != 0
+    !item.is_multiple_of(7)
 }
 
 /// Calls `check` with each item that takes part and the lanes of its wave, each `Some(item)` if that takes part.
@@ -167,7 +167,7 @@ fn a_shuffle_from_an_absent_lane_gives_the_fallback() {
 
     #[device]
     fn cargo(item: usize) -> Cargo {
-        (-(item as i8), item % 3 == 0, [item as i16, -300], item as f64 / 3.0)
+        (-(item as i8), item.is_multiple_of(3), [item as i16, -300], item as f64 / 3.0)
     }
 
     #[kernel]
@@ -211,6 +211,7 @@ fn reductions_and_scans_cover_the_active_lanes() {
     }
 
     #[kernel]
+    #[allow(clippy::type_complexity, reason = "one tuple holds every result")]
     fn combine(y: &mut [([i64; 5], f32, Complex32, u64, [bool; 2])]) {
         let t = local_id().x;
         if takes_part(t) {

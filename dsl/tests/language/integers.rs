@@ -1,5 +1,7 @@
 //! The methods of integers.
 
+#![allow(clippy::type_complexity, reason = "each method is spelled out, to be tested")]
+
 use wavesmith::prelude::*;
 
 use crate::harness::conform;

@@ -1,5 +1,13 @@
 //! Iterators: what they give, and what they cost.
 
+#![allow(
+    clippy::double_ended_iterator_last,
+    clippy::iter_nth,
+    clippy::manual_contains,
+    clippy::type_complexity,
+    reason = "each method is spelled out, to be tested"
+)]
+
 use wavesmith::prelude::*;
 
 use crate::harness::conform;
@@ -30,7 +38,7 @@ impl Iterator for Collatz {
     type Item = u32;
 
     fn next(&mut self) -> Option<u32> {
-        self.0 = if self.0 % 2 == 0 { self.0 / 2 } else { 3 * self.0 + 1 };
+        self.0 = if self.0.is_multiple_of(2) { self.0 / 2 } else { 3 * self.0 + 1 };
         (self.0 > 1).then_some(self.0)
     }
 }
