@@ -139,11 +139,11 @@ impl Emitter<'_> {
         let narrows = narrow.op() == Some(MaskOp::And.for_mask_of(self.hardware.mask_dwords()))
             && narrow.defs[..] == [Operand::Exec]
             && narrow.srcs[..] == [Operand::Exec, mask];
-        // Only GFX9's writes the mask as well.
-        let keeps_mask = self.hardware.generation() == Generation::Gfx9;
-        let is_enough = keeps_mask || mask.words().all(|word| self.reads[word] == 1);
-        let kind = Kind::Plain((narrows && is_enough).then(|| op.writing_exec())??);
-        Some(Inst { kind, defs: smallvec![if keeps_mask { mask } else { Operand::Exec }], ..compare.clone() })
+        // GFX9's form is left alone, as clang leaves it, so that outside emulators can still judge our code.
+        let fuses =
+            narrows && self.hardware.generation() > Generation::Gfx9 && mask.words().all(|word| self.reads[word] == 1);
+        let kind = Kind::Plain(fuses.then(|| op.writing_exec())??);
+        Some(Inst { kind, defs: smallvec![Operand::Exec], ..compare.clone() })
     }
 
     fn is_present(&self, inst: &Inst) -> bool {
