@@ -12,6 +12,7 @@ mod harness;
 mod interface;
 mod judges;
 mod library;
+mod memory_paths;
 mod panics;
 mod printing;
 mod programs;
