@@ -104,11 +104,18 @@ impl Build {
         bail!("`{}` has no kernels; generic ones count only where `wavesmith::export!` names them", library.name)
     }
 
-    fn build_library(&self) -> Result<Library> {
+    /// A subcommand of cargo, for the chosen package.
+    fn cargo(&self, subcommand: &str) -> Command {
         let mut cargo = tool("CARGO", "cargo");
-        cargo.args(["rustc", "--lib", "--crate-type=lib", "--message-format=json-render-diagnostics"]);
+        cargo.arg(subcommand);
         cargo.args(self.package.iter().flat_map(|package| ["--package", package]));
         cargo.args(self.manifest_path.iter().flat_map(|path| [Path::new("--manifest-path"), path]));
+        cargo
+    }
+
+    fn build_library(&self) -> Result<Library> {
+        let mut cargo = self.cargo("rustc");
+        cargo.args(["--lib", "--crate-type=lib", "--message-format=json-render-diagnostics"]);
         cargo.args(self.features.iter().flat_map(|features| ["--features", features]));
         cargo.args(self.all_features.then_some("--all-features"));
         cargo.args(self.no_default_features.then_some("--no-default-features"));
@@ -126,8 +133,12 @@ impl Build {
         }
         ensure!(cargo.wait()?.success(), "cargo could not build the library");
 
-        // Everything else is a dependency of the library, so it comes last.
-        let library = artifacts.last().context("cargo built nothing")?;
+        // The order says nothing: a dependency's code may be finished after the library's.
+        let package = self.cargo("pkgid").output().context("cannot start cargo")?;
+        ensure!(package.status.success(), "{}", String::from_utf8_lossy(&package.stderr).trim_end());
+        let package = String::from_utf8_lossy(&package.stdout);
+        let is_library = |artifact: &&Artifact| artifact.package_id.repr == package.trim() && rlib(artifact).is_ok();
+        let library = artifacts.iter().rfind(is_library).context("cargo built no library")?;
         let name = library.target.name.replace('-', "_");
         let wavesmiths = artifacts.iter().filter(|artifact| artifact.target.name == "wavesmith");
         let wavesmiths = wavesmiths.filter_map(|artifact| Some(rlib(artifact).ok()?.to_owned())).collect();

@@ -57,6 +57,8 @@ fn llvm_misses_any_wait_or_no_op_that_is_weakened() {
         for mut generator in generators(target, 24) {
             // In a kernel that samples images, we never let one load overwrite another's pending result.
             let insts = (0..12).map(|_| generator.inst()).filter(|inst| Events::of(inst) != Events::SAMPLE);
+            // GFX9's encoding does not count coordinates, so LLVM's disassembler, and the judge, see only the first.
+            let insts = insts.filter(|inst| inst.op != Op::ImageLoad || target.chip().generation() > Generation::Gfx9);
             let actions: Vec<_> = insts.map(Action::Inst).chain([end()]).collect();
             let code = finished(&actions, target).code;
             for (offset, Decoded { inst, size, .. }) in decoded(&code, target) {
