@@ -49,6 +49,7 @@ pub fn optimize(f: &mut Function, settings: &Settings) -> Result<(), Error> {
         passes.simplify()?;
     }
     passes.run_and_simplify("exit flags", |f, knowledge| loops::remove_exit_flags(f, knowledge))?;
+    passes.run_and_simplify("count from zero", |f, knowledge| loops::count_from_zero(f, knowledge))?;
     passes.run_and_simplify("flatten", |f, _| flatten::flatten(f))?;
     for _ in 0..UNROLLING_ROUNDS {
         if !passes.run_and_simplify("unroll", |f, knowledge| loops::unroll_fully(f, knowledge, &mut allowance))? {

@@ -7,6 +7,7 @@ mod rotate;
 mod strength;
 mod unroll;
 mod version;
+mod window;
 
 use hashbrown::HashSet;
 
@@ -17,6 +18,7 @@ pub(super) use rotate::rotate;
 pub(super) use strength::reduce_strength;
 pub(super) use unroll::{unroll_fully, unroll_partly};
 pub(super) use version::version;
+pub(super) use window::count_from_zero;
 
 use super::edit::Cursor;
 use super::node::Node;
