@@ -19,7 +19,7 @@ pub(crate) struct Chip {
     pub has_transcendental_use_hazard: bool,
     pub has_wide_mad_overlap_hazard: bool,
     pub needs_16_initial_scalars: bool,
-    /// How many times slower double precision is than single.
+    /// How many times slower a fused multiply-add is in double precision than in single.
     pub double_passes: u64,
     /// The line of the vector cache.
     pub line_bytes: u64,

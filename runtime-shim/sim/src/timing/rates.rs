@@ -74,16 +74,34 @@ const ON_BOTH_ALUS: [&str; 15] = [
     "v_and_b32",
 ];
 
+/// The conversions that GFX9 runs at a quarter of the full rate.
+const SLOW_CONVERSIONS: [&str; 8] = [
+    "v_cvt_f32_i32",
+    "v_cvt_f32_u32",
+    "v_cvt_f32_f16",
+    "v_cvt_i32_f32",
+    "v_cvt_u32_f32",
+    "v_cvt_f16_f32",
+    "v_cvt_flr_i32_f32",
+    "v_cvt_rpi_i32_f32",
+];
+
 fn vector_cost(name: &str, is_transcendental: bool, chip: &Chip) -> Cost {
     let is_double = name.contains("_f64");
+    let is_fused = ["v_fma", "v_div_fmas_", "v_div_scale_"].iter().any(|stem| name.starts_with(stem));
     let is_multiply =
         ["v_mul_lo_u32", "v_mul_hi_u32", "v_mul_hi_i32", "v_mad_u64_u32", "v_mad_i64_i32"].contains(&name);
     // In passes at the full single-precision rate.
     let passes = match name {
         _ if is_double && is_transcendental && chip.generation == Generation::Gfx9 => chip.double_passes.max(4),
         _ if is_double && is_transcendental => chip.double_passes + 2,
+        _ if is_double && chip.generation == Generation::Gfx9 && name.starts_with("v_cvt_") => {
+            chip.double_passes.min(4)
+        }
+        _ if is_double && chip.generation == Generation::Gfx9 && !is_fused => chip.double_passes.min(8),
         _ if is_double => chip.double_passes,
         _ if is_transcendental => 4,
+        _ if chip.generation == Generation::Gfx9 && SLOW_CONVERSIONS.contains(&name) => 4,
         _ if chip.cdna >= 2 => 1,
         _ if is_multiply => 4,
         _ if name.ends_with("64") => 2,

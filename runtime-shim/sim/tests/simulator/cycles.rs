@@ -48,14 +48,19 @@ fn chains_take_what_llvm_mca_says() {
         "v_mul_lo_u32 v2, v2, v2",
         "v_lshlrev_b64 v[2:3], 1, v[2:3]",
         "v_fma_f64 v[2:3], v[2:3], v[2:3], v[2:3]",
+        "v_add_f64 v[2:3], v[2:3], v[2:3]",
+        "v_cvt_f64_f32 v[2:3], v2",
+        "v_cvt_f32_u32 v2, v2",
+        "v_cvt_f32_ubyte0 v2, v2",
         "v_rcp_f64 v[2:3], v[2:3]",
         "s_mul_i32 s4, s4, s4",
     ];
     for target in ["gfx900", "gfx906", "gfx950", "gfx1030", "gfx1151", "gfx1201"] {
         for (chain, ours) in chains.iter().zip(cycles_each(llvm, target, 1, "", chains)) {
             let theirs = mca_cycles(llvm, target, chain);
-            // LLVM has one double-precision rate for these two, whose published rates are 1/16 and 1/2.
-            let is_excused = matches!(target, "gfx900" | "gfx906") && chain.contains("f64");
+            // LLVM has 1/8 for these two, whose published rates for a fused multiply-add are 1/16 and 1/2.
+            let is_excused =
+                target == "gfx900" && chain.contains("fma_f64") || target == "gfx906" && chain.contains("f64");
             assert!(is_excused || (ours - theirs).abs() < 0.1, "{target}: {chain}: {ours} against {theirs}");
         }
     }
