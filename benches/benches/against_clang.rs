@@ -4,7 +4,7 @@
 use std::process::ExitCode;
 
 use wavesmith::prelude::*;
-use wavesmith_benches::{Failure, Settings, Size, table, workloads};
+use wavesmith_benches::{Failure, Settings, Size, Suite, table};
 use wavesmith_testkit::Llvm;
 
 const TARGETS: [&str; 4] = ["gfx900", "gfx942", "gfx1100", "gfx1201"];
@@ -19,9 +19,10 @@ fn main() -> Result<ExitCode, Failure> {
         .map(String::as_str)
         .filter(|word| !word.starts_with('-'))
         .partition(|word| word.starts_with("gfx"));
-    let workloads =
-        workloads(Size::Simulator, |name| kernels.is_empty() || kernels.iter().any(|word| name.contains(word)));
-    if workloads.is_empty() {
+    let wanted = |name: &str| kernels.is_empty() || kernels.iter().any(|word| name.contains(word));
+    let mut suites = Vec::from(Suite::ALL.map(|suite| suite.workloads(Size::Simulator, wanted)));
+    suites.retain(|workloads| !workloads.is_empty());
+    if suites.is_empty() {
         return Err(format!("no kernel's name contains one of {kernels:?}").into());
     }
 
@@ -31,17 +32,19 @@ fn main() -> Result<ExitCode, Failure> {
     for target in if targets.is_empty() { &TARGETS[..] } else { &targets } {
         let settings = Settings::new(llvm, target.parse::<Target>()?, repeats)?;
         println!("\n{target} (clang's {:.0?} of start-up taken off)\n", settings.clang_startup);
-        let mut comparisons = Vec::new();
-        for workload in &workloads {
-            match settings.compare(workload) {
-                Ok(comparison) => comparisons.push(comparison),
-                Err(failure) => {
-                    eprintln!("{} FAILED: {failure}", workload.name);
-                    status = ExitCode::FAILURE;
+        for workloads in &suites {
+            let mut comparisons = Vec::new();
+            for workload in workloads {
+                match settings.compare(workload) {
+                    Ok(comparison) => comparisons.push(comparison),
+                    Err(failure) => {
+                        eprintln!("{} FAILED: {failure}", workload.name);
+                        status = ExitCode::FAILURE;
+                    }
                 }
             }
+            println!("{}", table(&comparisons));
         }
-        print!("{}", table(&comparisons));
     }
     Ok(status)
 }

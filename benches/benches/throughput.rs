@@ -6,7 +6,7 @@ use std::time::Duration;
 use criterion::{Criterion, SamplingMode, Throughput};
 use wavesmith::Options;
 use wavesmith::prelude::*;
-use wavesmith_benches::{Failure, Size, workloads};
+use wavesmith_benches::{Failure, Rounding, Size, Suite};
 use wavesmith_testkit::Llvm;
 
 fn main() -> Result<(), Failure> {
@@ -19,19 +19,19 @@ fn main() -> Result<(), Failure> {
         .warm_up_time(Duration::from_millis(200))
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
-    for workload in workloads(size, |_| true) {
+    for workload in Suite::ALL.into_iter().flat_map(|suite| suite.workloads(size, |_| true)) {
         let mut builds = Vec::new();
         for (name, bounds_checks) in [("checked", true), ("unchecked", false)] {
             let options = Options::default().bounds_checks(bounds_checks);
             builds.push((name, workload.kernel.compile_with(target, &options)?.bytes().to_vec()));
         }
         if let Some(llvm) = llvm {
-            builds.push(("clang", workload.compile_peer(llvm, target)?));
+            builds.push(("clang", workload.peer(target, Rounding::Exact).compile(llvm)?));
         }
         let mut group = criterion.benchmark_group(format!("{place} {target}/{}", workload.name));
         group.throughput(Throughput::Elements(workload.work_items())).sampling_mode(SamplingMode::Flat);
         for (name, code_object) in builds {
-            workload.check(&device, &code_object)?;
+            workload.check(&device, &code_object, Rounding::Exact)?;
             let mut prepared = workload.prepare(&device, &code_object)?;
             group.bench_function(name, |bencher| bencher.iter(|| prepared.run().expect("it ran when it was checked")));
         }

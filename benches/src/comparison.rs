@@ -6,8 +6,7 @@ use wavesmith::Options;
 use wavesmith::prelude::*;
 use wavesmith_testkit::Llvm;
 
-use crate::workload::compile_hip;
-use crate::{Failure, Workload};
+use crate::{Failure, Peer, Rounding, Workload};
 
 /// What is shared by the comparisons for one target.
 pub struct Settings {
@@ -38,7 +37,7 @@ pub struct Comparison {
 
 impl Settings {
     pub fn new(llvm: Llvm, target: Target, repeats: usize) -> Result<Settings, Failure> {
-        let (_, clang_startup) = fastest(repeats, || compile_hip(llvm, target, ""))?;
+        let (_, clang_startup) = fastest(repeats, || Peer::empty(target).compile(llvm))?;
         Ok(Settings { llvm, target, repeats, clang_startup })
     }
 
@@ -50,7 +49,7 @@ impl Settings {
                 .map_err(|failure| format!("with bounds checks {bounds_checks}: {failure}"))
         };
         let mut clang = self
-            .measure(workload, || workload.compile_peer(self.llvm, self.target))
+            .measure(workload, || workload.peer(self.target, Rounding::Exact).compile(self.llvm))
             .map_err(|failure| format!("clang's build: {failure}"))?;
         clang.compile_time = clang.compile_time.saturating_sub(self.clang_startup);
         Ok(Comparison { name: workload.name.clone(), clang, unchecked: ours(false)?, checked: ours(true)? })
@@ -63,7 +62,7 @@ impl Settings {
     ) -> Result<Measurement, Failure> {
         let (code_object, compile_time) = fastest(self.repeats, compile)?;
         let device = Device::simulator(self.target);
-        workload.check(&device, &code_object)?;
+        workload.check(&device, &code_object, Rounding::Exact)?;
         let profile = device.last_profile().ok_or("the simulator gave no profile")?;
         let vgprs = CodeObject::from_bytes(code_object)?.resources().vgprs;
         Ok(Measurement { compile_time, instructions: profile.instructions, cycles: profile.cycles, vgprs })

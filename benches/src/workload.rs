@@ -3,7 +3,9 @@
 use wavesmith::__private::to_bytes;
 use wavesmith::prelude::*;
 use wavesmith::{Arguments, Function};
-use wavesmith_testkit::Llvm;
+
+use crate::agreement::Leeway;
+use crate::{Peer, Rounding, Suite};
 
 /// Why a workload did not run, or what it got wrong.
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -11,13 +13,22 @@ pub type Failure = Box<dyn std::error::Error + Send + Sync>;
 pub struct Workload {
     pub name: String,
     pub kernel: Kernel,
+    pub suite: Suite,
     grid: Grid,
     arguments: Vec<Argument>,
 }
 
 enum Argument {
     Value(Vec<u8>),
-    Slice { before: Vec<u8>, after: Vec<u8>, len: usize },
+    Slice(Slice),
+}
+
+/// A slice or a view, with its bytes before and after a launch.
+struct Slice {
+    before: Vec<u8>,
+    after: Vec<u8>,
+    shape: Vec<usize>,
+    leeway: Leeway,
 }
 
 /// A workload's buffers on a device, with one build of its kernel.
@@ -34,7 +45,7 @@ fn bytes<T: DeviceCopy>(values: &[T]) -> Vec<u8> {
 
 impl Workload {
     pub(crate) fn new(kernel: Kernel, grid: Grid) -> Workload {
-        Workload { name: kernel.name(), kernel, grid, arguments: Vec::new() }
+        Workload { name: kernel.name(), kernel, suite: Suite::Core, grid, arguments: Vec::new() }
     }
 
     pub(crate) fn value<T: DeviceCopy>(mut self, value: T) -> Workload {
@@ -47,8 +58,27 @@ impl Workload {
     }
 
     pub(crate) fn output<T: DeviceCopy>(mut self, before: &[T], after: &[T]) -> Workload {
-        self.arguments.push(Argument::Slice { before: bytes(before), after: bytes(after), len: before.len() });
+        let slice =
+            Slice { before: bytes(before), after: bytes(after), shape: vec![before.len()], leeway: Leeway::None };
+        self.arguments.push(Argument::Slice(slice));
         self
+    }
+
+    /// Makes the last argument a view.
+    pub(crate) fn shape(mut self, shape: &[usize]) -> Workload {
+        self.last_slice().shape = shape.to_vec();
+        self
+    }
+
+    /// Says how the last argument may differ from what is expected.
+    pub(crate) fn leeway(mut self, leeway: Leeway) -> Workload {
+        self.last_slice().leeway = leeway;
+        self
+    }
+
+    fn last_slice(&mut self) -> &mut Slice {
+        let Some(Argument::Slice(slice)) = self.arguments.last_mut() else { panic!("the last argument is no slice") };
+        slice
     }
 
     /// The number of work-items in one launch.
@@ -57,59 +87,61 @@ impl Workload {
     }
 
     /// clang's build of the kernel's peer.
-    pub fn compile_peer(&self, llvm: Llvm, target: Target) -> Result<Vec<u8>, Failure> {
-        compile_hip(llvm, target, &format!("#include \"{}.hip\"", self.name))
+    pub fn peer(&self, target: Target, rounding: Rounding) -> Peer {
+        let directory = match self.suite {
+            Suite::Core => "",
+            Suite::Applied => "applied/",
+        };
+        Peer::new(&format!("{directory}{}.hip", self.name), target, rounding)
     }
 
     /// Loads a build of the kernel and uploads the inputs.
     pub fn prepare<'a>(&'a self, device: &'a Device, code_object: &[u8]) -> Result<Prepared<'a>, Failure> {
         let function = device.load(code_object)?.function(&self.name)?;
-        let buffers = self.slices().map(|(before, _)| device.upload(before)).collect::<Result<_, _>>()?;
+        let buffers = self.slices().map(|slice| device.upload(&slice.before)).collect::<Result<_, _>>()?;
         Ok(Prepared { workload: self, device, function, buffers })
     }
 
-    /// Runs a build of the kernel once, and fails unless every buffer ends up as it should, bit for bit.
-    pub fn check(&self, device: &Device, code_object: &[u8]) -> Result<(), Failure> {
+    /// Runs a build of the kernel once, and fails unless every buffer ends up as it should.
+    pub fn check(&self, device: &Device, code_object: &[u8], rounding: Rounding) -> Result<(), Failure> {
         let mut prepared = self.prepare(device, code_object)?;
         prepared.run()?;
-        for (index, (buffer, (_, expected))) in prepared.buffers.iter().zip(self.slices()).enumerate() {
-            if let Some(at) = buffer.to_vec()?.iter().zip(expected).position(|(got, expected)| got != expected) {
-                return Err(format!("{} on {device}: slice {index} is wrong from byte {at}", self.name).into());
+        for (index, (buffer, slice)) in prepared.buffers.iter().zip(self.slices()).enumerate() {
+            if let Some(at) = slice.leeway.first_wrong(rounding, &buffer.to_vec()?, &slice.after) {
+                return Err(format!("{} on {device}: slice {index} is wrong at byte {at}", self.name).into());
             }
         }
         Ok(())
     }
 
-    /// The bytes of each slice, before and after a launch.
-    fn slices(&self) -> impl Iterator<Item = (&[u8], &[u8])> {
+    fn slices(&self) -> impl Iterator<Item = &Slice> {
         self.arguments.iter().filter_map(|argument| match argument {
-            Argument::Slice { before, after, .. } => Some((&before[..], &after[..])),
+            Argument::Slice(slice) => Some(slice),
             Argument::Value(_) => None,
         })
     }
 }
 
 impl Prepared<'_> {
-    /// Launches the kernel and waits for it.
-    pub fn run(&mut self) -> Result<(), Failure> {
+    /// Queues a launch of the kernel.
+    pub fn launch(&mut self) -> Result<(), Failure> {
         let (mut arguments, mut buffers) = (Arguments::new(), self.buffers.iter_mut());
         for argument in &self.workload.arguments {
             match argument {
                 Argument::Value(bytes) => arguments.bytes(bytes),
-                Argument::Slice { len, .. } => arguments.pointer_mut(buffers.next().expect("one each")).value(*len),
+                Argument::Slice(slice) => {
+                    let pointer = arguments.pointer_mut(buffers.next().expect("one each"));
+                    slice.shape.iter().fold(pointer, |arguments, &extent| arguments.value(extent))
+                }
             };
         }
         // SAFETY: the workload's arguments are those that both builds of its kernel expect.
-        unsafe { self.function.launch(self.device, self.workload.grid, &arguments) }?;
+        Ok(unsafe { self.function.launch(self.device, self.workload.grid, &arguments) }?)
+    }
+
+    /// Launches the kernel and waits for it.
+    pub fn run(&mut self) -> Result<(), Failure> {
+        self.launch()?;
         Ok(self.device.synchronize()?)
     }
-}
-
-/// Compiles HIP source that may include the files of `peer/`.
-pub(crate) fn compile_hip(llvm: Llvm, target: Target, source: &str) -> Result<Vec<u8>, Failure> {
-    let mut flags = vec![concat!("-I", env!("CARGO_MANIFEST_DIR"), "/peer")];
-    if target.wave_size() == 64 {
-        flags.push("-mwavefrontsize64");
-    }
-    Ok(llvm.compile_hip(target.processor(), &flags, source)?)
 }

@@ -34,6 +34,10 @@ pub const FAMILIES: [&str; 12] = [
 pub struct Llvm(());
 
 impl Llvm {
+    /// What [`compile_hip`](Self::compile_hip) always passes to clang.
+    pub const HIP_FLAGS: &str = "-x hip --offload-device-only --no-gpu-bundle-output -nogpuinc -nogpulib -O3 \
+        -ffp-contract=off -mcode-object-version=4";
+
     /// The tools, or `None` after reporting that `test` is skipped.
     pub fn find(test: &str) -> Option<Llvm> {
         static MISSING: LazyLock<Option<&str>> =
@@ -60,11 +64,9 @@ impl Llvm {
 
     /// Compiles HIP source into a version 4 code object at `-O3`, without fusing. `args` may override either.
     pub fn compile_hip(self, processor: &str, args: &[&str], source: &str) -> Result<Vec<u8>, String> {
-        const FLAGS: &str = "-x hip --offload-device-only --no-gpu-bundle-output -nogpuinc -nogpulib -O3 \
-            -ffp-contract=off -mcode-object-version=4";
         let output = tempfile::NamedTempFile::new().expect("a temporary file");
         let (arch, path) = (format!("--offload-arch={processor}"), output.path().to_string_lossy());
-        let mut flags: Vec<&str> = FLAGS.split_whitespace().collect();
+        let mut flags: Vec<&str> = Llvm::HIP_FLAGS.split_whitespace().collect();
         flags.extend([&arch, "-o", &path].iter().chain(args));
         self.run("clang", &flags, source.as_bytes())?;
         std::fs::read(output.path()).map_err(|error| error.to_string())

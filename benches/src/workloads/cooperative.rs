@@ -6,6 +6,7 @@ use wavesmith_kernels::twins;
 
 use super::{Size, after, complex, random, real};
 use crate::Workload;
+use crate::agreement::Leeway;
 
 pub fn reduce(size: Size, rng: &mut Rng) -> Workload {
     let x = random(size.pick([300, 1 << 14, 1 << 24]), || real(rng) as f32);
@@ -46,13 +47,13 @@ pub fn transpose(size: Size, rng: &mut Rng) -> Workload {
 pub fn sgemm(size: Size, rng: &mut Rng) -> Workload {
     let n = size.pick([64, 128, 1024]);
     let workload = Workload::new(twins::sgemm::kernel(), Grid::new([n / 64; 2], [16, 16]));
-    product(workload, n, || real(rng) as f32, f32::mul_add)
+    product(workload, n, || real(rng) as f32, f32::mul_add).value(n)
 }
 
 pub fn zgemm(size: Size, rng: &mut Rng) -> Workload {
     let n = size.pick([32, 64, 1024]);
     let workload = Workload::new(twins::zgemm::kernel(), Grid::cover([n; 2], [16, 16]));
-    product(workload, n, || complex(rng), |a, b, sum| sum + a * b)
+    product(workload, n, || complex(rng), |a, b, sum| sum + a * b).leeway(Leeway::F64).value(n)
 }
 
 fn product<T: DeviceCopy + Default>(
@@ -64,7 +65,7 @@ fn product<T: DeviceCopy + Default>(
     let [a, b, c] = [(); 3].map(|()| random(n * n, &mut element));
     let entry = |i: usize| (0..n).fold(T::default(), |sum, k| multiply_add(a[i / n * n + k], b[k * n + i % n], sum));
     let expected: Vec<T> = (0..n * n).map(entry).collect();
-    workload.input(&a).input(&b).output(&c, &expected).value(n)
+    workload.input(&a).input(&b).output(&c, &expected)
 }
 
 pub fn fft(size: Size, rng: &mut Rng) -> Workload {
@@ -72,7 +73,8 @@ pub fn fft(size: Size, rng: &mut Rng) -> Workload {
     let data = random(transforms * 512, || Complex32::new(real(rng) as f32, real(rng) as f32));
     let twiddles: Vec<_> = (0..256).map(|k| Complex32::cis(-std::f32::consts::PI * k as f32 / 256.0)).collect();
     let expected: Vec<_> = data.chunks(512).flat_map(|signal| transform(signal, &twiddles)).collect();
-    Workload::new(twins::fft::kernel(), Grid::new(transforms, 256)).output(&data, &expected).input(&twiddles)
+    let workload = Workload::new(twins::fft::kernel(), Grid::new(transforms, 256));
+    workload.output(&data, &expected).leeway(Leeway::F32).input(&twiddles)
 }
 
 /// Decimation in time, recursively.

@@ -6,6 +6,7 @@ use wavesmith_kernels::twins;
 
 use super::{Size, after, complex, random, real};
 use crate::Workload;
+use crate::agreement::Leeway;
 
 pub fn saxpy(size: Size, rng: &mut Rng) -> Workload {
     let len = size.pick([300, 1 << 14, 1 << 24]);
@@ -20,7 +21,12 @@ pub fn zaxpy(size: Size, rng: &mut Rng) -> Workload {
     let (grid, a, conjugate) = (Grid::cover(len, 256), complex(rng), 1);
     let [x, y] = [(); 2].map(|()| random(len, || complex(rng)));
     let expected = after(&y, |y| twins::zaxpy::reference(grid, a, &x, y, conjugate));
-    Workload::new(twins::zaxpy::kernel(), grid).value(a).input(&x).output(&y, &expected).value(conjugate)
+    Workload::new(twins::zaxpy::kernel(), grid)
+        .value(a)
+        .input(&x)
+        .output(&y, &expected)
+        .leeway(Leeway::F64)
+        .value(conjugate)
 }
 
 pub fn mandelbrot(size: Size, _: &mut Rng) -> Workload {
@@ -28,7 +34,8 @@ pub fn mandelbrot(size: Size, _: &mut Rng) -> Workload {
     let (grid, out) = (Grid::cover([width, height], [16, 16]), vec![0; width * height]);
     let (width, height, limit) = (width as u32, height as u32, size.pick([20, 64, 256]) as u32);
     let expected = after(&out, |out| twins::mandelbrot::reference(grid, out, width, height, limit));
-    Workload::new(twins::mandelbrot::kernel(), grid).output(&out, &expected).value(width).value(height).value(limit)
+    let workload = Workload::new(twins::mandelbrot::kernel(), grid).output(&out, &expected).leeway(Leeway::Chaotic);
+    workload.value(width).value(height).value(limit)
 }
 
 pub fn jacobi(size: Size, rng: &mut Rng) -> Workload {
@@ -69,7 +76,8 @@ pub fn nbody(size: Size, rng: &mut Rng) -> Workload {
         twins::Body { position: twins::Vec3 { x, y, z }, mass: rng.f32() }
     });
     let expected = after(&force, |force| twins::nbody::reference(grid, &bodies, force, softening));
-    Workload::new(twins::nbody::kernel(), grid).input(&bodies).output(&force, &expected).value(softening)
+    let workload = Workload::new(twins::nbody::kernel(), grid).input(&bodies);
+    workload.output(&force, &expected).leeway(Leeway::F32).value(softening)
 }
 
 pub fn philox(size: Size, rng: &mut Rng) -> Workload {

@@ -1,5 +1,6 @@
 //! The inputs of each twin, from a fixed seed, with the outputs that rustc's own code gives for them.
 
+mod applied;
 mod cooperative;
 mod independent;
 
@@ -35,14 +36,43 @@ macro_rules! builders {
     ($($module:ident: $($name:ident)*;)*) => { &[$($((stringify!($name), $module::$name)),*),*] };
 }
 
-const BUILDERS: &[(&str, Builder)] = builders! {
-    independent: saxpy zaxpy mandelbrot jacobi spmv modpow nbody philox;
-    cooperative: reduce scan histogram transpose sgemm zgemm fft;
-};
+/// A set of pairs that has geometric means of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Suite {
+    /// Numerical building blocks, whose twins are in `wavesmith_kernels::twins`.
+    Core,
+    /// Steps of applications: images, learning, searching and sorting.
+    Applied,
+}
 
-/// The workloads whose names `wanted` accepts.
-pub fn workloads(size: Size, wanted: impl Fn(&str) -> bool) -> Vec<Workload> {
-    BUILDERS.iter().filter(|(name, _)| wanted(name)).map(|(_, build)| build(size, &mut Rng::with_seed(1))).collect()
+impl Suite {
+    pub const ALL: [Suite; 2] = [Suite::Core, Suite::Applied];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Suite::Core => "core",
+            Suite::Applied => "applied",
+        }
+    }
+
+    /// The workloads whose names `wanted` accepts.
+    pub fn workloads(self, size: Size, wanted: impl Fn(&str) -> bool) -> Vec<Workload> {
+        let builders: &[(&str, Builder)] = match self {
+            Suite::Core => builders! {
+                independent: saxpy zaxpy mandelbrot jacobi spmv modpow nbody philox;
+                cooperative: reduce scan histogram transpose sgemm zgemm fft;
+            },
+            Suite::Applied => builders! {
+                applied: stencil kmeans search grey crc32 particles compact max_pool convolve gemv_q8 layer_norm bitonic;
+            },
+        };
+        let build = |(_, build): &(&str, Builder)| {
+            let mut workload = build(size, &mut Rng::with_seed(1));
+            workload.suite = self;
+            workload
+        };
+        builders.iter().filter(|(name, _)| wanted(name)).map(build).collect()
+    }
 }
 
 fn random<T>(len: usize, value: impl FnMut() -> T) -> Vec<T> {
