@@ -8,6 +8,8 @@ use std::process::Command;
 use std::time::Duration;
 use std::{fs, io};
 
+use wavesmith_benches::clock::children_time;
+
 const RUNS: usize = 3;
 
 /// A program whose function `k` mixes arithmetic, indexing, branches, calls and methods.
@@ -38,36 +40,18 @@ fn program(statements: usize, is_kernel: bool) -> String {
     )
 }
 
-/// The processor time of every child process so far, which other work on the machine hardly changes.
-#[cfg(unix)]
-fn clock() -> Duration {
-    // SAFETY: `rusage` is plain integers, and `getrusage` only fills it in.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
-        usage
-    };
-    let duration = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
-    duration(usage.ru_utime) + duration(usage.ru_stime)
-}
-
-#[cfg(not(unix))]
-fn clock() -> Duration {
-    std::time::UNIX_EPOCH.elapsed().unwrap_or_default()
-}
-
 /// The seconds that the quickest of a few builds takes.
 fn build(directory: &Path, program: &str) -> io::Result<f64> {
     let mut quickest = Duration::MAX;
     for _ in 0..RUNS {
         fs::write(directory.join("src/main.rs"), program)?;
-        let start = clock();
+        let start = children_time();
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(["build", "--quiet", "--target-dir", "target"]).env("CARGO_INCREMENTAL", "0");
         if !cargo.current_dir(directory).status()?.success() {
             return Err(io::Error::other("the generated crate does not build"));
         }
-        quickest = quickest.min(clock() - start);
+        quickest = quickest.min(children_time() - start);
     }
     Ok(quickest.as_secs_f64())
 }

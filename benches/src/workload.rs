@@ -1,5 +1,7 @@
 //! A kernel with its inputs and the outputs that it must produce, in a form that any compiler's build can run.
 
+use std::time::Duration;
+
 use wavesmith::__private::to_bytes;
 use wavesmith::prelude::*;
 use wavesmith::{Arguments, Function};
@@ -105,7 +107,7 @@ impl Workload {
     /// Runs a build of the kernel once, and fails unless every buffer ends up as it should.
     pub fn check(&self, device: &Device, code_object: &[u8], rounding: Rounding) -> Result<(), Failure> {
         let mut prepared = self.prepare(device, code_object)?;
-        prepared.run()?;
+        prepared.launch()?;
         for (index, (buffer, slice)) in prepared.buffers.iter().zip(self.slices()).enumerate() {
             if let Some(at) = slice.leeway.first_wrong(rounding, &buffer.to_vec()?, &slice.after) {
                 return Err(format!("{} on {device}: slice {index} is wrong at byte {at}", self.name).into());
@@ -124,7 +126,7 @@ impl Workload {
 
 impl Prepared<'_> {
     /// Queues a launch of the kernel.
-    pub fn launch(&mut self) -> Result<(), Failure> {
+    fn launch(&mut self) -> Result<(), Failure> {
         let (mut arguments, mut buffers) = (Arguments::new(), self.buffers.iter_mut());
         for argument in &self.workload.arguments {
             match argument {
@@ -139,9 +141,17 @@ impl Prepared<'_> {
         Ok(unsafe { self.function.launch(self.device, self.workload.grid, &arguments) }?)
     }
 
-    /// Launches the kernel and waits for it.
-    pub fn run(&mut self) -> Result<(), Failure> {
+    /// The time of one launch by the device's clock. The outputs are put back first, so each launch does the same work.
+    pub fn time(&mut self) -> Result<Duration, Failure> {
+        for (buffer, slice) in self.buffers.iter_mut().zip(self.workload.slices()) {
+            if slice.before != slice.after {
+                buffer.copy_from(&slice.before)?;
+            }
+        }
+        let start = self.device.record()?;
         self.launch()?;
-        Ok(self.device.synchronize()?)
+        let end = self.device.record()?;
+        self.device.synchronize()?;
+        Ok(end.elapsed_since(&start)?)
     }
 }
