@@ -23,7 +23,8 @@ pub(crate) enum Leeway {
     Chaotic,
 }
 
-const ULPS: f64 = 64.0;
+/// Enough for the longest sum, which has 16,384 terms.
+const ULPS: f64 = 1024.0;
 
 impl Leeway {
     /// The offset of the first byte or element that is wrong. The slices are equally long.
@@ -76,7 +77,7 @@ mod tests {
         let wrong = |rounding, got| Leeway::F32.first_wrong(rounding, &singles([1.0, got]), &singles([1.0, 0.5]));
         assert_eq!(wrong(Rounding::Exact, 0.5f32.next_up()), Some(4));
         assert_eq!(wrong(Rounding::Fused, 0.5f32.next_up()), None);
-        assert_eq!(wrong(Rounding::Fused, 0.5001), Some(4));
+        assert_eq!(wrong(Rounding::Fused, 0.501), Some(4));
         assert_eq!(wrong(Rounding::Fused, f32::NAN), Some(4));
     }
 

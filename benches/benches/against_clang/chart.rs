@@ -17,7 +17,7 @@ pub fn chart(results: &Results) -> String {
             lines.push((first.name.clone(), "normal", columns.iter().map(|kernels| kernels[index].cycles()).collect()));
         }
         let means = columns.iter().map(|kernels| mean(kernels, Comparison::cycles)).collect();
-        lines.push((format!("{}: geometric mean", suite.name()), "bold", means));
+        lines.push((format!("{}: geomean", suite.name()), "bold", means));
     }
     // The axis is logarithmic, in half doublings.
     let steps = || lines.iter().flat_map(|(_, _, ratios)| ratios).map(|ratio| 2.0 * ratio.log2());

@@ -1,19 +1,27 @@
 //! The same builds, timed on a GPU.
 
 use wavesmith::prelude::*;
-use wavesmith_benches::{Failure, Rounding, Workload};
+use wavesmith_benches::{Failure, Rounding, Size, Workload};
 
 use crate::comparison::{Build, Compilers, geometric_mean};
 use crate::markdown::{self, row};
 
 const TITLES: [&str; 5] = ["Wavesmith, µs", "clang, µs", "ratio", "both fusing", "with checks / without"];
 
-/// Fails if a build gives a wrong result.
-pub fn table(compilers: &Compilers, device: &Device, workloads: &[Workload], runs: u32) -> Result<String, Failure> {
+/// Each of `workloads` is built again at `size`, one at a time, since all together take gigabytes. Fails if a build
+/// gives a wrong result.
+pub fn table(
+    compilers: &Compilers,
+    device: &Device,
+    workloads: &[Workload],
+    size: Size,
+    runs: u32,
+) -> Result<String, Failure> {
     let mut text = format!("Measured on {device}. Each time is the shortest of {runs} launches.\n\n");
     for suite in workloads.chunk_by(|a, b| a.suite == b.suite) {
         let (mut rows, mut lines) = (vec![row(format!("{} suite", suite[0].suite.name()), TITLES)], Vec::new());
-        for workload in suite {
+        for chosen in suite {
+            let workload = &chosen.suite.workloads(size, |name| name == chosen.name)[0];
             let time = |build, rounding| -> Result<f64, Failure> {
                 let code = compilers.compile(workload, device.target(), build, rounding)?;
                 workload.check(device, code.bytes(), rounding).map_err(|why| format!("{build:?}: {why}"))?;
@@ -23,7 +31,7 @@ pub fn table(compilers: &Compilers, device: &Device, workloads: &[Workload], run
             let (ours, clangs) = (time(Build::Unchecked, Rounding::Exact)?, time(Build::Clang, Rounding::Exact)?);
             let fused = time(Build::Unchecked, Rounding::Fused)? / time(Build::Clang, Rounding::Fused)?;
             let figures = [ours, clangs, ours / clangs, fused, time(Build::Checked, Rounding::Exact)? / ours];
-            lines.push((workload.name.as_str(), figures));
+            lines.push((chosen.name.as_str(), figures));
         }
         let means = std::array::from_fn(|column| geometric_mean(lines.iter().map(|(_, figures)| figures[column])));
         lines.push(("geometric mean", means));

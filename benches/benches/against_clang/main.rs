@@ -66,11 +66,13 @@ impl Arguments {
         Ok(names.iter().map(|name| name.parse()).collect::<Result<_, _>>()?)
     }
 
-    fn workloads(&self, size: Size) -> Result<Vec<Workload>, Failure> {
+    fn workloads(&self) -> Result<Vec<Workload>, Failure> {
         let words: Vec<&String> = self.words.iter().filter(|word| !word.starts_with("gfx")).collect();
         let chooses = |word: &str, suite: Suite, name: &str| word == suite.name() || name.contains(word);
         let of_suite = |suite: Suite| {
-            suite.workloads(size, |name| words.is_empty() || words.iter().any(|word| chooses(word, suite, name)))
+            suite.workloads(Size::Simulator, |name| {
+                words.is_empty() || words.iter().any(|word| chooses(word, suite, name))
+            })
         };
         let workloads: Vec<Workload> = Suite::ALL.into_iter().flat_map(of_suite).collect();
         match words.iter().find(|word| !workloads.iter().any(|chosen| chooses(word, chosen.suite, &chosen.name))) {
@@ -90,7 +92,7 @@ fn main() -> Result<(), Failure> {
         return time_on_gpu(&arguments, &compilers, &Device::open()?);
     }
 
-    let (targets, workloads) = (arguments.targets()?, arguments.workloads(Size::Simulator)?);
+    let (targets, workloads) = (arguments.targets()?, arguments.workloads()?);
     if let Some(build) = arguments.listing {
         let rounding = if arguments.fused { Rounding::Fused } else { Rounding::Exact };
         for &target in &targets {
@@ -124,8 +126,8 @@ fn time_on_gpu(arguments: &Arguments, compilers: &Compilers, device: &Device) ->
     if device.is_simulator() {
         return Err("there is no GPU to time the kernels on".into());
     }
-    let workloads = arguments.workloads(if arguments.small { Size::Simulator } else { Size::Gpu })?;
-    print!("{}", gpu::table(compilers, device, &workloads, arguments.runs())?);
+    let size = if arguments.small { Size::Simulator } else { Size::Gpu };
+    print!("{}", gpu::table(compilers, device, &arguments.workloads()?, size, arguments.runs())?);
     Ok(())
 }
 

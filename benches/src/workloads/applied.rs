@@ -59,7 +59,8 @@ pub fn crc32(size: Size, rng: &mut Rng) -> Workload {
 
 pub fn particles(size: Size, rng: &mut Rng) -> Workload {
     let len = size.pick([300, 1 << 13, 1 << 22]);
-    let (grid, dt, wall) = (Grid::cover(len, 256), 0.05, 1.0);
+    // A power of two for the step, so that fusing cannot change which particles bounce.
+    let (grid, dt, wall) = (Grid::cover(len, 256), 0.0625, 1.0);
     let all = random(len, || twins::Particle {
         position: array::from_fn(|_| real(rng) as f32),
         velocity: array::from_fn(|_| 3.0 * real(rng) as f32),
@@ -67,7 +68,7 @@ pub fn particles(size: Size, rng: &mut Rng) -> Workload {
         drag: rng.f32(),
     });
     let expected = after(&all, |all| twins::particles::reference(grid, all, dt, wall));
-    Workload::new(twins::particles::kernel(), grid).output(&all, &expected).leeway(Leeway::F32).value(dt).value(wall)
+    Workload::new(twins::particles::kernel(), grid).output(&all, &expected).value(dt).value(wall)
 }
 
 pub fn compact(size: Size, rng: &mut Rng) -> Workload {
