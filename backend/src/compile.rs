@@ -11,18 +11,27 @@ use crate::{Error, expand, opt};
 #[derive(Clone, Debug)]
 pub struct Options {
     pub optimize: bool,
-    /// Whether to check each stage's output.
-    pub verify: bool,
+    pub verify: Verify,
     /// Tighter limits than the hardware's, to make allocation park values.
     pub most_scalar_registers: Option<u32>,
     pub most_vector_registers: Option<u32>,
+}
+
+/// Whose output is checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verify {
+    Nothing,
+    /// That of promotion, of the optimiser as a whole, of expansion and of allocation.
+    Stages,
+    /// Also that of each of the optimiser's passes.
+    Passes,
 }
 
 impl Default for Options {
     fn default() -> Options {
         Options {
             optimize: true,
-            verify: cfg!(debug_assertions),
+            verify: if cfg!(debug_assertions) { Verify::Passes } else { Verify::Nothing },
             most_scalar_registers: None,
             most_vector_registers: None,
         }
@@ -43,13 +52,13 @@ pub fn compile(functions: Vec<Function>, target: Target, options: &Options) -> R
 
 /// Takes a function as far as code generation. Returns the target with the function's wave size.
 pub fn prepare(function: &mut Function, target: Target, options: &Options) -> Result<Target, Error> {
-    let verify = |function: &Function, stage: &str| match options.verify {
+    let verify = |function: &Function, stage: &str| match options.verify >= Verify::Stages {
         true => ir::verify(function).map_err(|problem| Error::internal(stage, problem)),
         false => Ok(()),
     };
     verify(function, "promotion")?;
     let target = suitable_target(function, target)?;
-    let settings = opt::Settings { wave_size: target.wave_size(), verify: options.verify };
+    let settings = opt::Settings { wave_size: target.wave_size(), verify: options.verify == Verify::Passes };
     if options.optimize {
         opt::optimize(function, &settings)?;
     }
@@ -58,6 +67,7 @@ pub fn prepare(function: &mut Function, target: Target, options: &Options) -> Re
     verify(function, "expansion")?;
     if options.optimize {
         opt::finish(function, &settings)?;
+        verify(function, "the optimiser")?;
     }
     Ok(target)
 }

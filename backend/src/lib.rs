@@ -9,5 +9,5 @@ pub mod mir;
 pub mod opt;
 pub mod promote;
 
-pub use compile::{Options, compile, prepare};
+pub use compile::{Options, Verify, compile, prepare};
 pub use error::Error;

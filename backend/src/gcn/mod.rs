@@ -21,7 +21,7 @@ use self::hardware::Hardware;
 use self::liveness::Liveness;
 pub use self::statics::Statics;
 use crate::ir::{Function, Location};
-use crate::{Error, Options};
+use crate::{Error, Options, Verify};
 
 /// Requires a function that has been through `expand`, and a target with the function's wave size.
 pub fn generate(
@@ -46,7 +46,7 @@ pub fn generate(
     schedule::schedule(&mut program, &liveness, &hardware, ceiling);
 
     let allocation = allocate::allocate(&mut program, liveness, function, &hardware, budget)?;
-    if options.verify {
+    if options.verify >= Verify::Stages {
         allocate::check(&program, &allocation, &hardware).map_err(|problem| Error::internal("allocation", problem))?;
     }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wavesmith_backend::ir::{self, Buffer, Function, interpret};
-use wavesmith_backend::{Options, compile, prepare};
+use wavesmith_backend::{Options, Verify, compile, prepare};
 use wavesmith_hsaco::PanicRecord;
 use wavesmith_isa::Target;
 use wavesmith_sim::{Approximation, Dispatch, Heap, Module};
@@ -22,6 +22,8 @@ pub struct Setup {
     pub skew: i32,
     /// Whether to go on to machine code.
     pub simulate: bool,
+    /// Whether to verify each pass and always to interpret the optimised IR, which tells the stage that is to blame.
+    pub thorough: bool,
 }
 
 pub enum Verdict {
@@ -67,17 +69,21 @@ fn stage<T>(stage: &'static str, run: impl FnOnce() -> Attempt<T>) -> Result<T, 
 
 pub fn compare(case: &Case, setup: Setup) -> Result<Verdict, Mismatch> {
     let [most_scalar_registers, most_vector_registers] = setup.budgets;
-    let options = Options { optimize: setup.optimize, verify: true, most_scalar_registers, most_vector_registers };
+    let verify = if setup.thorough { Verify::Passes } else { Verify::Stages };
+    let options = Options { optimize: setup.optimize, verify, most_scalar_registers, most_vector_registers };
     let expected = stage("generator", || {
         ir::verify(&case.function)?;
         run_interpreter(case, &case.function, Setup { skew: 0, ..setup })
     })?;
-    stage("optimiser", || {
-        let mut function = case.function.clone();
-        prepare(&mut function, setup.target, &options)?;
-        let found = run_interpreter(case, &function, setup)?;
-        expected.check(&found, found.panics == expected.panics)
-    })?;
+    // Machine code records only one panic.
+    if setup.thorough || !setup.simulate || expected.panics.len() > 1 && setup.optimize {
+        stage("optimiser", || {
+            let mut function = case.function.clone();
+            prepare(&mut function, setup.target, &options)?;
+            let found = run_interpreter(case, &function, setup)?;
+            expected.check(&found, found.panics == expected.panics)
+        })?;
+    }
     if !setup.simulate {
         return Ok(Verdict::Agrees);
     }

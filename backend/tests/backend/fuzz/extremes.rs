@@ -33,7 +33,7 @@ fn check(case: &Case, target: &str, optimize: bool) -> String {
         Ok(Verdict::Refused) => panic!("refused on {target}"),
         Err(mismatch) => panic!("{target}: {mismatch}"),
     }
-    let options = Options { optimize, verify: false, ..Options::default() };
+    let options = Options { optimize, verify: wavesmith_backend::Verify::Nothing, ..Options::default() };
     CodeObject::read(&compile(vec![case.function.clone()], setup.target, &options).unwrap()).unwrap().listing()
 }
 

@@ -48,11 +48,14 @@ fn setup_for(seed: u64, targets: &[Target]) -> Setup {
         budgets: [random.u32(24..48), random.u32(24..64)].map(|budget| (random.u8(..4) == 0).then_some(budget)),
         skew: pick(random, &[-1, 0, 1]),
         simulate,
+        thorough: seed < KERNELS_IN_CI,
     }
 }
 
 /// Shrinks a failing kernel into a file, and says where that is.
-fn report(seed: u64, plan: Plan, setup: Setup, mismatch: &Mismatch) -> String {
+fn report(seed: u64, plan: Plan, setup: Setup, mismatch: Mismatch) -> String {
+    let thorough = Setup { thorough: true, ..setup };
+    let (setup, mismatch) = compare(&generate(&plan), thorough).err().map_or((setup, mismatch), |it| (thorough, it));
     let failure = |case: &Case| compare(case, setup).err().filter(|other| other.kind() == mismatch.kind());
     let small = generate(&plan.shrink(|plan| failure(&generate(plan)).is_some()));
     let failing = [small.without_dead_code(), small].into_iter().find_map(|case| Some((failure(&case)?, case)));
@@ -80,7 +83,7 @@ fn random_kernels_keep_their_meaning() {
                 seeds.push(seed);
                 if kinds < 6 && seeds.len() <= setting("SHRINK").unwrap_or(1) {
                     // Not `eprintln!`, which the harness holds back until the end.
-                    writeln!(std::io::stderr(), "\n{}", report(seed, plan, setup, &mismatch)).unwrap();
+                    writeln!(std::io::stderr(), "\n{}", report(seed, plan, setup, mismatch)).unwrap();
                 }
             }
         }
@@ -102,7 +105,8 @@ fn kept_cases_keep_their_meaning() {
         let case: Case = std::fs::read_to_string(&path).unwrap().parse().unwrap();
         for (target, turn) in targets().into_iter().flat_map(|target| (0..3).map(move |turn| (target, turn))) {
             let budgets = [(turn == 2).then_some(24); 2];
-            let setup = Setup { target, optimize: turn != 0, budgets, skew: turn - 1, simulate: simulates() };
+            let setup =
+                Setup { target, optimize: turn != 0, budgets, skew: turn - 1, simulate: simulates(), thorough: true };
             match compare(&case, setup) {
                 Ok(Verdict::Refused) if turn != 2 => {
                     failures += &format!("\n{} was refused\n{setup:?}", path.display())
