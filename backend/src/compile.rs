@@ -21,7 +21,7 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verify {
     Nothing,
-    /// That of promotion, of the optimiser as a whole, of expansion and of allocation.
+    /// That of promotion, of the optimiser as a whole, of expansion, of selection and of allocation.
     Stages,
     /// Also that of each of the optimiser's passes.
     Passes,
@@ -59,14 +59,17 @@ pub fn prepare(function: &mut Function, target: Target, options: &Options) -> Re
     verify(function, "promotion")?;
     let target = suitable_target(function, target)?;
     let settings = opt::Settings { wave_size: target.wave_size(), verify: options.verify == Verify::Passes };
-    if options.optimize {
-        opt::optimize(function, &settings)?;
-    }
+    let general = if options.optimize { opt::optimize(function, &settings)? } else { None };
     // After optimising, so that constant divisors are known; before finishing, so that the pieces are hoisted.
     expand::expand(function, target);
     verify(function, "expansion")?;
     if options.optimize {
         opt::finish(function, &settings)?;
+        if let Some(mut general) = general {
+            expand::expand(&mut general, target);
+            opt::finish_general(&mut general, &settings)?;
+            opt::attach(function, &general);
+        }
         verify(function, "the optimiser")?;
     }
     Ok(target)

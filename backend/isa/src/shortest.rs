@@ -19,14 +19,15 @@ impl Inst {
             return given.validate(target).map(|()| given);
         }
         given.check_wide_mad(target.chip(), 2).map_err(|reason| given.illegal(target, reason))?;
-        let orders = || std::iter::once(given).chain(given.swapped());
-        let short = |inst: Inst| inst.op.has_e32(target).then_some(Inst { encoding: Encoding::E32, ..inst });
-        let compact = orders().filter_map(|inst| inst.compact()).map(|inst| short(inst).unwrap_or(inst));
-        let mut candidates = compact.chain(orders().filter_map(short)).chain(orders());
-        match candidates.find(|inst| inst.check(target).is_ok()) {
-            Some(inst) => Ok(inst),
-            None => given.validate(target).map(|()| given),
-        }
+        let swapped = given.swapped();
+        let orders = || std::iter::once(&given).chain(&swapped);
+        let short = |inst: &Inst| inst.op.has_e32(target).then_some(Inst { encoding: Encoding::E32, ..*inst });
+        let legal = |inst: Inst| inst.is_legal(target).then_some(inst);
+        let found = orders()
+            .find_map(|inst| inst.compact().and_then(|inst| legal(short(&inst).unwrap_or(inst))))
+            .or_else(|| orders().find_map(|inst| legal(short(inst)?)))
+            .or_else(|| orders().find_map(|&inst| legal(inst)));
+        found.map_or_else(|| given.validate(target).map(|()| given), Ok)
     }
 
     /// The same computation with the first two sources exchanged, legal or not.

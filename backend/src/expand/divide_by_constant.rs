@@ -5,7 +5,7 @@
 use super::Builder;
 use super::divide::Part;
 use crate::ir::Sign::{Signed, Unsigned};
-use crate::ir::{IntCondition, Op, Sign, Value};
+use crate::ir::{IntCondition, Op, Sign, Type, Value};
 
 /// The multiplier and the least shift for which `n * multiplier >> (width + shift)` is `n / divisor` for every `n` of
 /// `bits` bits. The divisor is below `2^(width - 1)`; the multiplier may need `bits + 1` bits.
@@ -38,6 +38,25 @@ impl Builder<'_> {
                 self.binary(Op::Sub, dividend, product)
             }
         }
+    }
+
+    /// The unsigned `Div` or `Rem` of a word up to `greatest` by a constant, if a 24-bit multiplication gives it.
+    pub(super) fn divide_small(&mut self, op: Op, args: &[Value], greatest: u64) -> Option<Value> {
+        let (dividend, divisor) = (args[0], self.function.as_constant(args[1])?);
+        if self.type_of(dividend) != Type::I32 || greatest >> 16 != 0 || !(3..1 << 16).contains(&divisor) {
+            return None;
+        }
+        let bits = (greatest | 1).ilog2() + 1;
+        let (multiplier, shift) = reciprocal(divisor, bits.max(divisor.ilog2() + 2), bits);
+        let shift = Some(bits.max(divisor.ilog2() + 2) + shift).filter(|&shift| shift < 32)?;
+        u32::try_from(multiplier * u128::from(greatest)).ok()?;
+        let product = self.with_constant(Op::Mul, dividend, multiplier as u64);
+        let quotient = self.shift_right(Unsigned, product, shift);
+        if matches!(op, Op::Div(_)) {
+            return Some(quotient);
+        }
+        let product = self.with_constant(Op::Mul, quotient, divisor);
+        Some(self.binary(Op::Sub, dividend, product))
     }
 
     fn unsigned_quotient(&mut self, dividend: Value, divisor: u64) -> Value {

@@ -17,23 +17,36 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 use wavesmith_isa::Target;
 
-use crate::ir::{Function, Op, Region, Sign, Type, Value};
+use crate::ir::{Function, InstData, Op, Region, Sign, Type, Value};
+use crate::opt::Ranges;
 use builder::Builder;
 
 pub fn expand(function: &mut Function, target: Target) {
-    let body = function.body;
-    Expander { function, target, replacements: SecondaryMap::new() }.region(body);
+    let (body, mut divides_by_constant) = (function.body, false);
+    function.for_each_inst(body, &mut |inst| {
+        let InstData { op, args, .. } = &function[inst];
+        divides_by_constant |= matches!(op, Op::Div(_) | Op::Rem(_)) && function.as_constant(args[1]).is_some();
+    });
+    let ranges = divides_by_constant.then(|| Ranges::compute(function));
+    Expander { function, target, ranges, replacements: SecondaryMap::new() }.region(body);
 }
 
 struct Expander<'a> {
     function: &'a mut Function,
     target: Target,
+    /// Of the function as it was.
+    ranges: Option<Ranges>,
     replacements: SecondaryMap<Value, PackedOption<Value>>,
 }
 
 impl Expander<'_> {
     fn region(&mut self, region: Region) {
         for inst in std::mem::take(&mut self.function[region].insts) {
+            let greatest = self
+                .ranges
+                .as_ref()
+                .zip(self.function[inst].args.first())
+                .map(|(ranges, &arg)| ranges.unsigned_max(arg));
             replace(&self.replacements, &mut self.function[inst].args);
             let data = self.function[inst].clone();
             if let [result] = *data.results {
@@ -42,6 +55,11 @@ impl Expander<'_> {
                 let expansion = match data.op {
                     Op::Atomic(op, ordering, access) if !atomic::is_native(self.target, op, access.space, ty) => {
                         Some(builder.compare_and_swap_loop(op, ordering, access, data.args[0], data.args[1]))
+                    }
+                    op @ (Op::Div(Sign::Unsigned) | Op::Rem(Sign::Unsigned))
+                        if let Some(answer) = greatest.and_then(|it| builder.divide_small(op, &data.args, it)) =>
+                    {
+                        Some(answer)
                     }
                     op => builder.expansion(op, &data.args, ty),
                 };
@@ -73,6 +91,14 @@ impl Builder<'_> {
             (Op::Div(sign), &[dividend, divisor]) => self.divide(sign, dividend, divisor, divide::Part::Quotient),
             (Op::Rem(sign), &[dividend, divisor]) => self.divide(sign, dividend, divisor, divide::Part::Remainder),
             (Op::MulHigh(sign), &[a, b]) if is_wide => self.wide_mul_high(sign, a, b),
+            (Op::Min(Sign::Unsigned), &[a, b]) if self.fits_word(a) || self.fits_word(b) => {
+                let (word, wide) = if self.fits_word(a) { (a, b) } else { (b, a) };
+                let ([low, high], greatest, word) = (self.halves(wide), self.word(u32::MAX), self.low(word));
+                let fits = self.is_zero(high);
+                let clamped = self.select(fits, low, greatest);
+                let least = self.binary(op, word, clamped);
+                self.zero_extend(least)
+            }
             (Op::Min(sign) | Op::Max(sign), &[a, b]) if is_wide => {
                 let is_less = self.less(sign, a, b);
                 if op == Op::Min(sign) { self.select(is_less, a, b) } else { self.select(is_less, b, a) }

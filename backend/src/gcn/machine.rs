@@ -291,6 +291,18 @@ impl Program {
         Tuple { first, len }
     }
 
+    /// An instruction that reads SCC, or ends a block that does, but stands after none that writes it.
+    pub fn broken_scc_chain(&self) -> Option<&Inst> {
+        let writes = |inst: &Inst| {
+            matches!(inst.kind, Kind::TestMask { .. }) || inst.op().is_some_and(|op| op.has(Flags::WRITES_SCC))
+        };
+        self.layout.iter().map(|&block| &self[block]).find_map(|block| {
+            let broken =
+                block.insts.windows(2).find(|pair| pair[1].reads_scc() && !writes(&pair[0])).map(|pair| &pair[1]);
+            broken.or(block.insts.last().filter(|last| block.terminator.reads_scc() && !writes(last)))
+        })
+    }
+
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
         self.layout.iter().flat_map(|&block| &self[block].insts)
     }

@@ -36,6 +36,9 @@ pub fn generate(
     let select::Selected { mut program, inputs, shared_bytes } = select::select(function, &hardware, statics)?;
     dead::remove_dead_code(&mut program);
     pair::pair_instructions(&mut program, &hardware);
+    if let Some(inst) = (options.verify >= Verify::Stages).then(|| program.broken_scc_chain()).flatten() {
+        return Err(Error::internal("selection", format_args!("SCC is not set right before {inst:?}")));
+    }
 
     let liveness = Liveness::compute(&program)?;
     let ceiling = |demand: u16| {

@@ -6,7 +6,7 @@ use cranelift_entity::PrimaryMap;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::{Files, Inst, Location, Object, ObjectData, Op, PanicSite, Region, Signature, Site, Type, Value};
+use super::{Files, Inst, Length, Location, Object, ObjectData, Op, PanicSite, Region, Signature, Site, Type, Value};
 
 /// A short list of values.
 pub type Values = SmallVec<[Value; 4]>;
@@ -98,6 +98,13 @@ impl Function {
             values: PrimaryMap::new(),
             constants: HashMap::new(),
         }
+    }
+
+    /// The offset of the argument that points to `object`, and its length, if it is a slice.
+    pub fn slice_of(&self, object: Object) -> Option<(u32, Length)> {
+        let ObjectData::Argument(index) = self.objects[object] else { return None };
+        let [pointer, length, ..] = self.signature.arguments.get(index as usize..)? else { return None };
+        Some((pointer.offset, self.signature.length_at(length.offset)?))
     }
 
     /// One more than the highest value's number.

@@ -26,7 +26,7 @@ pub use entities::{File, Files, Inst, Location, Object, Region, Site, Type, Valu
 pub use evaluate::evaluate;
 pub use function::{Definition, Exit, Function, InstData, RegionData, Values};
 pub use interpret::{Buffer, Dispatch, Fault, Panic, interpret};
-pub use kernel::{Argument, ArgumentKind, PanicSite, Printed, Signature};
+pub use kernel::{Argument, ArgumentKind, Length, PanicSite, Printed, Signature};
 pub use memory::{Access, AtomicOp, ImageFetch, ObjectData, Ordering, Scope, Space, Width};
 pub use op::{Approximation, Axis, FloatCondition, IntCondition, Op, Sign};
 pub use uniformity::{Meeting, Uniformity};

@@ -18,6 +18,8 @@ pub enum Op {
     GroupCount(Axis),
     GlobalSize(Axis),
     LaneId,
+    /// How many bits of an `I64` are set below the lane's own, as an `I32`.
+    CountBelowLane,
     WaveSize,
 
     // Integers wrap.
@@ -111,6 +113,9 @@ pub enum Op {
     Image(ImageFetch),
     /// Records the site and stops the work-item if a `Bool` is true. The site's values follow, as `I64`.
     PanicIf(Site),
+    /// Leaves for the kernel's general copy if a `Bool` is true, which is the same throughout the group. It stands in
+    /// the kernel's own body, before any effect, and only while the optimiser runs.
+    DeferIf,
 
     /// An `I64` with a bit for each active lane whose `Bool` is true.
     Ballot,
@@ -152,11 +157,16 @@ impl Op {
         matches!(self, Op::Ballot | Op::ReadFirstLane | Op::Shuffle | Op::Barrier | Op::WholeWave(_))
     }
 
+    /// Whether the result differs by lane even if the arguments do not.
+    pub fn reads_lane(self) -> bool {
+        matches!(self, Op::LocalId(_) | Op::GlobalId(_) | Op::LaneId | Op::CountBelowLane)
+    }
+
     /// Whether the instruction matters even if its results are unused. A construct's contents are not considered.
     pub fn has_effect(self) -> bool {
         match self {
             Op::Load(access) => access.volatile,
-            Op::Store(_) | Op::Atomic(..) | Op::Fence(..) | Op::Barrier | Op::PanicIf(_) => true,
+            Op::Store(_) | Op::Atomic(..) | Op::Fence(..) | Op::Barrier | Op::PanicIf(_) | Op::DeferIf => true,
             _ => false,
         }
     }
@@ -188,7 +198,7 @@ impl Axis {
     pub const ALL: [Axis; 3] = [Axis::X, Axis::Y, Axis::Z];
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Sign {
     Unsigned,
     Signed,

@@ -131,7 +131,7 @@ impl Sweep<'_> {
             } else if self.diverges(data.op, &data.args) {
                 self.mark_all(&data.results);
             }
-            if let Op::PanicIf(_) = data.op {
+            if matches!(data.op, Op::PanicIf(_)) && (!self.facts.is_uniform(data.args[0]) || self.has_other_lanes()) {
                 self.lose_lanes_from(0);
             }
             for &result in &data.results {
@@ -141,9 +141,17 @@ impl Sweep<'_> {
         self.exit(region);
     }
 
+    /// Whether the wave may have work-items besides the active lanes.
+    fn has_other_lanes(&self) -> bool {
+        self.frames
+            .iter()
+            .any(|frame| frame.has_waiting_lanes() || matches!(self.function[frame.construct].op, Op::WholeWave(_)))
+    }
+
     fn diverges(&self, op: Op, args: &[Value]) -> bool {
         match op {
-            Op::LocalId(_) | Op::GlobalId(_) | Op::LaneId | Op::Atomic(..) => true,
+            Op::Atomic(..) => true,
+            _ if op.reads_lane() => true,
             Op::Load(access) if access.volatile => true,
             Op::Ballot | Op::ReadFirstLane => false,
             Op::Shuffle => args.iter().all(|&arg| !self.facts.is_uniform(arg)),

@@ -26,6 +26,7 @@ fn require(holds: bool, problem: &'static str) -> Result<(), &'static str> {
 fn check_declarations(function: &Function) -> Result<(), &'static str> {
     require(function[function.body].params.is_empty(), "the kernel's body has parameters")?;
     require(function.sites.values().all(|site| site.values.len() <= 2), "a site records more than two values")?;
+    require(function.signature.lengths.iter().all(|length| length.element_bytes > 0), "an element has no size")?;
     function.objects.values().try_for_each(|object| match *object {
         ObjectData::Argument(index) => {
             let kind = function.signature.arguments.get(index as usize).map(|argument| argument.kind);
@@ -177,6 +178,7 @@ impl Verifier<'_> {
                 let coordinate = if fetch.sampled { F32 } else { I32 };
                 *args == [I64, coordinate, coordinate] && *results == [F32; 4][..fetch.channels.count_ones() as usize]
             }
+            Op::DeferIf => *args == [Bool] && results.is_empty(),
             Op::Fence(..) | Op::Barrier => args.is_empty() && results.is_empty(),
             op => matches!(*results, [result] if gives(op, &args, result)),
         };
@@ -227,7 +229,7 @@ fn gives(op: Op, args: &[Type], result: Type) -> bool {
         ReverseBits => integer && args == [result],
         SignExtendLow(bits) => (1..32).contains(&bits) && (args, result) == (&[I32], I32),
         Extend(_) => (args, result) == (&[I32], I64),
-        Low | High => (args, result) == (&[I64], I32),
+        Low | High | CountBelowLane => (args, result) == (&[I64], I32),
         Pair => (args, result) == (&[I32, I32], I64),
         Compare(_) => matches!((args, result), ([I32, I32] | [I64, I64], Bool)),
         FAdd | FSub | FMul | FDiv | CopySign | FMin | FMax => float && args == [result; 2],
@@ -251,7 +253,7 @@ fn gives(op: Op, args: &[Type], result: Type) -> bool {
         Ballot => (args, result) == (&[Bool], I64),
         ReadFirstLane => (args, result) == (&[I32], I32),
         Shuffle => (args, result) == (&[I32, I32], I32),
-        AddressOf(_) | Load(_) | Store(_) | Atomic(..) | Fence(..) | Barrier | Image(_) | PanicIf(_) => false,
+        AddressOf(_) | Load(_) | Store(_) | Atomic(..) | Fence(..) | Barrier | Image(_) | PanicIf(_) | DeferIf => false,
         If(..) | Block(_) | Loop(_) | WholeWave(_) => false,
     }
 }

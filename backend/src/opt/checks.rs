@@ -132,6 +132,7 @@ impl Test {
         match *self {
             Test::Condition(condition) => condition,
             Test::Span { first, more, length } => {
+                let more = at.f.constant(at.f.type_of(length), more);
                 let limit = at.saturating_sub(Sign::Unsigned, length, more);
                 at.compare(IntCondition::LessOrEqual(Sign::Unsigned), limit, first)
             }

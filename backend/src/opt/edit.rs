@@ -11,33 +11,55 @@ pub(super) struct Cursor<'a> {
     pub location: Location,
 }
 
-impl Cursor<'_> {
-    pub fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+/// Somewhere to put pure instructions.
+pub(super) trait Emit {
+    fn function(&mut self) -> &mut Function;
+
+    /// A value that is what `op` gives for `args`.
+    fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value;
+
+    /// An operation whose result has the type of its first argument.
+    fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
+        let ty = self.function().type_of(a);
+        self.emit(op, &[a, b], ty)
+    }
+
+    fn immediate(&mut self, op: Op, a: Value, bits: u64) -> Value {
+        let is_shift = matches!(op, Op::Shl | Op::Shr(_) | Op::RotateRight);
+        let ty = if is_shift { Type::I32 } else { self.function().type_of(a) };
+        let constant = self.function().constant(ty, bits);
+        self.binary(op, a, constant)
+    }
+}
+
+impl Emit for Cursor<'_> {
+    fn function(&mut self) -> &mut Function {
+        self.f
+    }
+
+    fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
         self.f.fold(op, args, ty).unwrap_or_else(|| {
             let inst = self.f.new_inst(op, args, self.location);
             self.insts.push(inst);
             self.f.add_result(inst, ty)
         })
     }
+}
 
-    pub fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
-        self.emit(op, &[a, b], self.f.type_of(a))
-    }
-
-    pub fn immediate(&mut self, op: Op, a: Value, bits: u64) -> Value {
-        let constant = self.f.constant(self.f.type_of(a), bits);
-        self.binary(op, a, constant)
-    }
-
+impl Cursor<'_> {
     pub fn compare(&mut self, condition: IntCondition, a: Value, b: Value) -> Value {
         self.emit(Op::Compare(condition), &[a, b], Type::Bool)
     }
 
-    /// `value - amount`, or the least integer if that would wrap.
-    pub fn saturating_sub(&mut self, sign: Sign, value: Value, amount: u64) -> Value {
-        let least = if sign == Sign::Signed { self.f.type_of(value).sign_bit() } else { 0 };
-        let clamped = self.immediate(Op::Max(sign), value, least.wrapping_add(amount));
-        self.immediate(Op::Sub, clamped, amount)
+    /// `value - amount`, or the least integer if that would wrap. `amount` is not negative.
+    pub fn saturating_sub(&mut self, sign: Sign, value: Value, amount: Value) -> Value {
+        let least = if sign == Sign::Signed {
+            self.immediate(Op::Add, amount, self.f.type_of(value).sign_bit())
+        } else {
+            amount
+        };
+        let clamped = self.binary(Op::Max(sign), value, least);
+        self.binary(Op::Sub, clamped, amount)
     }
 
     /// Whether any of the conditions holds.
@@ -84,13 +106,7 @@ impl Copier {
         if op.is_construct() {
             self.relabel(inst, copy);
         }
-        f[copy].op = match op {
-            Op::If(then, otherwise) => Op::If(self.region(f, then), self.region(f, otherwise)),
-            Op::Block(body) => Op::Block(self.region(f, body)),
-            Op::Loop(body) => Op::Loop(self.region(f, body)),
-            Op::WholeWave(body) => Op::WholeWave(self.region(f, body)),
-            _ => op,
-        };
+        f[copy].op = with_regions(op, |inner| self.region(f, inner));
         for result in results {
             self.values.insert(result, f.add_result(copy, f.type_of(result)));
         }
@@ -111,6 +127,34 @@ impl Copier {
         copy
     }
 
+    /// Copies a region of another function, which uses no value from outside it.
+    pub fn import(&mut self, f: &mut Function, source: &Function, region: Region) -> Region {
+        let copy = f.new_region();
+        for &param in &source[region].params {
+            self.values.insert(param, f.add_param(copy, source.type_of(param)));
+        }
+        for &inst in &source[region].insts {
+            let data = &source[inst];
+            self.import_constants(f, source, &data.args);
+            let imported = f.append(copy, data.op, &self.values(&data.args), data.location);
+            if data.op.is_construct() {
+                self.relabel(inst, imported);
+            }
+            f[imported].op = with_regions(data.op, |inner| self.import(f, source, inner));
+            for &result in &data.results {
+                self.values.insert(result, f.add_result(imported, source.type_of(result)));
+            }
+        }
+        self.import_constants(f, source, source[region].exit.args());
+        f[copy].exit = self.exit(&source[region].exit);
+        copy
+    }
+
+    fn import_constants(&mut self, f: &mut Function, source: &Function, values: &[Value]) {
+        let constant = |&value: &Value| Some((value, f.constant(source.type_of(value), source.as_constant(value)?)));
+        self.values.extend(values.iter().filter_map(constant));
+    }
+
     pub fn exit(&self, exit: &Exit) -> Exit {
         let label = |label: &Inst| self.labels.get(label).copied().unwrap_or(*label);
         match exit {
@@ -118,6 +162,17 @@ impl Copier {
             Exit::Continue(target, args) => Exit::Continue(label(target), self.values(args)),
             Exit::Return | Exit::Unreachable => exit.clone(),
         }
+    }
+}
+
+/// `op` with each of its regions replaced.
+fn with_regions(op: Op, mut replace: impl FnMut(Region) -> Region) -> Op {
+    match op {
+        Op::If(then, otherwise) => Op::If(replace(then), replace(otherwise)),
+        Op::Block(body) => Op::Block(replace(body)),
+        Op::Loop(body) => Op::Loop(replace(body)),
+        Op::WholeWave(body) => Op::WholeWave(replace(body)),
+        _ => op,
     }
 }
 

@@ -6,7 +6,7 @@
 //! Bytes and halves are packed into words. Global memory takes those at any alignment; shared memory does not.
 
 use super::bytes_of;
-use super::edit::Cursor;
+use super::edit::{Cursor, Emit};
 use crate::ir::{Access, Function, Inst, ObjectData, Op, Sign, Space, Type, Uniformity, Value, Width};
 
 /// The widest vector access. More would only tie up registers.

@@ -9,13 +9,19 @@ mod flatten;
 mod loops;
 mod merge;
 mod node;
+mod polynomial;
+mod prefetch;
 mod simplify;
 mod sink;
+mod specialise;
 mod survey;
 mod thread;
 mod waves;
 
 pub use facts::Ranges;
+pub use specialise::attach;
+
+use cranelift_entity::EntitySet;
 
 use self::facts::Knowledge;
 use self::simplify::Stage;
@@ -38,44 +44,66 @@ const UNROLLING_ROUNDS: usize = 4;
 /// How many walks in a row may be spent on bringing control flow into normal form.
 const MAX_WALKS: usize = 3;
 
-/// Optimises a kernel as promotion leaves it.
-pub fn optimize(f: &mut Function, settings: &Settings) -> Result<(), Error> {
+/// Optimises a kernel as promotion leaves it. If that specialises it, returns the general copy to [`attach`] to it.
+pub fn optimize(f: &mut Function, settings: &Settings) -> Result<Option<Function>, Error> {
     let mut allowance = UNROLLING_ALLOWANCE.saturating_add(f.insts.len() as u32);
     merge::align_shared_objects(f);
     let mut passes = Passes::new(f, settings, Stage::Source);
     // The second walk uses what the first proved about loops, and threads what the first made constant.
-    for _ in 0..2 {
-        passes.run("thread", |f, _| thread::thread_exits(f))?;
-        passes.simplify()?;
-    }
+    passes.run("thread", |f, _| thread::thread_exits(f))?;
+    passes.simplify()?;
+    passes.run_and_simplify("thread", |f, _| thread::thread_exits(f) | loops::has_loop(f, f.body))?;
     passes.run_and_simplify("exit flags", |f, knowledge| loops::remove_exit_flags(f, knowledge))?;
     passes.run_and_simplify("count from zero", |f, knowledge| loops::count_from_zero(f, knowledge))?;
     passes.run_and_simplify("flatten", |f, _| flatten::flatten(f))?;
+    // Unrolling makes bounds tighter, but a general copy can do without it.
+    let rolled = loops::has_loop(passes.f, passes.f.body).then(|| passes.f.clone());
     for _ in 0..UNROLLING_ROUNDS {
         if !passes.run_and_simplify("unroll", |f, knowledge| loops::unroll_fully(f, knowledge, &mut allowance))? {
             break;
         }
         passes.run_and_simplify("flatten", |f, _| flatten::flatten(f))?;
     }
+    let mut general = passes.run("specialise", |f, knowledge| specialise::specialise(f, rolled, knowledge))?;
+    if let Some(general) = &mut general {
+        passes.simplify()?;
+        let mut passes = Passes::new(general, settings, Stage::Source);
+        passes.run("rotate", |f, _| loops::rotate(f))?;
+        passes.run("gather checks", |f, _| checks::gather_checks(f))?;
+    }
     // These know an invariant by its being outside, and a counted loop by its test at the top.
     if loops::has_loop(passes.f, passes.f.body) {
         passes.run("hoist", |f, _| loops::hoist_invariants(f))?;
-        passes.run_and_simplify("version", |f, _| loops::version(f))?;
-        passes.run("unroll partly", |f, _| loops::unroll_partly(f, &mut allowance))?;
-        passes.run_and_simplify("rotate", |f, _| loops::rotate(f))?;
+        // No walk comes between these, since what `in_bounds` says holds of the addresses as they are.
+        let mut in_bounds = EntitySet::new();
+        let changed = passes.run("version", |f, _| loops::version(f, &mut in_bounds))?
+            | passes.run("unroll partly", |f, known| loops::unroll_partly(f, known, &in_bounds, &mut allowance))?;
+        passes.run_and_simplify("rotate", |f, _| loops::rotate(f) | changed)?;
     }
     passes.run("combine atomics", |f, _| waves::combine_atomics(f))?;
     passes.run_and_simplify("full waves", |f, _| waves::assume_full_waves(f, settings.wave_size))?;
+    if passes.run_and_simplify("prefetch", |f, _| prefetch::prefetch(f))? {
+        passes.run("flatten", |f, _| flatten::flatten(f))?;
+    }
     passes.run("gather checks", |f, _| checks::gather_checks(f))?;
-    Ok(())
+    Ok(general)
+}
+
+/// Does for an expanded general copy what is quick, and costs no registers.
+pub fn finish_general(f: &mut Function, settings: &Settings) -> Result<(), Error> {
+    let mut passes = Passes::new(f, settings, Stage::Shaping);
+    passes.simplify()?;
+    passes.run("merge", |f, _| merge::merge_accesses(f)).map(drop)
 }
 
 /// Prepares an optimised and expanded kernel for instruction selection.
 pub fn finish(f: &mut Function, settings: &Settings) -> Result<(), Error> {
     let mut passes = Passes::new(f, settings, Stage::Expanded);
-    passes.simplify()?;
-    passes.run("hoist", |f, _| loops::hoist_invariants(f))?;
-    passes.run("accumulate", |f, _| loops::accumulate_in_registers(f))?;
+    if loops::has_loop(passes.f, passes.f.body) {
+        passes.simplify()?;
+        passes.run("hoist", |f, _| loops::hoist_invariants(f))?;
+        passes.run("accumulate", |f, _| loops::accumulate_in_registers(f))?;
+    }
     passes.stage = Stage::Shaping;
     passes.simplify()?;
     passes.stage = Stage::Expanded;

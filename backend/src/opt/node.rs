@@ -1,6 +1,6 @@
 //! A value's definition in a form that patterns can match.
 
-use crate::ir::{Definition, Exit, Function, Inst, Op, Region, Value};
+use crate::ir::{Access, Definition, Exit, Function, Inst, Op, Region, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Node {
@@ -22,7 +22,51 @@ pub(super) struct Guard {
     pub leaving: Region,
 }
 
+/// An address as `start + index * bytes`.
+#[derive(Clone, Copy)]
+pub(super) struct Element {
+    pub start: Value,
+    pub index: Value,
+    pub bytes: u64,
+}
+
+impl Element {
+    /// Whether an access of this many bytes at the address stays within the element.
+    pub fn covers(self, access: Access, bytes: u32) -> bool {
+        u64::try_from(access.offset).is_ok_and(|offset| offset + u64::from(bytes) <= self.bytes)
+    }
+}
+
 impl Function {
+    /// `address` as indexing leaves it.
+    pub(super) fn element_of(&self, address: Value) -> Option<Element> {
+        let (start, offset) = self.operands(Op::Add, address)?;
+        let (index, bytes) = match self.node(offset) {
+            Node::Immediate(Op::Mul, index, bytes) => (index, bytes),
+            Node::Immediate(Op::Shl, index, count @ ..32) => (index, 1 << count),
+            _ => (offset, 1),
+        };
+        Some(Element { start, index, bytes })
+    }
+
+    /// Whether every lane that begins `inst` gets to its end, unless a loop in it never ends.
+    pub(super) fn always_completes(&self, inst: Inst) -> bool {
+        fn within(f: &Function, inst: Inst, open: &mut Vec<Inst>) -> bool {
+            open.push(inst);
+            let completes = f[inst].op.regions().all(|region| {
+                let stays = match f[region].exit {
+                    Exit::Break(target, _) | Exit::Continue(target, _) => open.contains(&target),
+                    Exit::Return => false,
+                    Exit::Unreachable => true,
+                };
+                stays && f[region].insts.iter().all(|&inner| f[inner].op.is_pure() || within(f, inner, open))
+            });
+            open.pop();
+            completes && !matches!(f[inst].op, Op::PanicIf(_) | Op::DeferIf)
+        }
+        self[inst].op.is_pure() || within(self, inst, &mut Vec::new())
+    }
+
     pub(super) fn node(&self, value: Value) -> Node {
         match self.definition(value) {
             Definition::Constant(bits) => Node::Constant(bits),

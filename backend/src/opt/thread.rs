@@ -13,17 +13,20 @@ const MAX_TEST_LENGTH: usize = 4;
 /// Constructs are wrapped in a block only up to this depth and height, so that chains of tests do not nest for ever.
 const MAX_WRAPPED_NESTING: u32 = 16;
 
-pub(super) fn thread_exits(f: &mut Function) {
+/// Returns whether anything changed.
+pub(super) fn thread_exits(f: &mut Function) -> bool {
     let mut timeline = Timeline { last_uses: SecondaryMap::with_capacity(f.value_count()), ..Timeline::default() };
     timeline.region(f, f.body);
-    let mut threader = Threader { breaks: SecondaryMap::new(), timeline, f };
+    let mut threader = Threader { breaks: SecondaryMap::new(), timeline, changed: false, f };
     threader.region(threader.f.body, 0);
+    threader.changed
 }
 
 struct Threader<'a> {
     f: &'a mut Function,
     breaks: SecondaryMap<Inst, Edges>,
     timeline: Timeline,
+    changed: bool,
 }
 
 /// Positions in program order. Threading only makes uses come sooner.
@@ -100,7 +103,7 @@ impl Threader<'_> {
             && self.f.as_guard(inst).is_none()
             && let Some(empty) = [otherwise, then].into_iter().find(|&arm| self.f.passes_through(arm, inst).is_some())
         {
-            self.f[empty].exit = Exit::Return;
+            (self.f[empty].exit, self.changed) = (Exit::Return, true);
         }
     }
 
@@ -182,7 +185,7 @@ impl Threader<'_> {
                 && let Some(holds) = self.value_given(test.condition, test.subject, bits)
                 && let Some(exit) = test.exits[holds as usize].take()
             {
-                self.f[edge].exit = exit;
+                (self.f[edge].exit, self.changed) = (exit, true);
             } else if let Some(&last) = self.f[edge].insts.last()
                 && self.f[last].op.is_construct()
                 && self.f.definition(test.passed) == Definition::Result(last)

@@ -88,18 +88,17 @@ pub fn combine_atomics(f: &mut Function) -> bool {
 fn combine(f: &mut Function, region: Region, atomic: Inst) {
     let (op, location, amount) = (f[atomic].op, f[atomic].location, f[atomic].args[1]);
     let ty = f.type_of(amount);
-    let [yes, one, zero] = [(Type::Bool, 1), (Type::I64, 1), (ty, 0)].map(|(ty, bits)| f.constant(ty, bits));
+    let [yes, none, zero] = [(Type::Bool, 1), (Type::I32, 0), (ty, 0)].map(|(ty, bits)| f.constant(ty, bits));
     let add = |f: &mut Function, op: Op, args: &[Value], ty: Type| f.append_value(region, op, args, ty, location);
-    let amount_of = |f: &mut Function, lanes: Value| {
-        let count = add(f, Op::CountOnes, &[lanes], Type::I32);
+    let amount_of = |f: &mut Function, count: Value| {
         let count = if ty == Type::I64 { add(f, Op::Extend(Sign::Unsigned), &[count], ty) } else { count };
         add(f, Op::Mul, &[count, amount], ty)
     };
 
-    let (active, lane) = (add(f, Op::Ballot, &[yes], Type::I64), add(f, Op::LaneId, &[], Type::I32));
-    f[atomic].args[1] = amount_of(f, active);
-    let first = add(f, Op::TrailingZeros, &[active], Type::I32);
-    let is_first = add(f, Op::Compare(IntCondition::Equal), &[lane, first], Type::Bool);
+    let active = add(f, Op::Ballot, &[yes], Type::I64);
+    let [all, earlier] = [Op::CountOnes, Op::CountBelowLane].map(|count| add(f, count, &[active], Type::I32));
+    f[atomic].args[1] = amount_of(f, all);
+    let is_first = add(f, Op::Compare(IntCondition::Equal), &[earlier, none], Type::Bool);
     let (then, otherwise) = (f.new_region(), f.new_region());
     let construct = f.append(region, Op::If(then, otherwise), &[is_first], location);
     let seen = f[atomic].results.remove(0);
@@ -119,9 +118,6 @@ fn combine(f: &mut Function, region: Region, atomic: Inst) {
     } else {
         add(f, Op::ReadFirstLane, &[old], ty)
     };
-    let own = add(f, Op::Shl, &[one, lane], Type::I64);
-    let below = add(f, Op::Sub, &[own, one], Type::I64);
-    let earlier = add(f, Op::And, &[active, below], Type::I64);
     let added = amount_of(f, earlier);
     let step = if matches!(op, Op::Atomic(AtomicOp::Add, ..)) { Op::Add } else { Op::Sub };
     let last = f.append(region, step, &[old, added], location);

@@ -6,7 +6,7 @@
 use super::leaf::{Base, Leaf, Leaves, PointerData};
 use super::memory::{Cursor, Medium};
 use super::{Flow, Promoter};
-use crate::ir::{Argument, ArgumentKind, ObjectData, Op, Space, Type};
+use crate::ir::{Argument, ArgumentKind, Length, ObjectData, Op, Space, Type};
 use crate::mir::{Layout, PointerKind, Record, Role, Ty, TyKind};
 
 /// The most that HIP passes to a kernel.
@@ -34,6 +34,9 @@ impl Promoter<'_> {
                 leaves.push(self.pointer_argument(&name, kind, pointee)?);
                 if types.is_slice(pointee) {
                     leaves.extend(self.value_argument(format!("{name}_len"), Ty::U64)?);
+                    if let TyKind::Slice(element) = types[pointee] {
+                        self.note_length(kind, element);
+                    }
                 }
             }
             TyKind::Struct(Record { role: Role::View(kind), fields, .. }) => {
@@ -51,6 +54,16 @@ impl Promoter<'_> {
             _ => leaves = self.value_argument(name, ty)?,
         }
         Ok(leaves)
+    }
+
+    /// Says that the last argument counts the elements behind the pointer before it.
+    fn note_length(&mut self, kind: PointerKind, element: Ty) {
+        let (signature, element_bytes) = (&mut self.function.signature, self.types.layout(element).size);
+        if kind != PointerKind::Raw && element_bytes > 0 {
+            signature
+                .lengths
+                .extend(signature.arguments.last().map(|last| Length { offset: last.offset, element_bytes }));
+        }
     }
 
     fn pointer_argument(&mut self, name: &str, kind: PointerKind, pointee: Ty) -> Flow<Leaf> {

@@ -71,6 +71,10 @@ impl Promoter<'_> {
         match &types[ty] {
             _ if self.count(ty) == 0 => {}
             TyKind::Text => return self.fail("a string cannot be in memory"),
+            _ if self.is_word_of_parts(cursor, ty) => {
+                let word = self.load_scalar(cursor, Kind::WORD)?;
+                leaves.extend(self.reinterpret(&[Leaf::Scalar(word)], Ty::U32, 0, ty)?);
+            }
             TyKind::Struct(record) => fields(self, &record.fields, leaves)?,
             TyKind::Enum(data) => {
                 leaves.push(self.load_tag(cursor, data)?);
@@ -95,6 +99,13 @@ impl Promoter<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether a `ty` such as a pixel is best loaded whole, even if some of it will go unused.
+    fn is_word_of_parts(&mut self, cursor: Cursor, ty: Ty) -> bool {
+        let is_global =
+            matches!(cursor.medium, Medium::At(Target { base: Base::Memory { space: Space::Global, .. }, .. }));
+        is_global && !cursor.volatile && self.types.layout(ty).size == 4 && self.count(ty) == 4
     }
 
     pub(super) fn load_tag(&mut self, cursor: Cursor, data: &Enum) -> Flow<Leaf> {

@@ -114,6 +114,7 @@ impl<'a> Promoter<'a> {
     fn new(program: &'a Program, options: Options) -> Promoter<'a> {
         let source = &program.functions[Callee::KERNEL];
         let mut function = ir::Function::new(Signature {
+            lengths: Vec::new(),
             name: program.name.clone(),
             arguments: Vec::new(),
             group_size: program.group_size,

@@ -5,4 +5,5 @@ mod fuzz;
 mod ir;
 mod opt;
 mod promote;
+mod simulate;
 mod values;

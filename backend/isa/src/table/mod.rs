@@ -337,7 +337,7 @@ impl Op {
         target.chip().generation() >= Generation::Gfx11 && target.wave_size() == 32 && self.dual_opcode().is_some()
     }
 
-    pub(crate) fn dual_opcode(self) -> Option<u16> {
+    pub fn dual_opcode(self) -> Option<u16> {
         DUAL_OPS.iter().find(|entry| entry.1 == self).map(|entry| entry.0)
     }
 }

@@ -35,6 +35,16 @@ impl Inst {
         vector::check_pair(self, second, target.chip()).map_err(|reason| self.illegal(target, reason))
     }
 
+    /// As [`validate`](Self::validate), without the reason.
+    pub fn is_legal(&self, target: Target) -> bool {
+        self.check(target).is_ok()
+    }
+
+    /// Whether two instructions that are each legal as half of a pair are so together.
+    pub fn pairs_with(&self, second: &Inst, target: Target) -> bool {
+        vector::check_pair(self, second, target.chip()).is_ok()
+    }
+
     pub(crate) fn illegal(&self, target: Target, reason: &'static str) -> Illegal {
         Illegal { inst: *self, target, reason }
     }

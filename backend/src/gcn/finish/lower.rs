@@ -10,7 +10,7 @@ use crate::ir::Location;
 
 pub fn lower(items: &[Item], target: Target) -> Result<Program, Error> {
     let targeted = targeted_labels(items)?;
-    let mut output = Output { steps: Vec::with_capacity(items.len() + 8), location: Location::NONE, target };
+    let mut output = Output { steps: Vec::with_capacity(2 * items.len()), location: Location::NONE, target };
     for item in items {
         output.location = item.location;
         if let Action::Inst(inst) | Action::Atomic(inst, _) | Action::Volatile(inst) | Action::EarlyScalarLoad(inst) =
@@ -38,7 +38,7 @@ pub fn lower(items: &[Item], target: Target) -> Result<Program, Error> {
         }
     }
     mark_cold_exits(&mut output.steps);
-    Ok(Program { target, steps: output.steps, labels: targeted.len() })
+    Ok(Program { target, steps: output.steps, labels: targeted.len(), spare: Vec::new() })
 }
 
 /// An instruction with one result and no modifiers.

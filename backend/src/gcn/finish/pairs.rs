@@ -3,17 +3,42 @@
 //! Each instruction takes the nearest partner that it can be brought next to. Counted waits are already in place, so
 //! an instruction may move down past one but never up.
 
-use smallvec::SmallVec;
 use wavesmith_isa::{Class, Encoding, Inst, Target, Waits};
 
-use super::program::{Issue, Program, Step};
+use super::program::{Program, Step};
 use super::registers::{Access, EXEC};
 
 /// How many instructions ahead a partner may be.
 const WINDOW: usize = 12;
 
-/// The legal ways to write an instruction as half of a pair.
-type Forms = SmallVec<[Inst; 2]>;
+/// Whether an instruction is legal as half of a pair as it stands, and with its sources exchanged.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Forms([bool; 2]);
+
+impl Forms {
+    fn of(inst: &Inst, target: Target) -> Forms {
+        let is_legal = |half: Inst| half.op.dual_opcode().is_some() && half.is_legal(target);
+        match inst.encoding {
+            Encoding::E32 => Forms([false, true].map(|swapped| as_half(inst, swapped).is_some_and(is_legal))),
+            _ => Forms::default(),
+        }
+    }
+
+    fn is_empty(self) -> bool {
+        self == Forms::default()
+    }
+
+    fn halves(self, inst: &Inst) -> impl Iterator<Item = Inst> {
+        [false, true]
+            .into_iter()
+            .filter(move |&swapped| self.0[usize::from(swapped)])
+            .filter_map(|it| as_half(inst, it))
+    }
+}
+
+fn as_half(inst: &Inst, swapped: bool) -> Option<Inst> {
+    Some(Inst { encoding: Encoding::Dual, ..if swapped { inst.swapped()? } else { *inst } })
+}
 
 #[derive(Clone)]
 enum Fate {
@@ -26,7 +51,7 @@ enum Fate {
 pub fn form_pairs(program: &mut Program) {
     let (target, steps) = (program.target, &mut program.steps);
     let mut forms: Vec<Forms> =
-        steps.iter().map(|step| step.issue().map_or(Forms::new(), |it| forms(it, target))).collect();
+        steps.iter().map(|step| step.issue().map_or(Forms::default(), |it| Forms::of(&it.inst, target))).collect();
     let mut fates = vec![Fate::Stays; steps.len()];
     for first in 0..steps.len() {
         let Some((stays, leaves, pair)) = find_partner(steps, &forms, first, target) else { continue };
@@ -54,13 +79,6 @@ pub fn form_pairs(program: &mut Program) {
     });
 }
 
-fn forms(issue: &Issue, target: Target) -> Forms {
-    let orders =
-        (issue.inst.encoding == Encoding::E32).then(|| std::iter::once(issue.inst).chain(issue.inst.swapped()));
-    let halves = orders.into_iter().flatten().map(|inst| Inst { encoding: Encoding::Dual, ..inst });
-    halves.filter(|half| half.validate(target).is_ok()).collect()
-}
-
 /// Whether exchanging two instructions would change what they do.
 fn conflict(one: &Access, other: &Access) -> bool {
     one.writes.iter().any(|&reg| other.reads(reg) || other.writes(reg))
@@ -77,7 +95,8 @@ fn find_partner(steps: &[Step], forms: &[Forms], first: usize, target: Target) -
         if !forms[second].is_empty() && is_independent() {
             let mut between = steps[first + 1..second].iter().filter_map(Step::issue);
             let can_rise = !passed_wait && !between.any(|issue| conflict(&issue.access, &late.access));
-            if let Some(pair) = (can_rise || can_sink).then(|| join(&forms[first], &forms[second], target)).flatten() {
+            let halves = [(&early.inst, forms[first]), (&late.inst, forms[second])];
+            if let Some(pair) = (can_rise || can_sink).then(|| join(halves, target)).flatten() {
                 return Some(if can_rise { (first, second, pair) } else { (second, first, pair) });
             }
         }
@@ -90,13 +109,19 @@ fn find_partner(steps: &[Step], forms: &[Forms], first: usize, target: Target) -
     None
 }
 
-fn join(early: &Forms, late: &Forms, target: Target) -> Option<[Inst; 2]> {
-    let [one, other] = [early, late].map(|forms| forms[0].defs[0].reg());
+fn join([(early, early_forms), (late, late_forms)]: [(&Inst, Forms); 2], target: Target) -> Option<[Inst; 2]> {
     // The results need opposite banks, whatever the forms.
-    if one?.index % 2 == other?.index % 2 {
+    if early.defs[0].reg()?.index % 2 == late.defs[0].reg()?.index % 2 {
         return None;
     }
-    let mut pairs = early.iter().flat_map(|&early| late.iter().flat_map(move |&late| [[early, late], [late, early]]));
     // The first half may not overwrite a source of the second.
-    pairs.find(|[x, y]| !y.srcs.contains(&x.defs[0]) && x.validate_pair(y, target).is_ok())
+    let fits = |x: &Inst, y: &Inst| !y.srcs.contains(&x.defs[0]) && x.pairs_with(y, target);
+    for early in early_forms.halves(early) {
+        for late in late_forms.halves(late) {
+            if let Some((&x, &y)) = [(&early, &late), (&late, &early)].into_iter().find(|(x, y)| fits(x, y)) {
+                return Some([x, y]);
+            }
+        }
+    }
+    None
 }

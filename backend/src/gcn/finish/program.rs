@@ -13,6 +13,8 @@ pub struct Program {
     pub steps: Vec<Step>,
     /// One more than the highest label. Every label that is a step is the target of a branch or call.
     pub labels: usize,
+    /// Empty, with room for the next rewriting.
+    pub spare: Vec<Step>,
 }
 
 pub enum Step {
@@ -100,7 +102,8 @@ impl Program {
 
     /// Replaces each step, given with its index, by what `replace` outputs.
     pub fn rewrite(&mut self, mut replace: impl FnMut(usize, Step, &mut Output)) {
-        let steps = Vec::with_capacity(self.steps.len() + self.steps.len() / 2);
+        let mut steps = std::mem::take(&mut self.spare);
+        steps.reserve(self.steps.len() + self.steps.len() / 2);
         let mut output = Output { steps, location: Location::NONE, target: self.target };
         for (index, step) in self.steps.drain(..).enumerate() {
             if let Step::Issue(issue) = &step {
@@ -108,6 +111,6 @@ impl Program {
             }
             replace(index, step, &mut output);
         }
-        self.steps = output.steps;
+        self.spare = std::mem::replace(&mut self.steps, output.steps);
     }
 }

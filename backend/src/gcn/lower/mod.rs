@@ -101,7 +101,8 @@ impl Emitter<'_> {
         if tests_vcc {
             insts = &insts[..insts.len() - 1];
         }
-        let present: Vec<&Inst> = insts.iter().filter(|inst| self.is_present(inst)).collect();
+        let present: SmallVec<[&Inst; 16]> = insts.iter().filter(|inst| self.is_present(inst)).collect();
+        self.items.reserve(present.len());
         let mut present = present.into_iter().peekable();
         while let Some(inst) = present.next() {
             self.location = inst.location;
@@ -170,6 +171,7 @@ impl Emitter<'_> {
     fn inst(&mut self, inst: &Inst) {
         let action = match inst.kind {
             Kind::Entry => return,
+            Kind::Copy if self.moves(inst).next().is_none() => return,
             Kind::Copy => return self.parallel_copy(self.moves(inst).collect()),
             Kind::Plain(op) => Action::Inst(self.physical(op, inst)),
             Kind::Memory(op, access, ordering) => {
@@ -258,6 +260,7 @@ impl Emitter<'_> {
 
     fn concatenate(&mut self, blocks: &mut Blocks, order: &[Block]) {
         let label = |block: Block| Label(block.index() as u32);
+        self.items.reserve(order.iter().map(|&block| blocks[block].items.len() + 3).sum());
         for (position, &block) in order.iter().enumerate() {
             self.push(Action::Label(label(block)));
             self.items.append(&mut blocks[block].items);

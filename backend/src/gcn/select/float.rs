@@ -35,6 +35,12 @@ impl Selector<'_> {
             let operands: SmallVec<[Bits; 3]> = sources.iter().map(|source| source.bits).collect();
             return self.scalar(isa, 1, &operands);
         }
+        if matches!(op, Op::IntToFloat(_))
+            && ty == Type::F32
+            && let Some(converted) = self.convert_byte(args[0])
+        {
+            return converted;
+        }
         let [single, double] = match op {
             Op::FNeg => return first.with_top(self.binary(Op::Xor, first.top(), Part::Constant(SIGN_BIT))),
             Op::FAbs => return first.with_top(self.binary(Op::And, first.top(), Part::Constant(!SIGN_BIT))),
@@ -93,6 +99,19 @@ impl Selector<'_> {
             return self.first_lane(result);
         }
         result
+    }
+
+    /// Converts an unsigned byte straight from the word that it is in, and at the full rate.
+    fn convert_byte(&mut self, value: Value) -> Option<Bits> {
+        let field = match self.producer(value) {
+            _ if self.ranges.unsigned_max(value) > 0xff => return None,
+            Some((Op::And, &[field, mask])) if self.function.as_constant(mask) == Some(0xff) => field,
+            _ => value,
+        };
+        let in_word = Some(self.shifted_field(field, 8)).filter(|(_, offset)| offset % 8 == 0);
+        let (word, offset) = in_word.unwrap_or((self.bits(value).low(), 0));
+        let ops = [Isa::VCvtF32Ubyte0, Isa::VCvtF32Ubyte1, Isa::VCvtF32Ubyte2, Isa::VCvtF32Ubyte3];
+        Some(self.vector(ops[offset as usize / 8], 1, &[word.into()]))
     }
 
     /// The scalar unit's `f32` instruction for `op`, if it has one that can read `sources`.

@@ -152,7 +152,7 @@ impl Selector<'_> {
 
     fn entry_field(&mut self, field: Option<hsaco::Bits>) -> Part {
         let register = Part::Word(self.entry_register(field.map(|field| field.reg)).first);
-        field.map_or(register, |field| self.bit_field(Sign::Unsigned, register, field.shift.into(), field.width.into()))
+        field.map_or(register, |field| self.field(register, field.shift, field.width))
     }
 
     fn prepare_for_panics(&mut self, state: &EntryState) {

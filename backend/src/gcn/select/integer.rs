@@ -25,7 +25,7 @@ const FUSIONS: &[(Op, Op, Isa)] = &[
 ];
 
 impl<'a> Selector<'a> {
-    pub(super) fn integer(&mut self, op: Op, args: &[Value]) -> Part {
+    pub(super) fn integer(&mut self, result: Value, op: Op, args: &[Value]) -> Part {
         let a = self.bits(args[0]).low();
         match (op, args) {
             (Op::Not, _) => self.unary(Isa::SNotB32, Isa::VNotB32, a),
@@ -40,12 +40,15 @@ impl<'a> Selector<'a> {
                 };
                 self.binary(Op::Min(Sign::Unsigned), count, Part::Constant(32))
             }
-            (Op::SignExtendLow(width), _) => self.bit_field(Sign::Signed, a, 0, width.into()),
+            (Op::SignExtendLow(width), _) => {
+                let (source, offset) = self.shifted_field(args[0], width.into());
+                self.bit_field(Sign::Signed, source, offset, width.into())
+            }
             (Op::RotateRight, &[_, count]) => self.funnel_shift(a, a, self.bits(count).low()),
             (_, &[first, second]) => self.fused(op, first, second).unwrap_or_else(|| {
                 let b = self.bits(second).low();
                 match op {
-                    Op::Mul if self.is_vector(&[a, b]) && self.fit_24_bits(args) => {
+                    Op::Mul if self.is_vector(&[a, b]) && self.ranges.is_small_product(result) => {
                         self.vector(Isa::VMulU32U24, 1, &[a.into(), b.into()]).low()
                     }
                     _ => self.binary(op, a, b),
@@ -55,8 +58,14 @@ impl<'a> Selector<'a> {
         }
     }
 
-    pub(super) fn fit_24_bits(&self, values: &[Value]) -> bool {
-        values.iter().all(|&value| self.ranges.unsigned_max(value) < 1 << 24)
+    /// A word, and the offset in it of the low `width` bits of `value`.
+    pub(super) fn shifted_field(&self, value: Value, width: u32) -> (Part, u32) {
+        if let Some((Op::Shr(_), &[word, count])) = self.producer(value)
+            && let Some(offset) = self.function.as_constant(count).filter(|&count| count + u64::from(width) <= 32)
+        {
+            return (self.bits(word).low(), offset as u32);
+        }
+        (self.bits(value).low(), 0)
     }
 
     /// How `value` is computed, if doing that here instead would leave its own instruction unused.
@@ -74,6 +83,9 @@ impl<'a> Selector<'a> {
 
     fn fused(&mut self, outer: Op, first: Value, second: Value) -> Option<Part> {
         let commutes = !matches!(outer, Op::Sub | Op::Shl | Op::Shr(_));
+        // Absorbing a product saves no more than absorbing a sum, but leaves that sum free to absorb another.
+        let is_product = commutes && self.ranges.is_small_product(second);
+        let (first, second) = if is_product { (second, first) } else { (first, second) };
         for (inner, other) in [(first, second), (second, first)].into_iter().take(1 + usize::from(commutes)) {
             let Some((op, args)) = self.absorbable(inner) else { continue };
             let (a, c) = (self.bits(*args.first().unwrap_or(&other)), self.bits(other));
@@ -105,7 +117,7 @@ impl<'a> Selector<'a> {
                         return Some(self.vector(Isa::VBfiB32, 1, &[b.into(), a.into(), self.bits(rest).into()]).low());
                     }
                 }
-                (_, Op::Mul, ..) if !self.fit_24_bits(args) => continue,
+                (_, Op::Mul, ..) if !self.ranges.is_small_product(inner) => continue,
                 _ => {}
             }
             if let Some(&(.., isa)) = FUSIONS.iter().find(|fusion| (fusion.0, fusion.1) == (outer, op))

@@ -264,6 +264,10 @@ impl Selector<'_> {
             (IntCondition::Equal, _) => Isa::SCmpEqU64,
             (IntCondition::NotEqual, _) => Isa::SCmpLgU64,
             (IntCondition::Less(Sign::Signed) | IntCondition::LessOrEqual(Sign::Signed), _) => return None,
+            (IntCondition::Less(_), _) if let Some(bits) = a.as_constant().and_then(low_ones) => {
+                self.scalar(Isa::SLshrB64, 2, &[b, bits.into()]);
+                return Some(true);
+            }
             (IntCondition::Less(_) | IntCondition::LessOrEqual(_), _) => {
                 // The scalar unit cannot order 64 bits, but its subtraction borrows exactly when the first is less.
                 let is_less = matches!(condition, IntCondition::Less(_));
@@ -348,6 +352,11 @@ impl Selector<'_> {
         }
         self.vector(Isa::VCndmaskB32, 1, &[if_clear, if_set, Source::mask(mask)]).low()
     }
+}
+
+/// How many bits `mask` has, if they are its lowest and not all.
+fn low_ones(mask: u64) -> Option<u32> {
+    mask.checked_add(1).filter(|next| next.is_power_of_two()).map(u64::ilog2)
 }
 
 /// The vector comparison and its opposite.

@@ -185,11 +185,12 @@ impl<'a> Selector<'a> {
             Op::Extend(Sign::Unsigned) => Bits::pair(bits.low(), Part::ZERO),
             Op::Extend(Sign::Signed) => Bits::pair(bits.low(), self.sign_word(bits.low())),
             Op::Ballot => self.ballot(first),
+            Op::CountBelowLane => self.count_below_lane(bits),
             Op::ReadFirstLane => self.first_lane(bits),
             Op::Shuffle => self.shuffle(first, args[1]),
             _ if ty.is_float() || self.function.type_of(first).is_float() => self.floating(op, args, ty),
             _ if ty == Type::I64 => self.wide_integer(op, args),
-            _ => self.integer(op, args).into(),
+            _ => self.integer(result, op, args).into(),
         }
     }
 

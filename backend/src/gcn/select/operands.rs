@@ -9,7 +9,7 @@ use wavesmith_isa::{Flags, Modifiers, Op as Isa};
 use super::Selector;
 use super::bits::{Bits, Part};
 use crate::gcn::machine::{Block, Constraint, Inst, Kind, Operand, Pool, Tuple, Word};
-use crate::ir::Op;
+use crate::ir::{Op, Sign};
 
 /// An operand of a vector instruction.
 #[derive(Clone, Copy)]
@@ -37,11 +37,13 @@ impl<T: Into<Bits>> From<T> for Source {
     }
 }
 
-/// What was copied and where to, or what was displaced and how far.
+/// What a copy or a derived value was made from.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Key {
     Replica(SmallVec<[Part; 4]>, Pool),
     Displaced(Bits, u64),
+    Field(Part, u8),
+    LaneAddress(Part),
 }
 
 type Moves = SmallVec<[(Word, Operand); 4]>;
@@ -49,7 +51,7 @@ type Moves = SmallVec<[(Word, Operand); 4]>;
 #[derive(Default)]
 pub struct Replicas {
     tuples: HashMap<Key, Tuple>,
-    displaced: HashMap<Key, Bits>,
+    derived: HashMap<Key, Bits>,
     /// What to forget at the end of each open region.
     scopes: Vec<Vec<Key>>,
     /// The open loops that a replica may be made in front of.
@@ -75,7 +77,7 @@ impl Replicas {
     pub fn close_scope(&mut self) {
         for key in self.scopes.pop().unwrap_or_default() {
             self.tuples.remove(&key);
-            self.displaced.remove(&key);
+            self.derived.remove(&key);
         }
     }
 }
@@ -144,17 +146,34 @@ impl Selector<'_> {
 
     /// `base` plus a constant, computed once in a scope.
     pub(super) fn displaced(&mut self, base: Bits, by: i64) -> Bits {
-        let key = Key::Displaced(base, by as u64);
-        if let Some(known) = if by == 0 { Some(base) } else { self.replicas.displaced.get(&key).copied() } {
+        if by == 0 {
+            return base;
+        }
+        self.once(Key::Displaced(base, by as u64), |this| match base.words() {
+            1 => this.binary(Op::Add, base.low(), Part::Constant(by as u32)).into(),
+            _ => this.add_wide(base, Bits::constant(by as u64, 2)),
+        })
+    }
+
+    /// A field of a register that the hardware fills in, extracted once in a scope.
+    pub(super) fn field(&mut self, register: Part, shift: u8, width: u8) -> Part {
+        let extract = |this: &mut Self| this.bit_field(Sign::Unsigned, register, shift.into(), width.into()).into();
+        self.once(Key::Field(register, shift), extract).low()
+    }
+
+    /// A lane's number in bytes, computed once in a scope.
+    pub(super) fn lane_address(&mut self, lane: Part) -> Part {
+        self.once(Key::LaneAddress(lane), |this| this.binary(Op::Shl, lane, Part::Constant(2)).into()).low()
+    }
+
+    fn once(&mut self, key: Key, compute: impl FnOnce(&mut Self) -> Bits) -> Bits {
+        if let Some(&known) = self.replicas.derived.get(&key) {
             return known;
         }
-        let sum = match base.words() {
-            1 => self.binary(Op::Add, base.low(), Part::Constant(by as u32)).into(),
-            _ => self.add_wide(base, Bits::constant(by as u64, 2)),
-        };
+        let bits = compute(self);
         self.replicas.scopes.last_mut().expect("a region is open").push(key.clone());
-        self.replicas.displaced.insert(key, sum);
-        sum
+        self.replicas.derived.insert(key, bits);
+        bits
     }
 
     fn as_tuple(&self, parts: &[Part], pool: Pool) -> Option<Tuple> {
@@ -173,9 +192,11 @@ impl Selector<'_> {
 
     /// A scalar instruction with a result of `words` words, or none.
     pub(super) fn scalar(&mut self, op: Isa, words: u8, sources: &[Bits]) -> Bits {
-        // Replicas go in front of the instruction whose SCC this one reads.
+        // Replicas go in front of the whole chain of instructions whose SCC this one reads.
         let block = self.block();
-        let producer = if op.has(Flags::READS_SCC) { self.program[block].insts.pop() } else { None };
+        let insts = &mut self.program[block].insts;
+        let chain = insts.iter().rposition(|inst| !inst.reads_scc()).filter(|_| op.has(Flags::READS_SCC));
+        let producers = insts.split_off(chain.unwrap_or(insts.len()));
         let mut literal = None;
         let mut srcs: SmallVec<[Operand; 3]> = SmallVec::new();
         for &bits in sources {
@@ -184,7 +205,7 @@ impl Selector<'_> {
             literal = literal.filter(|&it| !self.hardware.is_inline(it, 1));
             srcs.push(constant.unwrap_or_else(|| self.in_scalars(&bits)));
         }
-        self.program[block].insts.extend(producer);
+        self.program[block].insts.extend(producers);
         let result = (words > 0).then(|| self.fresh(Pool::Scalar, words));
         self.emit(op, result.map(Operand::from).as_slice(), &srcs);
         result.map_or(Bits::default(), Bits::from)

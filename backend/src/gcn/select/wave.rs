@@ -2,14 +2,14 @@
 
 use cranelift_entity::EntitySet;
 use smallvec::SmallVec;
-use wavesmith_isa::{Generation, Op as Isa};
+use wavesmith_isa::{Generation, Modifiers, Op as Isa};
 
 use super::Selector;
 use super::bits::{Bits, Part};
 use super::masks::MaskOp;
 use super::operands::{Replicas, Source};
 use super::permutation::Permutation;
-use crate::gcn::machine::{Inst, Operand, Pool, Tuple};
+use crate::gcn::machine::{Inst, Kind, Operand, Pool, Tuple};
 use crate::ir::{self, Definition, Op, Region, Type, Value};
 
 /// What to put back when the code that runs with every lane on ends.
@@ -21,8 +21,12 @@ pub struct Outside {
 
 impl Selector<'_> {
     pub(super) fn lane_id(&mut self) -> Bits {
-        let low = self.vector(Isa::VMbcntLoU32B32, 1, &[u32::MAX.into(), 0.into()]);
-        if self.mask_words == 1 { low } else { self.vector(Isa::VMbcntHiU32B32, 1, &[u32::MAX.into(), low.into()]) }
+        self.count_below_lane(Bits::constant(u64::MAX, 2))
+    }
+
+    pub(super) fn count_below_lane(&mut self, mask: Bits) -> Bits {
+        let low = self.vector(Isa::VMbcntLoU32B32, 1, &[mask.low().into(), 0.into()]);
+        if self.mask_words == 1 { low } else { self.vector(Isa::VMbcntHiU32B32, 1, &[mask.high().into(), low.into()]) }
     }
 
     pub(super) fn ballot(&mut self, value: Value) -> Bits {
@@ -62,15 +66,19 @@ impl Selector<'_> {
             return result.into();
         }
 
-        let address = self.binary(Op::Shl, index.low(), Part::Constant(2));
         if size == 32 || self.hardware.generation() != Generation::Gfx11 {
-            return self.gather(address, data.low()).into();
+            let sum = self.producer(lane).filter(|(op, _)| *op == Op::Add);
+            let step = sum.and_then(|(_, args)| Some((self.bits(args[0]), self.function.as_constant(args[1])?)));
+            let (index, step) = step.unwrap_or((index, 0));
+            let address = self.lane_address(index.low());
+            return self.gather(address, 4 * (step as u32 % size), data.low()).into();
         }
+        let address = self.lane_address(index.low());
         // Each half of the wave gathers only from itself, so gather from the data and from its halves exchanged.
         let outside = self.turn_every_lane_on();
         let address = self.select_word(outside.lanes.into(), address.into(), 0.into());
         let exchanged = self.vector(Isa::VPermlane64B32, 1, &[data.into()]);
-        let (near, far) = (self.gather(address, data.low()), self.gather(address, exchanged.low()));
+        let (near, far) = (self.gather(address, 0, data.low()), self.gather(address, 0, exchanged.low()));
         self.restore_lanes(outside, false);
         let own = self.lane_id();
         let distance = self.binary(Op::Xor, own.low(), index.low());
@@ -79,9 +87,11 @@ impl Selector<'_> {
         self.select_word(crosses.into(), far.into(), near.into()).into()
     }
 
-    fn gather(&mut self, byte_address: Part, data: Part) -> Part {
+    fn gather(&mut self, byte_address: Part, offset: u32, data: Part) -> Part {
         let (result, address) = (self.fresh(self.vector_pool, 1), self.in_vectors(&[byte_address]));
-        self.emit(Isa::DsBpermuteB32, &[result.into()], &[address, data.into()]);
+        let gather =
+            Inst::new(Kind::Plain(Isa::DsBpermuteB32), &[result.into()], &[address, data.into()], self.location);
+        self.push(Inst { modifiers: Modifiers::offset(offset as i32), ..gather });
         Part::Word(result.first)
     }
 

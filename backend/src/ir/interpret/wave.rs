@@ -190,7 +190,9 @@ impl<'a> Wave<'a> {
                     self.active &= !(1 << lane);
                     machine.panics.push(Panic { global_id: self.global_id(lane), site, values: args[1..].to_vec() });
                 }
-                Op::PanicIf(_) | Op::Fence(..) => {}
+                Op::DeferIf if args[0] != 0 => self.active &= !(1 << lane),
+                Op::PanicIf(_) | Op::DeferIf | Op::Fence(..) => {}
+                Op::CountBelowLane => results[0] = (args[0] & ((1 << lane) - 1)).count_ones().into(),
                 Op::Argument(offset) => {
                     let fault = || Fault::OutOfBounds { operation: data.op.to_string(), address: offset.into() };
                     results[0] = read_argument(&self.dispatch.arguments, offset, result_types[0]).ok_or_else(fault)?;

@@ -82,7 +82,7 @@ spellings! {
         Argument(offset) "argument", AddressOf(object) "address_of",
         LocalId(axis) "local_id", GroupId(axis) "group_id", GlobalId(axis) "global_id",
         GroupSize(axis) "group_size", GroupCount(axis) "group_count", GlobalSize(axis) "global_size",
-        LaneId "lane_id", WaveSize "wave_size",
+        LaneId "lane_id", CountBelowLane "count_below_lane", WaveSize "wave_size",
 
         Add "add", Sub "sub", Mul "mul", MulHigh(sign) "mul_high", Div(sign) "div", Rem(sign) "rem",
         Min(sign) "min", Max(sign) "max", And "and", Or "or", Xor "xor", Not "not",
@@ -102,6 +102,7 @@ spellings! {
 
         Load(access) "load", Store(access) "store", Atomic(op, ordering, access) "atomic",
         Fence(ordering, scope) "fence", Barrier "barrier", Image(fetch) "image", PanicIf(site) "panic_if",
+        DeferIf "defer_if",
 
         Ballot "ballot", ReadFirstLane "read_first_lane", Shuffle "shuffle",
 

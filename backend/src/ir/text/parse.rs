@@ -9,8 +9,8 @@ use super::lex::{Lexer, Token, read_constant, unquote};
 use super::mnemonic::Spelled;
 use crate::Error;
 use crate::ir::{
-    Argument, ArgumentKind, Exit, File, Function, Inst, Location, MAX_NESTING, ObjectData, Op, PanicSite, Region,
-    Signature, Type, Value, Values, verify,
+    Argument, ArgumentKind, Exit, File, Function, Inst, Length, Location, MAX_NESTING, ObjectData, Op, PanicSite,
+    Region, Signature, Type, Value, Values, verify,
 };
 
 type Parsed<T> = Result<T, String>;
@@ -74,6 +74,9 @@ impl<'a> Parser<'a> {
         let align = self.setting("align")?.unwrap_or(size);
         let end = self.function.signature.arguments.last().map_or(0, |last| last.offset.saturating_add(last.size));
         let offset = self.setting("at")?.or(end.checked_next_multiple_of(align)).ok_or("no offset fits")?;
+        if let Some(element_bytes) = self.setting("length")? {
+            self.function.signature.lengths.push(Length { offset, element_bytes: element_bytes.into() });
+        }
         self.function.signature.arguments.push(Argument { name, offset, size, align, kind });
         Ok(())
     }

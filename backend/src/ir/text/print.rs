@@ -89,6 +89,9 @@ impl Printer<'_> {
             if end.checked_next_multiple_of(argument.align) != Some(argument.offset) {
                 write!(text, " at {}", argument.offset)?;
             }
+            if let Some(length) = signature.length_at(argument.offset) {
+                write!(text, " length {}", length.element_bytes)?;
+            }
             end = argument.offset.saturating_add(argument.size);
         }
         text.push(')');

@@ -8,16 +8,19 @@ mod order;
 mod range;
 mod transfer;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
+use smallvec::SmallVec;
 
 pub(super) use range::{Range, SIGNS};
 
 use self::loops::Trends;
 use super::node::Node;
-use crate::ir::{Exit, Function, Inst, IntCondition, Op, Region, Sign, Type, Value};
+use crate::ir::{Exit, Function, Inst, InstData, IntCondition, Op, Region, Sign, Type, Value};
 
 /// How many definitions deep a new fact is passed on.
 const REACH: u32 = 6;
+/// How many parts of one `or` it is passed on to.
+const MAX_PARTS: u32 = 32;
 
 #[derive(Default)]
 pub(super) struct Knowledge {
@@ -29,6 +32,8 @@ pub(super) struct Knowledge {
     trends: Trends,
     /// What this walk has seen so far of the parameters of the loops that it is in.
     proving: Trends,
+    /// Whether what is being learned is a branch's condition.
+    is_in_guard: bool,
 }
 
 enum Undo {
@@ -157,6 +162,14 @@ impl Knowledge {
             }
             self.set(f, value, range);
             let inner = match f.node(value) {
+                Node::Binary(Op::Or, a, b) if range.max < known.max => {
+                    self.refine_parts(f, [a, b], range.max);
+                    None
+                }
+                Node::Immediate(Op::And, inner, _) if range.min > known.min => {
+                    (value, range) = (inner, Range::wrapping(range.ty, range.min.into(), range.ty.mask().into()));
+                    continue;
+                }
                 Node::Unary(Op::Extend(sign), inner) => Some((sign, (inner, 0))),
                 _ => SIGNS.into_iter().find_map(|sign| Some((sign, self.peel(f, sign, value)?))),
             };
@@ -166,36 +179,62 @@ impl Knowledge {
         }
     }
 
+    /// Learns that no part of a tree of `or`s is above `greatest`.
+    fn refine_parts(&mut self, f: &Function, parts: [Value; 2], greatest: u64) {
+        let mut pending: SmallVec<[Value; 8]> = SmallVec::from_slice(&parts);
+        for _ in 0..MAX_PARTS {
+            let Some(part) = pending.pop() else { break };
+            match f.operands(Op::Or, part) {
+                Some((a, b)) => pending.extend([a, b]),
+                None => self.refine(f, part, Range::up_to(f.type_of(part), greatest)),
+            }
+        }
+    }
+
     fn set(&mut self, f: &Function, value: Value, range: Range) {
         if f.as_constant(value).is_none() {
             self.trail.push(Undo::Range(value, self.ranges[value].replace(range)));
         }
     }
 
-    /// Learns about a region without changing it.
-    fn observe(&mut self, f: &Function, region: Region) {
+    /// Walks the function without changing it, and shows `visit` what is known in front of each instruction.
+    pub fn observe(&mut self, f: &Function, visit: &mut impl FnMut(&Knowledge, Inst)) {
+        self.start_walk(f);
+        let start = self.mark();
+        self.observe_region(f, f.body, visit);
+        self.forget_since(start);
+    }
+
+    fn assume_branch(&mut self, f: &Function, condition: Value, holds: bool) {
+        self.is_in_guard = true;
+        self.assume(f, condition, holds);
+        self.is_in_guard = false;
+    }
+
+    fn observe_region(&mut self, f: &Function, region: Region, visit: &mut impl FnMut(&Knowledge, Inst)) {
         for &inst in &f[region].insts {
+            visit(self, inst);
             let args = &f[inst].args;
             match f[inst].op {
                 Op::If(then, otherwise) => {
                     for (arm, holds) in [(then, true), (otherwise, false)] {
                         let mark = self.mark();
-                        self.assume(f, args[0], holds);
-                        self.observe(f, arm);
+                        self.assume_branch(f, args[0], holds);
+                        self.observe_region(f, arm, visit);
                         self.forget_since(mark);
                     }
                     if f.as_guard(inst).is_some() {
-                        self.assume(f, args[0], false);
+                        self.assume_branch(f, args[0], false);
                     }
                 }
                 op @ (Op::Block(body) | Op::Loop(body) | Op::WholeWave(body)) => {
                     let (mark, params) = (self.mark(), if op == Op::Loop(body) { &f[body].params[..] } else { &[] });
                     self.enter_loop(f, params, args);
-                    self.observe(f, body);
+                    self.observe_region(f, body, visit);
                     self.forget_since(mark);
                     self.leave_loop(f, params, args);
                 }
-                Op::PanicIf(_) => self.assume(f, args[0], false),
+                Op::PanicIf(_) | Op::DeferIf => self.assume(f, args[0], false),
                 _ => self.define_results(f, inst),
             }
         }
@@ -216,16 +255,20 @@ pub(super) fn inverse(comparison: IntCondition, a: Value, b: Value) -> (IntCondi
 /// Bounds on every integer of a function, which hold in the active lanes wherever the value is visible.
 pub struct Ranges {
     ranges: SecondaryMap<Value, Option<Range>>,
+    small_products: EntitySet<Value>,
 }
 
 impl Ranges {
     pub fn compute(f: &Function) -> Ranges {
         let mut knowledge = Knowledge::new(f.signature.wave_size.unwrap_or(64));
+        let mut small_products = EntitySet::new();
         for _ in 0..2 {
-            knowledge.start_walk(f);
-            let start = knowledge.mark();
-            knowledge.observe(f, f.body);
-            knowledge.forget_since(start);
+            knowledge.observe(f, &mut |knowledge, inst| {
+                let InstData { op, args, results, .. } = &f[inst];
+                if *op == Op::Mul && args.iter().all(|&arg| knowledge.range(f, arg).max < 1 << 24) {
+                    small_products.insert(results[0]);
+                }
+            });
             if knowledge.trends.is_empty() {
                 break;
             }
@@ -236,12 +279,17 @@ impl Ranges {
             ranges[value]
                 .get_or_insert_with(|| f.as_constant(value).map_or(Range::full(ty), |bits| Range::constant(ty, bits)));
         }
-        Ranges { ranges }
+        Ranges { ranges, small_products }
     }
 
     /// No less than the greatest value that `value` has, read as unsigned.
     pub fn unsigned_max(&self, value: Value) -> u64 {
         self.ranges[value].map_or(u64::MAX, |range| range.max)
+    }
+
+    /// Whether `value` is a product of two unsigned 24-bit integers.
+    pub fn is_small_product(&self, value: Value) -> bool {
+        self.small_products.contains(value)
     }
 
     /// How many low bits of `value` are always zero.

@@ -13,6 +13,8 @@ pub(super) struct Bound {
     sign: Sign,
     limit: Value,
     gap: i128,
+    /// Whether the program branched on it, as opposed to checking it or counting up to it.
+    is_guard: bool,
     /// The bound of the same value that was learned before.
     pub older: Option<u32>,
 }
@@ -83,6 +85,32 @@ impl Knowledge {
         std::iter::successors(Some((value, 0)), step).take(4).last().unwrap_or((value, 0))
     }
 
+    /// Each limit and gap for which a branch on the way here says that `value + gap <= limit`, read as unsigned. The
+    /// nearest branch comes first.
+    pub fn guards(&self, f: &Function, value: Value) -> impl Iterator<Item = (Value, i128)> {
+        let bound = |index: Option<u32>| index.map(|index| self.bounds[index as usize]);
+        let bounds = std::iter::successors(bound(self.newest_bound[value]), move |newer| bound(newer.older));
+        let applies = move |bound: &Bound| bound.sign == Sign::Unsigned || self.range(f, value).is_non_negative();
+        bounds
+            .take(EFFORT as usize)
+            .filter(move |bound| bound.is_guard && applies(bound))
+            .map(|bound| (bound.limit, bound.gap))
+    }
+
+    /// `value` as an addition, a subtraction, a multiplication or a left shift by a constant. If it is to be extended,
+    /// the operation also gives its true result with that sign.
+    pub fn ring_step(&self, f: &Function, value: Value, extension: Option<Sign>) -> Option<(Op, Value, Value)> {
+        let (op, &[a, b]) = f.producer(value)? else { return None };
+        match op {
+            Op::Or | Op::Xor => (self.range(f, a).bits & self.range(f, b).bits == 0).then_some((Op::Add, a, b)),
+            Op::Shl if f.as_constant(b).is_none() => None,
+            Op::Add | Op::Sub | Op::Mul | Op::Shl => {
+                extension.is_none_or(|sign| self.is_exact(f, sign, op, a, b)).then_some((op, a, b))
+            }
+            _ => None,
+        }
+    }
+
     /// Learns that `a + gap <= b`, as integers.
     pub(super) fn order(&mut self, f: &Function, sign: Sign, a: Value, gap: i128, b: Value) {
         let (left, right) = (self.range(f, a), self.range(f, b));
@@ -90,7 +118,13 @@ impl Knowledge {
         self.refine(f, b, right.clamped(sign, left.low(sign) + gap, i128::MAX));
         if f.as_constant(a).is_none() && f.as_constant(b).is_none() {
             let (root, step) = self.root(f, sign, a);
-            self.bounds.push(Bound { sign, limit: b, gap: gap + step, older: self.newest_bound[root] });
+            self.bounds.push(Bound {
+                sign,
+                limit: b,
+                gap: gap + step,
+                is_guard: self.is_in_guard,
+                older: self.newest_bound[root],
+            });
             self.newest_bound[root] = Some(self.bounds.len() as u32 - 1);
             self.trail.push(Undo::Bound(root));
         }

@@ -28,6 +28,7 @@ impl Knowledge {
                 binary(op, a, b, ty).meet(Range::up_to(ty, a.max.saturating_sub(b.min)))
             }
             (Op::Ballot, _) => Range::up_to(ty, u64::MAX >> (64 - self.wave_size)),
+            (Op::CountBelowLane, _) => Range::up_to(ty, u64::from(self.wave_size) - 1),
             (_, []) => self.leaf(f, op, ty),
             (_, &[a]) => unary(op, range(a), ty),
             (_, &[a, b]) => binary(op, range(a), range(b), ty),
@@ -50,6 +51,10 @@ impl Knowledge {
             Op::GlobalId(axis) => Range::up_to(ty, groups(axis) * size(axis).min - 1),
             Op::GlobalSize(axis) => {
                 Range::wrapping(ty, size(axis).min.into(), u32::MAX.into()).aligned(size(axis).trailing_zeros())
+            }
+            Op::Argument(offset) if ty == Type::I64 => {
+                let length = f.signature.length_at(offset);
+                Range::up_to(ty, length.map_or(u64::MAX, |length| (u64::MAX >> 1) / length.element_bytes))
             }
             Op::WaveSize => Range::constant(ty, self.wave_size.into()),
             Op::LaneId => Range::up_to(ty, u64::from(self.wave_size) - 1),
@@ -93,6 +98,9 @@ fn unary(op: Op, a: Range, ty: Type) -> Range {
 
 fn binary(op: Op, a: Range, b: Range, ty: Type) -> Range {
     let full = Range::full(ty);
+    if matches!(op, Op::Add | Op::Sub | Op::Xor) && (a == full || b == full) {
+        return full;
+    }
     let common_zeros = a.trailing_zeros().min(b.trailing_zeros());
     let between = |low: u64, high: u64| Range::wrapping(ty, low.into(), high.into());
     match op {

@@ -2,10 +2,12 @@
 //! begin or end with is done once, outside them. Only pure instructions are speculated.
 
 mod shared;
+mod stores;
 
 use self::shared::{hoist_shared, take_shared_store};
+use self::stores::take_repeated_stores;
 use super::cost::speculation_cost;
-use super::edit::Cursor;
+use super::edit::{Cursor, Emit};
 use super::survey::Survey;
 use crate::ir::{Function, Inst, Op, Region, Type, Uniformity, Value};
 
@@ -38,6 +40,29 @@ pub(super) fn flatten(f: &mut Function) -> bool {
     flattener.changed
 }
 
+/// The position of the last instruction that is not pure, if it is near the end.
+fn last_impure(f: &Function, insts: &[Inst]) -> Option<usize> {
+    (0..insts.len()).rev().take(WINDOW).find(|&position| !f[insts[position]].op.is_pure())
+}
+
+/// Replaces `if c { a }; if c { b }` by `if c { a; b }`. Each arm breaks only at its end.
+fn continue_earlier(at: &mut Cursor, inst: Inst, [then, otherwise]: [Region; 2]) -> Option<()> {
+    let f = &mut *at.f;
+    let position = last_impure(f, at.insts)?;
+    let earlier = at.insts[position];
+    let Op::If(first, skipped) = f[earlier].op else { return None };
+    let is_plain = |construct, arm| f.passes_through(arm, construct).is_some_and(<[Value]>::is_empty);
+    let is_straight =
+        f.falls_through(first, earlier).is_some() && f[first].insts.iter().all(|&it| !f[it].op.is_construct());
+    if f[earlier].args != f[inst].args || !is_plain(earlier, skipped) || !is_plain(inst, otherwise) || !is_straight {
+        return None;
+    }
+    at.insts[position..].rotate_left(1);
+    let mut rest = std::mem::take(&mut f[then].insts);
+    f[first].insts.append(&mut rest);
+    Some(())
+}
+
 struct Flattener {
     survey: Survey,
     uniformity: Uniformity,
@@ -60,11 +85,16 @@ impl Flattener {
             self.changed |= self.merge_guards(at, inst).is_some();
             return at.insts.push(inst);
         }
+        if continue_earlier(at, inst, arms).is_some() {
+            self.changed = true;
+            return;
+        }
         self.changed |= hoist_shared(at, inst, arms, self.may_return);
-        let store = take_shared_store(at.f, inst, arms);
+        let stores = take_shared_store(at.f, inst, arms).map(|store| vec![store]);
+        let stores = stores.or_else(|| take_repeated_stores(at, inst, arms)).unwrap_or_default();
         let is_gone = self.convert(at, inst, arms).or_else(|| self.merge_nested(at, inst, arms)).is_some();
-        self.changed |= is_gone || store.is_some();
-        at.insts.extend((!is_gone).then_some(inst).into_iter().chain(store));
+        self.changed |= is_gone || !stores.is_empty();
+        at.insts.extend((!is_gone).then_some(inst).into_iter().chain(stores));
     }
 
     /// Replaces an `if` by both arms and a select for each result.
@@ -128,8 +158,7 @@ impl Flattener {
             at.f[guard.leaving].insts.is_empty().then(|| (guard.condition, &at.f[guard.leaving].exit))
         };
         let (second, exit) = bare_exit(inst)?;
-        let distance = at.insts.iter().rev().take(WINDOW).position(|&inst| !at.f[inst].op.is_pure())?;
-        let position = at.insts.len() - 1 - distance;
+        let position = last_impure(at.f, at.insts)?;
         let (first, _) = bare_exit(at.insts[position]).filter(|&(_, earlier)| earlier == exit)?;
         speculation_cost(at.f, &at.insts[position + 1..], DIVERGENT_BUDGET)?;
         at.insts.remove(position);

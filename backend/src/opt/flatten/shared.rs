@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::WINDOW;
 use crate::ir::{Exit, Function, Inst, Op, Region, Type, Value};
 use crate::opt::cost::speculation_cost;
-use crate::opt::edit::Cursor;
+use crate::opt::edit::{Cursor, Emit};
 use crate::opt::node::Guard;
 
 /// What may be speculated in each arm to get at a check that both make.

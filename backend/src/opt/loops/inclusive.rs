@@ -5,7 +5,7 @@
 
 use super::{Inside, Loop, rewrite_loops};
 use crate::ir::{Function, Inst, IntCondition, Op, Value};
-use crate::opt::edit::{Copier, Cursor};
+use crate::opt::edit::{Copier, Cursor, Emit};
 use crate::opt::facts::{Knowledge, Range, SIGNS};
 use crate::opt::node::{Guard, Node};
 

@@ -6,6 +6,7 @@ mod inclusive;
 mod rotate;
 mod strength;
 mod unroll;
+mod unroll_partly;
 mod version;
 mod window;
 
@@ -16,10 +17,12 @@ pub(super) use hoist::hoist_invariants;
 pub(super) use inclusive::remove_exit_flags;
 pub(super) use rotate::rotate;
 pub(super) use strength::reduce_strength;
-pub(super) use unroll::{unroll_fully, unroll_partly};
+pub(super) use unroll::unroll_fully;
+pub(super) use unroll_partly::unroll_partly;
 pub(super) use version::version;
 pub(super) use window::count_from_zero;
 
+use super::bytes_of;
 use super::edit::Cursor;
 use super::node::Node;
 use super::survey::{Summary, Survey};
@@ -75,6 +78,16 @@ fn rewrite_loops(f: &mut Function, mut rewrite: impl FnMut(&mut Cursor, Loop) ->
     changed
 }
 
+/// For a load from an element of a slice argument, the index and the definition of the length.
+fn indexes_slice(f: &Function, load: Inst) -> Option<(Value, Node)> {
+    let Op::Load(access) = f[load].op else { return None };
+    let ((pointer, length), element) = f.slice_of(access.object?).zip(f.element_of(f[load].args[0]))?;
+    let is_element = f.node(element.start) == Node::Leaf(Op::Argument(pointer))
+        && element.bytes == length.element_bytes
+        && element.covers(access, bytes_of(f, access, &f[load].results));
+    is_element.then_some((element.index, Node::Leaf(Op::Argument(length.offset))))
+}
+
 /// The values that a loop defines.
 struct Inside(HashSet<Value>);
 
@@ -93,8 +106,12 @@ impl Inside {
 
     /// What each turn adds to the parameter at `index`, if it is always the same.
     fn step(&self, f: &Function, body: Region, index: usize) -> Option<Value> {
-        let (a, b) = f.operands(Op::Add, f[body].exit.args()[index])?;
-        let param = f[body].params[index];
+        self.addend(f, f[body].exit.args()[index], f[body].params[index])
+    }
+
+    /// The invariant that `sum` adds to `param`.
+    fn addend(&self, f: &Function, sum: Value, param: Value) -> Option<Value> {
+        let (a, b) = f.operands(Op::Add, sum)?;
         [(a, b), (b, a)].into_iter().find(|&(a, b)| a == param && self.is_invariant(b)).map(|(_, step)| step)
     }
 }
@@ -131,20 +148,19 @@ impl Counter {
         };
         let unsaturated = unsaturated(f, param, f[body].exit.args()[index]).filter(|_| sign == Sign::Unsigned);
         let step = match unsaturated {
-            Some(sum) => f.operands(Op::Add, sum)?.1,
+            Some(sum) => inside.addend(f, sum, param)?,
             None => inside.step(f, body, index)?,
         };
         Some(Counter { index, step, unsaturated, sign, limit, guard })
     }
 }
 
-/// The sum of `counter` and a constant, if `next` is that unless it wraps. `counter` is not the greatest integer.
-fn unsaturated(f: &Function, counter: Value, next: Value) -> Option<Value> {
+/// The sum of `counter` and a step, if `next` is that unless it wraps.
+pub(super) fn unsaturated(f: &Function, counter: Value, next: Value) -> Option<Value> {
     let Node::Select(wraps, greatest, sum) = f.node(next) else { return None };
     let (compared, start) = f.operands(Op::Compare(IntCondition::Less(Sign::Unsigned)), wraps)?;
     let is_saturating = f.as_constant(greatest) == Some(f.type_of(next).mask())
-        && matches!(f.node(sum), Node::Immediate(Op::Add, base, 1..) if base == counter)
-        && compared == sum
-        && (start == counter || f.node(start) == Node::Immediate(Op::Add, counter, 1));
+        && f.operands(Op::Add, sum).is_some_and(|(a, b)| a == counter || b == counter)
+        && (compared, start) == (sum, counter);
     is_saturating.then_some(sum)
 }

@@ -51,15 +51,15 @@ fn rotate_loop(at: &mut Cursor, original @ Loop { inst, body, summary }: Loop) -
     latch.substitute(&params, &nexts);
     latch.copy_all(f, &header, &mut insts);
     if let Some(Counter { index, step, unsaturated, sign, limit, .. }) = counter
-        && let Some((amount, test)) = f.as_constant(step).zip(insts.last().copied())
+        && let Some(&test) = insts.last()
     {
         let mut bottom = Cursor { f, insts: &mut Vec::new(), location: at.location };
         if let Some(sum) = unsaturated {
             // A step that would wrap goes beyond the limit, so a test before the step leaves nothing to saturate.
-            let last_start = bottom.saturating_sub(sign, limit, amount);
+            let last_start = bottom.saturating_sub(sign, limit, step);
             bottom.f[test].args[0] = bottom.compare(IntCondition::LessOrEqual(sign), last_start, params[index]);
             bottom.f[body].exit.args_mut()[index] = sum;
-        } else if (bottom.f.type_of(step), amount) == (Type::I64, 1) {
+        } else if (bottom.f.type_of(step), bottom.f.as_constant(step)) == (Type::I64, Some(1)) {
             // The scalar unit compares 64 bits for equality only. A counter below the limit can at most reach it.
             bottom.f[test].args[0] = bottom.compare(IntCondition::Equal, nexts[index], limit);
         }

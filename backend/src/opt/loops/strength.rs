@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use super::{Inside, Loop, rewrite_loops};
 use crate::ir::{Function, Inst, Op, Sign, Type, Value};
 use crate::opt::cost::cost;
-use crate::opt::edit::{Copier, Cursor};
+use crate::opt::edit::{Copier, Cursor, Emit};
 use crate::opt::facts::Knowledge;
 
 const MAX_NEW_PARAMS: usize = 8;
@@ -22,8 +22,6 @@ pub(in crate::opt) fn reduce_strength(f: &mut Function, knowledge: &Knowledge) -
 #[derive(Clone, Copy)]
 struct Linear {
     step: Value,
-    /// What would be saved by not computing it.
-    cost: u32,
     /// How many of its uses compute other linear values.
     linear_uses: u32,
 }
@@ -35,7 +33,7 @@ fn reduce_loop(at: &mut Cursor, Loop { inst, body, summary }: Loop, knowledge: &
     let (inside, params) = (Inside::of(at.f, body), at.f[body].params.clone());
     let steps = params.iter().enumerate().filter_map(|(index, &param)| Some((param, inside.step(at.f, body, index)?)));
     let mut linear: HashMap<Value, Linear> =
-        steps.map(|(param, step)| (param, Linear { step, cost: 0, linear_uses: 0 })).collect();
+        steps.map(|(param, step)| (param, Linear { step, linear_uses: 0 })).collect();
     let mut uses: HashMap<Value, u32> = HashMap::new();
     at.f.for_each_region(body, &mut |region| {
         let args = at.f[region].insts.iter().flat_map(|&inner| &at.f[inner].args).chain(at.f[region].exit.args());
@@ -47,25 +45,22 @@ fn reduce_loop(at: &mut Cursor, Loop { inst, body, summary }: Loop, knowledge: &
     first.substitute(&params, &at.f[inst].args);
     for inner in at.f[body].insts.clone() {
         let Some((step, source)) = step_of(at, inner, &linear, &inside, knowledge) else { continue };
-        let mut total = cost(at.f, inner);
-        for arg in &at.f[inner].args {
-            if let Some(arg_linear) = linear.get_mut(arg) {
-                arg_linear.linear_uses += 1;
-                total += arg_linear.cost / uses[&source];
-            }
-        }
-        linear.insert(at.f[inner].results[0], Linear { step, cost: total, linear_uses: 0 });
+        linear.entry(source).and_modify(|source| source.linear_uses += 1);
+        linear.insert(at.f[inner].results[0], Linear { step, linear_uses: 0 });
         first.copy(at.f, inner, at.insts);
-        candidates.push(inner);
+        candidates.push((inner, source));
     }
-    candidates.retain(|&inner| {
+    // What is computed from a new parameter saves only its own cost.
+    let mut savings: HashMap<Value, u32> = HashMap::new();
+    candidates.retain(|&(inner, source)| {
         let result = at.f[inner].results[0];
-        let Linear { cost, linear_uses, .. } = linear[&result];
+        let saving = cost(at.f, inner) + savings.get(&source).map_or(0, |saving| saving / uses[&source]);
         // Selection folds an extension into the address that uses it.
-        let is_extension = matches!(at.f[inner].op, Op::Extend(_));
-        !is_extension
-            && uses.get(&result).is_some_and(|&uses| uses > linear_uses)
-            && cost > at.f.type_of(result).bits() / 32
+        let is_carried = !matches!(at.f[inner].op, Op::Extend(_))
+            && uses.get(&result).is_some_and(|&uses| uses > linear[&result].linear_uses)
+            && saving > at.f.type_of(result).bits() / 32;
+        savings.insert(result, if is_carried { 0 } else { saving });
+        is_carried
     });
     if candidates.is_empty() || candidates.len() > MAX_NEW_PARAMS {
         at.insts.truncate(emitted);
@@ -76,7 +71,7 @@ fn reduce_loop(at: &mut Cursor, Loop { inst, body, summary }: Loop, knowledge: &
     // New additions go before a test at the bottom, so that the turn still ends with it.
     let mut insts = std::mem::take(&mut f[body].insts);
     let test = insts.pop_if(|&mut last| f.as_guard(last).is_some());
-    for inner in candidates {
+    for (inner, _) in candidates {
         let result = f[inner].results[0];
         let param = f.add_param(body, f.type_of(result));
         let next = Cursor { f, insts: &mut insts, location: at.location }.binary(Op::Add, param, linear[&result].step);

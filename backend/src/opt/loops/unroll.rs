@@ -1,22 +1,21 @@
-//! Unrolling: fully where a loop is sure to end within a few turns, and in part where it is small and counted.
+//! Unrolls a loop that is sure to end within a few turns.
 
 use cranelift_entity::EntitySet;
 
-use super::{Counter, Inside, Loop, rewrite_loops};
-use crate::ir::{Definition, Exit, Function, Inst, IntCondition, Op, Region, Uniformity, Value, Values};
+use super::{Loop, rewrite_loops};
+use crate::ir::{Definition, Function, Inst, Op, Region, Value};
 use crate::opt::cost::region_cost;
-use crate::opt::edit::{Copier, Cursor};
+use crate::opt::edit::Copier;
 use crate::opt::facts::{Knowledge, Range};
-use crate::opt::node::Guard;
+use crate::opt::node::Node;
 
 /// The most that the turns of a fully unrolled loop may cost.
 const FULL_BUDGET: u32 = 1280;
 /// The same for one that holds another loop, or that may leave early.
 const DOUBTFUL_BUDGET: u32 = 256;
 const MAX_TURNS: u32 = 64;
-/// The most that one turn of a partly unrolled loop may cost.
-const PARTIAL_BUDGET: u32 = 192;
-const MAX_FACTOR: u32 = 4;
+/// How many turns are followed while none of their guards is decided.
+const MAX_OPEN_TURNS: u32 = 4;
 
 /// Unrolls the innermost loops that can be. `knowledge` is that of the latest walk, and `allowance` is how many
 /// instructions may still be added. Returns whether anything changed.
@@ -32,7 +31,7 @@ pub(in crate::opt) fn unroll_fully(f: &mut Function, knowledge: &mut Knowledge, 
         }
         let cost = region_cost(at.f, body).max(summary.size / 2).max(1);
         let course = Course::of(at.f, knowledge, inst, body, (FULL_BUDGET / cost).min(MAX_TURNS))?;
-        let is_doubtful = summary.has_loop || course.may_leave_early;
+        let is_doubtful = summary.has_loop && !starts_inner_loop(at.f, body) || course.may_leave_early;
         if has_changed || is_doubtful && course.whole_turns * cost > DOUBTFUL_BUDGET {
             return None;
         }
@@ -41,6 +40,23 @@ pub(in crate::opt) fn unroll_fully(f: &mut Function, knowledge: &mut Knowledge, 
         unrolled.insert(inst);
         Some(inst)
     })
+}
+
+/// Whether an inner loop starts from a parameter of this one, so that its turns may be known next.
+fn starts_inner_loop(f: &Function, body: Region) -> bool {
+    let is_param = |&value: &Value| match f.node(value) {
+        Node::Immediate(_, inner, _) => f[body].params.contains(&inner),
+        _ => f[body].params.contains(&value),
+    };
+    let mut starts = false;
+    f.for_each_inst(body, &mut |inst| {
+        let Op::Loop(inner) = f[inst].op else { return };
+        let tested = |param: &Value| {
+            f[inner].insts.iter().any(|&it| matches!(f[it].op, Op::Compare(_)) && f[it].args.contains(param))
+        };
+        starts |= f[inst].args.iter().zip(&f[inner].params).any(|(first, param)| is_param(first) && tested(param));
+    });
+    starts
 }
 
 /// The way through a loop that is sure to end.
@@ -74,7 +90,7 @@ impl Course {
                 course.may_leave_early |= outcome.is_none();
                 course.may_leave.push(outcome.is_none());
             }
-            if !is_decided && course.whole_turns >= MAX_FACTOR {
+            if !is_decided && course.whole_turns >= MAX_OPEN_TURNS {
                 return None;
             }
             course.whole_turns += 1;
@@ -122,50 +138,4 @@ fn deciding_insts(f: &Function, body: Region) -> Vec<Inst> {
     let decides =
         |&inst: &Inst| f.as_guard(inst).is_some() || own.contains(&inst) && needed.contains(&f[inst].results[0]);
     f[body].insts.iter().copied().filter(decides).collect()
-}
-
-/// Puts a loop that takes several turns at once in front of each small, uniform, counted loop, which does the rest.
-/// Returns whether anything changed.
-pub(in crate::opt) fn unroll_partly(f: &mut Function, allowance: &mut u32) -> bool {
-    let uniformity = Uniformity::compute(f);
-    rewrite_loops(f, |at, Loop { inst, body, summary }| {
-        if summary.has_loop || summary.has_convergent {
-            return None;
-        }
-        let counter = Counter::of(at.f, body, &Inside::of(at.f, body))?;
-        let step = at.f.as_constant(counter.step).filter(|&step| step < 1 << 24)?;
-        let factor = 1 << (PARTIAL_BUDGET / region_cost(at.f, body)).min(MAX_FACTOR).checked_ilog2()?;
-        let mut turn = at.f[body].insts.clone();
-        let guard = turn.remove(counter.guard);
-        let branches = |&inner: &Inst| at.f[inner].op.is_construct() || matches!(at.f[inner].op, Op::PanicIf(_));
-        if factor < 2 || !uniformity.is_uniform(at.f[guard].args[0]) || turn.iter().any(branches) {
-            return None;
-        }
-        *allowance = allowance.checked_sub(factor * summary.size)?;
-        // With room for one more step, none of a turn's steps can saturate.
-        let steps = factor - u32::from(counter.unsaturated.is_none());
-        let limit = at.saturating_sub(counter.sign, counter.limit, u64::from(steps) * step);
-        let (params, f) = (at.f[body].params.clone(), &mut *at.f);
-        let wide_body = f.new_region();
-        let wide = f.new_inst(Op::Loop(wide_body), &f[inst].args.clone(), at.location);
-        let mut passed: Values = params.iter().map(|&param| f.add_param(wide_body, f.type_of(param))).collect();
-        f[inst].args = params.iter().map(|&param| f.add_result(wide, f.type_of(param))).collect();
-
-        let (mut copier, mut insts) = (Copier::default(), Vec::new());
-        let mut cursor = Cursor { f, insts: &mut insts, location: at.location };
-        let condition = cursor.compare(IntCondition::LessOrEqual(counter.sign), limit, passed[counter.index]);
-        let leaving = f.exit_region(Exit::Break(wide, passed.clone()));
-        insts.push(f.new_guard(Guard { condition, leaving }, guard));
-        for _ in 0..factor {
-            copier.substitute(&params, &passed);
-            copier.copy_all(f, &turn, &mut insts);
-            passed = copier.values(f[body].exit.args());
-            if let Some(sum) = counter.unsaturated {
-                passed[counter.index] = copier.value(sum);
-            }
-        }
-        (f[wide_body].insts, f[wide_body].exit) = (insts, Exit::Continue(wide, passed));
-        at.insts.push(wide);
-        Some(inst)
-    })
 }

@@ -3,24 +3,30 @@
 //!
 //! A loop with a barrier or a cross-lane operation is never copied, since its work-items might part.
 
-use super::{Counter, Inside, Loop, rewrite_loops};
+use cranelift_entity::EntitySet;
+
+use super::{Counter, Inside, Loop, indexes_slice, rewrite_loops};
 use crate::ir::IntCondition::{Less, LessOrEqual, NotEqual};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{Function, Inst, Op, Type, Value};
 use crate::opt::checks::index_and_length;
-use crate::opt::edit::{Copier, Cursor};
+use crate::opt::edit::{Copier, Cursor, Emit};
 
 /// The most instructions that are copied for one loop.
 const MAX_SIZE: u32 = 256;
 /// How many definitions deep an index is followed.
 const REACH: u32 = 6;
 
-/// Returns whether anything changed.
-pub(in crate::opt) fn version(f: &mut Function) -> bool {
-    rewrite_loops(f, version_loop)
+/// Adds to `in_bounds` the loads that the test shows to be valid on every turn. Returns whether anything changed.
+pub(in crate::opt) fn version(f: &mut Function, in_bounds: &mut EntitySet<Inst>) -> bool {
+    rewrite_loops(f, |at, original| version_loop(at, original, in_bounds))
 }
 
-fn version_loop(at: &mut Cursor, original @ Loop { inst, body, summary }: Loop) -> Option<Inst> {
+fn version_loop(
+    at: &mut Cursor,
+    original @ Loop { inst, body, summary }: Loop,
+    in_bounds: &mut EntitySet<Inst>,
+) -> Option<Inst> {
     if summary.has_loop || summary.has_convergent || summary.size > MAX_SIZE {
         return None;
     }
@@ -48,9 +54,14 @@ fn version_loop(at: &mut Cursor, original @ Loop { inst, body, summary }: Loop) 
     f.bequeath_results(inst, choice);
     let mut checked = Vec::new();
     Copier::default().copy(f, inst, &mut checked);
-    for check in checks {
-        f[check].args[0] = f.constant(Type::Bool, 0);
-    }
+    let bounded: Vec<_> = checks
+        .iter()
+        .filter_map(|&check| index_and_length(f, f[check].args[0]).map(|(index, length)| (index, f.node(length))))
+        .collect();
+    in_bounds.extend(
+        f[body].insts.iter().copied().filter(|&load| indexes_slice(f, load).is_some_and(|it| bounded.contains(&it))),
+    );
+    f.rewrite_lists(body, &mut |_, insts| insts.retain(|inner| !checks.contains(inner)));
     for (arm, version) in arms.into_iter().zip([checked[0], inst]) {
         (f[arm].insts, f[arm].exit) = (vec![version], original.exit_after(f, version, choice));
     }

@@ -4,7 +4,7 @@
 
 use super::{Counter, Inside, Loop, rewrite_loops};
 use crate::ir::{Exit, Function, IntCondition, Op, Sign, Type};
-use crate::opt::edit::Cursor;
+use crate::opt::edit::{Cursor, Emit};
 use crate::opt::facts::Knowledge;
 
 /// `knowledge` is that of the latest walk. Returns whether anything changed.

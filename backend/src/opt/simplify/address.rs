@@ -2,6 +2,7 @@
 
 use super::Simplifier;
 use crate::ir::{Access, Inst, Op, Sign, Type, Value};
+use crate::opt::edit::Emit;
 
 /// How many definitions deep an address is searched.
 const REACH: u32 = 7;
@@ -20,7 +21,7 @@ impl Simplifier<'_> {
         let zeros = self.range(base).trailing_zeros().min(access.offset.trailing_zeros());
         access.align = access.align.max(1 << zeros.min(6));
         if self.shaper.is_some() {
-            base = self.shape(base);
+            base = self.shape(base, access);
         }
         self.f[inst].args[0] = base;
         if let Op::Load(old) | Op::Store(old) | Op::Atomic(_, _, old) = &mut self.f[inst].op {
@@ -30,16 +31,10 @@ impl Simplifier<'_> {
     }
 
     /// `value` as an operation through which sums distribute, also when it is extended with this sign.
-    pub(super) fn linear_step(&self, value: Value, extension: Option<Sign>) -> Option<(Op, Value, Value)> {
-        let (op, &[a, b]) = self.f.producer(value)? else { return None };
-        match op {
-            Op::Or | Op::Xor => (self.range(a).bits & self.range(b).bits == 0).then_some((Op::Add, a, b)),
-            Op::Mul | Op::Shl if self.f.as_constant(b).is_none() => None,
-            Op::Add | Op::Sub | Op::Mul | Op::Shl => {
-                extension.is_none_or(|sign| self.knowledge.is_exact(self.f, sign, op, a, b)).then_some((op, a, b))
-            }
-            _ => None,
-        }
+    fn linear_step(&self, value: Value, extension: Option<Sign>) -> Option<(Op, Value, Value)> {
+        self.knowledge
+            .ring_step(self.f, value, extension)
+            .filter(|&(op, _, b)| op != Op::Mul || self.f.as_constant(b).is_some())
     }
 
     /// The constant term of `value`, extended if it is to be, if it has one.
@@ -64,7 +59,7 @@ impl Simplifier<'_> {
         }
     }
 
-    /// A 32-bit `value` as another plus a constant, which may be negative even if they are unsigned.
+    /// `value` as another plus a constant, which may be negative even if they are unsigned.
     pub(super) fn stepped(&self, value: Value, sign: Sign) -> Option<(Value, i64)> {
         self.f.operands(Op::Add, value)?;
         self.knowledge.peel(self.f, sign, value).map(|(inner, step)| (inner, step as i64))

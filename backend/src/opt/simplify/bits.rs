@@ -2,6 +2,7 @@
 
 use super::Simplifier;
 use crate::ir::{FloatCondition, Op, Sign, Type, Value};
+use crate::opt::edit::Emit;
 use crate::opt::facts::inverse;
 use crate::opt::node::Node::{Binary, Constant, Immediate, Unary};
 

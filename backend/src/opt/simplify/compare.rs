@@ -3,6 +3,7 @@
 use super::Simplifier;
 use crate::ir::IntCondition::{self, Equal, Less, LessOrEqual, NotEqual};
 use crate::ir::{Op, Sign, Type, Value};
+use crate::opt::edit::Emit;
 use crate::opt::facts::SIGNS;
 use crate::opt::node::Node::{Binary, Constant, Immediate};
 
@@ -24,6 +25,23 @@ impl Simplifier<'_> {
         }
         if unsigned(condition) != condition && left.is_non_negative() && right.is_non_negative() {
             return Some(self.comparison(unsigned(condition), a, b));
+        }
+        if ty == Type::I64 && self.shaper.is_some() {
+            match condition {
+                Less(Sign::Unsigned) if let Some(is_below) = self.is_below_remainder(a, b) => return Some(is_below),
+                LessOrEqual(Sign::Unsigned) if let Some(is_below) = self.is_below_remainder(b, a) => {
+                    return Some(self.unary(Op::Not, is_below));
+                }
+                _ => {}
+            }
+        }
+        // The test of `step_by` for a sum that wraps.
+        if condition == Less(Sign::Unsigned)
+            && let Some((start, 1)) = self.stepped(b, Sign::Unsigned)
+            && let Some((x, y)) = self.f.operands(Op::Add, a)
+            && [(x, y), (y, x)].iter().any(|&(x, step)| x == start && self.range(step).min > 0)
+        {
+            return Some(self.comparison(condition, a, start));
         }
         let mut constant = |bits: u64| self.f.constant(ty, bits);
         // Since the outcome is open, a constant that is stepped towards the other side does not wrap.

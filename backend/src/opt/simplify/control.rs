@@ -8,6 +8,7 @@
 
 use super::{Flow, Simplifier};
 use crate::ir::{Exit, Inst, Op, Region, Sign, Type, Value, Values};
+use crate::opt::edit::Emit;
 use crate::opt::node::Guard;
 use crate::opt::survey::Edges;
 
@@ -76,15 +77,19 @@ impl Simplifier<'_> {
         rank(then) > rank(otherwise) || is_negation && rank(then) == rank(otherwise)
     }
 
-    /// `condition`, or its value if that is known here though it was not where it was computed.
-    fn decided(&mut self, condition: Value) -> Value {
-        let outcome = match self.f.producer(condition) {
+    /// The value of `condition`, if that is known here though it was not where it was computed.
+    pub(super) fn outcome(&self, condition: Value) -> Option<bool> {
+        let known = self.knowledge.as_constant(condition).map(|bits| bits != 0);
+        known.or_else(|| match self.f.producer(condition) {
             Some((Op::Compare(comparison), &[a, b])) if self.depths[condition] != 0 && !self.is_latest(condition) => {
                 self.knowledge.decide(self.f, comparison, a, b)
             }
             _ => None,
-        };
-        outcome.map_or(condition, |holds| self.f.constant(Type::Bool, holds.into()))
+        })
+    }
+
+    fn decided(&mut self, condition: Value) -> Value {
+        self.outcome(condition).map_or(condition, |holds| self.f.constant(Type::Bool, holds.into()))
     }
 
     fn is_latest(&self, value: Value) -> bool {
@@ -109,21 +114,22 @@ impl Simplifier<'_> {
     }
 
     pub(super) fn visit_panic(&mut self, inst: Inst) -> Flow {
+        self.visit_stop(inst);
+        // No return may stand in a whole-wave body.
+        match self.f.as_constant(self.f[inst].args[0]) == Some(1) && self.numbering.outermost_scope == 0 {
+            true => Flow::Break(Exit::Return),
+            false => Flow::Continue(()),
+        }
+    }
+
+    /// For an instruction that goes on only if its condition is false.
+    pub(super) fn visit_stop(&mut self, inst: Inst) {
         let condition = self.decided(self.f[inst].args[0]);
         self.f[inst].args[0] = condition;
-        match self.f.as_constant(condition) {
-            Some(0) => {}
-            // No return may stand in a whole-wave body.
-            Some(_) if self.numbering.outermost_scope == 0 => {
-                self.append(inst);
-                return Flow::Break(Exit::Return);
-            }
-            _ => {
-                self.append(inst);
-                self.knowledge.assume(self.f, condition, false);
-            }
+        if self.f.as_constant(condition) != Some(0) {
+            self.append(inst);
+            self.knowledge.assume(self.f, condition, false);
         }
-        Flow::Continue(())
     }
 
     /// Turns a construct into a block around one of its regions.

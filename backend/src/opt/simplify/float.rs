@@ -2,6 +2,7 @@
 
 use super::{Simplifier, Stage};
 use crate::ir::{Op, Sign, Type, Value};
+use crate::opt::edit::Emit;
 use crate::opt::node::Node::Unary;
 
 impl Simplifier<'_> {
@@ -66,6 +67,9 @@ impl Simplifier<'_> {
     fn fuse(&mut self, op: Op, a: Value, b: Value, ty: Type) -> Option<Value> {
         if !self.f.signature.contract || self.stage != Stage::Source || !matches!(op, Op::FAdd | Op::FSub) {
             return None;
+        }
+        if op == Op::FAdd && a == b {
+            return Some(self.immediate(Op::FMul, a, ty.float_bits(2.0)));
         }
         // Of two products, the one with fewer uses is the likelier to disappear.
         let candidates = [(a, b, true), (b, a, false)].into_iter();

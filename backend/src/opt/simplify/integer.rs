@@ -1,8 +1,9 @@
 //! Identities of integer arithmetic. A constant is subtracted by adding, and a power of two multiplies by shifting.
 
 use super::Simplifier;
-use crate::ir::{IntCondition, Op, Sign, Type, Value};
-use crate::opt::node::Node::{Binary, Constant, Immediate, Select, Unary};
+use crate::ir::{Op, Sign, Type, Value};
+use crate::opt::edit::Emit;
+use crate::opt::node::Node::{Binary, Constant, Immediate, Unary};
 
 impl Simplifier<'_> {
     pub(super) fn arithmetic(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
@@ -20,6 +21,9 @@ impl Simplifier<'_> {
             (Op::Add, _, Binary(Op::Sub, x, y)) if y == a => x,
             (Op::Add, _, Binary(Op::Sub, x, y)) if self.f.as_constant(x) == Some(0) => self.binary(Op::Sub, a, y),
             (Op::Add, Binary(Op::Sub, x, y), _) if self.f.as_constant(x) == Some(0) => self.binary(Op::Sub, b, y),
+
+            (Op::Add, Immediate(Op::Add, x, step), _) if let Some(y) = self.plus_step(b, step) => self.binary(op, x, y),
+            (Op::Add, _, Immediate(Op::Add, y, step)) if let Some(x) = self.plus_step(a, step) => self.binary(op, x, y),
 
             (Op::Sub, ..) if a == b => self.f.constant(ty, 0),
             (Op::Sub, _, Constant(bits)) => self.immediate(Op::Add, a, bits.wrapping_neg()),
@@ -59,6 +63,19 @@ impl Simplifier<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// `value + step`, if `value` was made by subtracting that.
+    fn plus_step(&mut self, value: Value, step: u64) -> Option<Value> {
+        let cancels = |bits: u64| bits.wrapping_add(step) & self.f.type_of(value).mask() == 0;
+        match self.node(value) {
+            Immediate(Op::Add, inner, bits) => cancels(bits).then_some(inner),
+            Unary(Op::Extend(sign), narrow) => {
+                let (inner, _) = self.stepped(narrow, sign).filter(|&(_, bits)| cancels(bits as u64))?;
+                Some(self.extend(sign, inner))
+            }
+            _ => None,
+        }
     }
 
     /// `(x + c) * factor` as `x * factor + c * factor`, if the first of those is there already.
@@ -110,54 +127,5 @@ impl Simplifier<'_> {
             Binary(Op::Shl, one, count) if self.f.as_constant(one) == Some(1) => Some(count),
             _ => None,
         }
-    }
-
-    pub(super) fn select(&mut self, condition: Value, a: Value, b: Value) -> Option<Value> {
-        let ty = self.f.type_of(a);
-        let is_pair = |x, y| (x, y) == (a, b) || (x, y) == (b, a);
-        if let Some(holds) = self.f.as_constant(condition) {
-            return Some(if holds != 0 { a } else { b });
-        }
-        Some(match (self.f.producer(condition), self.node(a), self.node(b)) {
-            _ if a == b => a,
-            (Some((Op::Not, &[inner])), ..) => self.emit(Op::Select, &[inner, b, a], ty),
-            (_, Select(inner, x, _), _) if inner == condition => self.emit(Op::Select, &[condition, x, b], ty),
-            (_, _, Select(inner, _, y)) if inner == condition => self.emit(Op::Select, &[condition, a, y], ty),
-            (_, Select(inner, x, y), _) if y == b && self.has_one_use(a) => {
-                let both = self.binary(Op::And, condition, inner);
-                self.emit(Op::Select, &[both, x, b], ty)
-            }
-            (_, Constant(1), _) if ty == Type::Bool => self.binary(Op::Or, condition, b),
-            (_, _, Constant(0)) if ty == Type::Bool => self.binary(Op::And, condition, a),
-            (_, Constant(_), _) | (_, _, Constant(_)) if ty == Type::Bool => {
-                let negated = self.unary(Op::Not, condition);
-                let (op, other) = if self.f.as_constant(a).is_some() { (Op::And, b) } else { (Op::Or, a) };
-                self.binary(op, negated, other)
-            }
-            (Some((Op::Compare(comparison), &[x, y])), ..) if is_pair(x, y) => match comparison {
-                IntCondition::Equal => b,
-                IntCondition::NotEqual => a,
-                _ if !self.may_form_compound(ty) => return None,
-                IntCondition::Less(sign) | IntCondition::LessOrEqual(sign) => {
-                    self.binary(if x == a { Op::Min(sign) } else { Op::Max(sign) }, a, b)
-                }
-            },
-            _ => return None,
-        })
-    }
-
-    /// An operation on constants and a choice between two constants is a choice between two constants.
-    pub(super) fn through_select(&mut self, op: Op, args: &[Value], ty: Type) -> Option<Value> {
-        let position = args.iter().position(|&arg| self.f.as_constant(arg).is_none())?;
-        let Select(condition, a, b) = self.node(args[position]) else { return None };
-        if matches!(op, Op::Extend(_)) {
-            return None;
-        }
-        let mut args = crate::ir::Values::from_slice(args);
-        let [a, b] = [a, b].map(|constant| {
-            args[position] = constant;
-            self.f.fold(op, &args, ty)
-        });
-        Some(self.emit(Op::Select, &[condition, a?, b?], ty))
     }
 }

@@ -5,6 +5,7 @@
 
 use super::Simplifier;
 use crate::ir::{Access, Inst, ObjectData, Op, Type, Value, Width};
+use crate::opt::edit::Emit;
 use crate::opt::survey::Footprint;
 
 /// How many values are remembered. The oldest make room.

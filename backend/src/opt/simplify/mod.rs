@@ -13,6 +13,7 @@ mod float;
 mod integer;
 mod memory;
 mod numbering;
+mod select;
 mod shape;
 mod wide;
 
@@ -21,6 +22,8 @@ use std::ops::ControlFlow;
 use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
+pub(super) use self::shape::SMALL_SLICE_BITS;
+use super::edit::Emit;
 use super::facts::{Knowledge, Range};
 use super::node::Node;
 use super::survey::Survey;
@@ -131,6 +134,7 @@ impl Simplifier<'_> {
             Op::Loop(body) => return self.visit_loop(inst, body),
             Op::WholeWave(body) => return self.visit_whole_wave(inst, body),
             Op::PanicIf(_) => return self.visit_panic(inst),
+            Op::DeferIf => self.visit_stop(inst),
             Op::Load(access) => self.visit_load(inst, access),
             Op::Store(access) => self.visit_store(inst, access),
             Op::Atomic(..) | Op::Fence(..) | Op::Barrier => self.visit_synchronising(inst),
@@ -165,18 +169,6 @@ impl Simplifier<'_> {
             }
             _ => self.keep(inst),
         }
-    }
-
-    /// A value that is what `op` gives for `args`, computed in the current region unless it is there to be had.
-    fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
-        let mut args = Values::from_slice(args);
-        self.simplest(op, &mut args, ty).unwrap_or_else(|range| {
-            let inst = self.f.new_inst(op, &args, self.location);
-            let result = self.f.add_result(inst, ty);
-            self.number(inst);
-            self.knowledge.define(result, range);
-            result
-        })
     }
 
     /// A value that can stand for a pure operation, or else the range of its result. Puts `args` in order.
@@ -225,9 +217,9 @@ impl Simplifier<'_> {
     fn resolve(&mut self, value: Value) -> Value {
         let mut value = self.replacements[value].expand().unwrap_or(value);
         if let Some((Op::Select, &[condition, a, b])) = self.f.producer(value)
-            && let Some(holds) = self.knowledge.as_constant(condition)
+            && let Some(holds) = self.outcome(condition)
         {
-            value = if holds != 0 { a } else { b };
+            value = if holds { a } else { b };
         }
         self.knowledge.as_constant(value).map_or(value, |bits| self.f.constant(self.f.type_of(value), bits))
     }
@@ -277,18 +269,25 @@ impl Simplifier<'_> {
         self.survey.uses[value] <= 1
     }
 
-    /// An operation whose result has the type of its first argument.
-    fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
-        self.emit(op, &[a, b], self.f.type_of(a))
-    }
-
     fn unary(&mut self, op: Op, a: Value) -> Value {
         self.emit(op, &[a], self.f.type_of(a))
     }
+}
 
-    fn immediate(&mut self, op: Op, a: Value, bits: u64) -> Value {
-        let ty = if matches!(op, Op::Shl | Op::Shr(_) | Op::RotateRight) { Type::I32 } else { self.f.type_of(a) };
-        let constant = self.f.constant(ty, bits);
-        self.binary(op, a, constant)
+impl Emit for Simplifier<'_> {
+    fn function(&mut self) -> &mut Function {
+        self.f
+    }
+
+    /// It is computed in the current region, unless it is there to be had.
+    fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+        let mut args = Values::from_slice(args);
+        self.simplest(op, &mut args, ty).unwrap_or_else(|range| {
+            let inst = self.f.new_inst(op, &args, self.location);
+            let result = self.f.add_result(inst, ty);
+            self.number(inst);
+            self.knowledge.define(result, range);
+            result
+        })
     }
 }

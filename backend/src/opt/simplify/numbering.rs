@@ -19,9 +19,12 @@ pub(super) struct Numbering {
 struct Numbered {
     hash: u64,
     inst: Inst,
-    region: Region,
-    scope: usize,
+    scope: Scope,
 }
+
+/// A region, and how many enclose it.
+#[derive(Clone, Copy)]
+pub(super) struct Scope(Region, usize);
 
 impl Numbering {
     pub fn with_capacity(capacity: usize) -> Numbering {
@@ -47,9 +50,18 @@ fn computes(f: &Function, inst: Inst, op: Op, args: &[Value], ty: Type) -> bool 
 
 impl Simplifier<'_> {
     fn find_inst(&self, op: Op, args: &[Value], ty: Type) -> Option<Inst> {
-        let Numbering { table, hasher, outermost_scope } = &self.numbering;
+        let Numbering { table, hasher, .. } = &self.numbering;
         let entry = table.find(hasher.hash_one((op, args)), |entry| computes(self.f, entry.inst, op, args, ty))?;
-        (entry.scope >= *outermost_scope && self.scopes.get(entry.scope) == Some(&entry.region)).then_some(entry.inst)
+        self.is_open(entry.scope).then_some(entry.inst)
+    }
+
+    pub(super) fn scope(&self) -> Scope {
+        Scope(self.scopes[self.scopes.len() - 1], self.scopes.len() - 1)
+    }
+
+    /// Whether what was computed in a scope may be used here.
+    pub(super) fn is_open(&self, Scope(region, depth): Scope) -> bool {
+        depth >= self.numbering.outermost_scope && self.scopes.get(depth) == Some(&region)
     }
 
     pub(super) fn find(&self, op: Op, args: &[Value], ty: Type) -> Option<Value> {
@@ -59,10 +71,10 @@ impl Simplifier<'_> {
     /// Adds an instruction to the current region, for later ones to find.
     pub(super) fn number(&mut self, inst: Inst) {
         self.append(inst);
-        let (f, scope) = (&*self.f, self.scopes.len() - 1);
+        let (f, scope) = (&*self.f, self.scope());
         let (op, args, ty) = (f[inst].op, &f[inst].args[..], f.type_of(f[inst].results[0]));
         let hash = self.numbering.hasher.hash_one((op, args));
-        let numbered = Numbered { hash, inst, region: self.scopes[scope], scope };
+        let numbered = Numbered { hash, inst, scope };
         match self.numbering.table.entry(hash, |entry| computes(f, entry.inst, op, args, ty), |entry| entry.hash) {
             Entry::Occupied(mut entry) => *entry.get_mut() = numbered,
             Entry::Vacant(entry) => drop(entry.insert(numbered)),

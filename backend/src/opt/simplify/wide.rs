@@ -2,6 +2,7 @@
 
 use super::Simplifier;
 use crate::ir::{Op, Sign, Type, Value};
+use crate::opt::edit::Emit;
 use crate::opt::facts::{Range, SIGNS};
 use crate::opt::node::Node::{self, Binary, Constant, Immediate, Unary};
 
@@ -82,6 +83,16 @@ impl Simplifier<'_> {
                 (sign, self.binary(op, a, b))
             }
             (Op::And | Op::Or | Op::Xor | Op::Add, &[a, b]) if fit.is_none() => return self.by_halves(op, a, b),
+            // Selection leaves out the cross products of a factor that it can see to be an extension.
+            (Op::Mul, &[a, b]) if fit.is_none() => {
+                let is_hidden = |&it: &Value| {
+                    fits(self, Sign::Unsigned, &[it]) && !matches!(self.node(it), Constant(_) | Unary(Op::Extend(_), _))
+                };
+                let (hidden, other) = [(a, b), (b, a)].into_iter().find(|pair| is_hidden(&pair.0))?;
+                let low = self.low(hidden);
+                let extended = self.extend(Sign::Unsigned, low);
+                return Some(self.binary(op, extended, other));
+            }
             (_, &[a, b]) if range.ty == Type::I64 => (fit?, self.low_half_of(op, a, b)?),
             _ => return None,
         };

@@ -5,11 +5,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wavesmith_backend::ir::{self, Buffer, Function, interpret};
 use wavesmith_backend::{Options, Verify, compile, prepare};
-use wavesmith_hsaco::PanicRecord;
 use wavesmith_isa::Target;
-use wavesmith_sim::{Approximation, Dispatch, Heap, Module};
 
-use super::case::{BUFFERS, Case};
+use super::case::{BUFFERS, Case, Launch};
+use crate::simulate::{Attempt, Panic, Run, describe};
 
 /// One way to compile and run a kernel.
 #[derive(Clone, Copy, Debug)]
@@ -51,8 +50,6 @@ impl fmt::Display for Mismatch {
         write!(f, "{}: {}", self.stage, self.problem)
     }
 }
-
-type Attempt<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// Blames a stage for its errors and its panics.
 fn stage<T>(stage: &'static str, run: impl FnOnce() -> Attempt<T>) -> Result<T, Mismatch> {
@@ -106,8 +103,8 @@ fn is_about_registers(error: &str) -> bool {
 
 struct Outcome {
     buffers: Vec<Vec<u8>>,
-    /// The work-item, the line and the message. Machine code records only one.
-    panics: Vec<([u32; 3], u32, String)>,
+    /// Machine code records only one.
+    panics: Vec<Panic>,
 }
 
 impl Outcome {
@@ -144,47 +141,16 @@ fn run_interpreter(case: &Case, function: &Function, setup: Setup) -> Attempt<Ou
         step_limit: STEP_LIMIT,
         skew: setup.skew,
     };
-    let describe = |panic: ir::Panic| {
-        let site = &function.sites[panic.site];
-        let fill =
-            |text: String, (index, value): (usize, &u64)| text.replace(&format!("{{{index}}}"), &value.to_string());
-        (panic.global_id, site.location.line, panic.values.iter().enumerate().fold(site.message.clone(), fill))
-    };
-    let panics = interpret(function, &dispatch, &mut buffers)?.into_iter().map(describe).collect();
+    let panics = interpret(function, &dispatch, &mut buffers)?.iter().map(|panic| describe(function, panic)).collect();
     Ok(Outcome { buffers: buffers.into_iter().map(|buffer| buffer.bytes).collect(), panics })
 }
 
 const STEP_LIMIT: u64 = 4_000_000;
 
 fn run_simulator(case: &Case, code: &[u8], setup: Setup) -> Attempt<Outcome> {
-    let ((mut buffers, scalars), heap) = (case.launch.data(), Heap::new());
-    let module = Module::load(code, &heap)?;
-    let mut addresses = Vec::new();
-    for bytes in &buffers {
-        let address = heap.allocate(bytes.len() as u64)?;
-        heap.write(address, bytes)?;
-        addresses.push(address);
-    }
-    let dispatch = Dispatch {
-        kernel: &case.function.signature.name,
-        groups: case.launch.groups,
-        group_size: case.launch.group_size,
-        arguments: &arguments(addresses.iter().copied(), scalars),
-        dynamic_shared_bytes: 0,
-    };
-    let mut options = wavesmith_sim::Options::default();
-    (options.step_limit, options.parallel) = (STEP_LIMIT, false);
-    options.approximation =
-        [Approximation::Smaller, Approximation::Nearest, Approximation::Larger][(setup.skew + 1) as usize];
-    module.dispatch(&heap, &dispatch, &options)?;
-
-    for (bytes, address) in buffers.iter_mut().zip(addresses) {
-        heap.read(address, bytes)?;
-    }
-    let mut record = [0; PanicRecord::SIZE];
-    if let Some(place) = module.global(PanicRecord::SYMBOL) {
-        heap.read(place.start, &mut record)?;
-    }
-    let panic = module.object().decode_panic(&record)?.map(|panic| (panic.global_id, panic.line, panic.message));
+    let ((mut buffers, scalars), Launch { groups, group_size, .. }) = (case.launch.data(), case.launch);
+    let run =
+        Run { kernel: &case.function.signature.name, groups, group_size, step_limit: STEP_LIMIT, skew: setup.skew };
+    let panic = run.simulate(code, &mut buffers, |addresses| arguments(addresses.iter().copied(), scalars))?;
     Ok(Outcome { buffers: buffers.into(), panics: panic.into_iter().collect() })
 }

@@ -27,7 +27,14 @@ fn kernel(group_size: u32, body: &str) -> Case {
 
 /// Checks the kernel against the interpreter, and returns its listing.
 fn check(case: &Case, target: &str, optimize: bool) -> String {
-    let setup = Setup { target: target.parse().unwrap(), optimize, budgets: [None; 2], skew: 0, simulate: true };
+    let setup = Setup {
+        target: target.parse().unwrap(),
+        optimize,
+        budgets: [None; 2],
+        skew: 0,
+        simulate: true,
+        thorough: true,
+    };
     match compare(case, setup) {
         Ok(Verdict::Agrees) => {}
         Ok(Verdict::Refused) => panic!("refused on {target}"),

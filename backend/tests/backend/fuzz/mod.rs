@@ -72,9 +72,10 @@ fn random_kernels_keep_their_meaning() {
     let without: String = setting("WITHOUT").unwrap_or_default();
     let named = |name: &str| Features::from_name(&name.to_uppercase()).unwrap_or_else(|| panic!("no feature `{name}`"));
     let (allowed, targets) = (!without.split_terminator(',').map(named).collect::<Features>(), targets());
+    let most_statements = setting("STATEMENTS").unwrap_or(usize::MAX);
     let (mut failures, mut refused) = (BTreeMap::<String, Vec<u64>>::new(), 0);
     for seed in first..first + count {
-        let (plan, setup) = (Plan::new(seed, allowed), setup_for(seed, &targets));
+        let (plan, setup) = (Plan::within(seed, allowed, most_statements), setup_for(seed, &targets));
         match compare(&generate(&plan), setup) {
             Ok(Verdict::Agrees) => {}
             Ok(Verdict::Refused) => refused += 1,

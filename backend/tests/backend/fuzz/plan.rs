@@ -49,12 +49,16 @@ pub struct Statement {
 
 impl Plan {
     pub fn new(seed: u64, allowed: Features) -> Plan {
+        Plan::within(seed, allowed, usize::MAX)
+    }
+
+    pub fn within(seed: u64, allowed: Features, most_statements: usize) -> Plan {
         let random = &mut Rng::with_seed(seed);
         let rows = [1, 1, 5, 32, 33, 64, 64, 64, 70, 128].map(|width| [width, 1, 1]);
         let group_size = pick(random, &[rows.as_slice(), &[[8, 8, 1], [3, 5, 3]]].concat());
         let groups = pick(random, &[[1, 1, 1], [1, 1, 1], [1, 1, 1], [2, 1, 1], [2, 1, 1], [1, 2, 1], [1, 1, 2]]);
         let features = Features::from_bits_truncate(random.u16(..) | random.u16(..) & random.u16(..)) & allowed;
-        let size = pick(random, &[4, 8, 16, 16, 32, 32, 64]);
+        let size = pick(random, &[4, 8, 16, 16, 32, 32, 64]).min(most_statements);
         let launch = Launch { groups, group_size, input: random.u32(..) };
         Plan { launch, features, fixes_group_size: random.bool(), body: statements(random, size) }
     }

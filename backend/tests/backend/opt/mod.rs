@@ -1,42 +1,54 @@
 //! The optimiser, judged by the interpreter.
 //!
-//! Every kernel here takes `(out: pointer, data: pointer.read_only, n: value 8, m: value 8)`.
+//! Every kernel here takes `(out: pointer, data: pointer.read_only, n: value 8, m: value 8)`, and may go on
+//! with two slices of words: `table`, which is read-only, and `cells`.
 
 mod random;
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use wavesmith_backend::ir::{Buffer, Dispatch, Fault, Function, Panic, interpret};
-use wavesmith_backend::{expand, opt};
+use wavesmith_backend::{Options, Verify, opt, prepare};
 
 const SETTINGS: opt::Settings = opt::Settings { wave_size: 64, verify: true };
 const GROUPS: u32 = 2;
 const GROUP_SIZE: u32 = 4;
-/// The size of both buffers.
+/// The size of each buffer.
 const BYTES: usize = 8192;
 
-/// What is left in `out`, and who panicked where.
-fn outcome(function: &Function, [n, m]: [u64; 2], step_limit: u64) -> Result<(Vec<u8>, Vec<Panic>), Fault> {
+/// `out`, `data` and `cells`.
+static CONTENTS: LazyLock<[Vec<u8>; 3]> = LazyLock::new(|| {
     let mut random = fastrand::Rng::with_seed(1);
-    let mut buffers = [0x1_ffff_f000, 0x7_0000_0000].map(|address| {
-        let words = (0..BYTES / 4).map(|_| random.u32(..) >> random.u32(..32));
-        Buffer { address, bytes: words.flat_map(u32::to_le_bytes).collect() }
-    });
-    let arguments = [buffers[0].address, buffers[1].address, n, m].into_iter().flat_map(u64::to_le_bytes).collect();
-    let mut panics =
-        interpret(function, &Dispatch { step_limit, ..Dispatch::new(GROUPS, GROUP_SIZE, arguments) }, &mut buffers)?;
+    [(); 3].map(|()| (0..BYTES / 4).flat_map(|_| (random.u32(..) >> random.u32(..32)).to_le_bytes()).collect())
+});
+
+/// The table is the start of `data`. The lengths are often just enough for what `n` and `m` index, or just too small.
+fn arguments(addresses: &[u64], [n, m]: [u64; 2]) -> Vec<u8> {
+    let lengths = [n.wrapping_mul(m) % 1024, 2048, n.wrapping_add(m) % 64, n.wrapping_mul(8) % 256, 2048];
+    let [table_len, cells_len] = [n ^ m, n].map(|choice| lengths[(choice % 5) as usize]);
+    let words = [addresses[0], addresses[1], n, m, addresses[1], table_len, addresses[2], cells_len.min(200)];
+    words.into_iter().flat_map(u64::to_le_bytes).collect()
+}
+
+/// What is left in the buffers, and who panicked where.
+fn outcome(function: &Function, numbers: [u64; 2], step_limit: u64) -> Result<(Vec<Vec<u8>>, Vec<Panic>), Fault> {
+    let addresses = [0x1_ffff_f000, 0x7_0000_0000, 0x8_ffff_ff00];
+    let mut buffers: Vec<_> =
+        addresses.into_iter().zip(CONTENTS.clone()).map(|(address, bytes)| Buffer { address, bytes }).collect();
+    let dispatch = Dispatch { step_limit, ..Dispatch::new(GROUPS, GROUP_SIZE, arguments(&addresses, numbers)) };
+    let mut panics = interpret(function, &dispatch, &mut buffers)?;
     panics.sort_by_key(|panic| panic.global_id);
-    let [out, _] = buffers;
-    Ok((out.bytes, panics))
+    Ok((buffers.into_iter().map(|buffer| buffer.bytes).collect(), panics))
 }
 
 /// The function after `optimize`, and after expansion and `finish` too.
 fn optimised(original: &Function) -> Result<[Function; 2], wavesmith_backend::Error> {
-    let mut function = original.clone();
-    opt::optimize(&mut function, &SETTINGS)?;
-    let halfway = function.clone();
-    expand::expand(&mut function, "gfx900".parse().unwrap());
-    opt::finish(&mut function, &SETTINGS)?;
+    let [mut halfway, mut function] = [original.clone(), original.clone()];
+    if let Some(general) = opt::optimize(&mut halfway, &SETTINGS)? {
+        opt::attach(&mut halfway, &general);
+    }
+    prepare(&mut function, "gfx900".parse().unwrap(), &Options { verify: Verify::Passes, ..Options::default() })?;
     Ok([halfway, function])
 }
 

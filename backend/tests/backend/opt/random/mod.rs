@@ -1,12 +1,17 @@
 //! Random kernels made of what the optimiser looks for: small and extreme constants, narrow ranges, related values,
 //! counted loops and checked indices. `WAVESMITH_FUZZ_SEED` and `WAVESMITH_FUZZ_COUNT` choose them.
 
+mod slices;
+
 use std::fmt::Write;
 
 use fastrand::Rng;
-use wavesmith_backend::ir::Function;
+use wavesmith_backend::ir::{Function, Panic};
+use wavesmith_backend::{Options, Verify, compile};
+use wavesmith_testkit::FAMILIES;
 
-use super::{optimised, outcome};
+use super::{CONTENTS, GROUP_SIZE, GROUPS, arguments, optimised, outcome};
+use crate::simulate::{Attempt, Run, describe};
 use crate::values::pick;
 
 const KERNELS_IN_CI: u64 = 300;
@@ -17,10 +22,12 @@ const I64: usize = 1;
 const BOOL: usize = 2;
 
 /// Each work-item owns 1024 bytes of `out`: 64 checked words, and then slots for what it observes.
-const PROLOGUE: &str = r#"kernel k(out: pointer, data: pointer.read_only, n: value 8, m: value 8) group_size 4 1 1 {
+const PROLOGUE: &str = r#"kernel k(out: pointer, data: pointer.read_only, n: value 8, m: value 8, table: pointer.read_only, table_len: value 8 length 4, cells: pointer, cells_len: value 8 length 4) group_size 4 1 1 {
 object0 = argument 0
 object1 = argument 1
 object2 = shared 1024 align 4
+object3 = argument 4
+object4 = argument 6
 site0 = "first {0}" unsigned
 site1 = "second {0}" unsigned
 out: i64 = argument.0; data: i64 = argument.8; n: i64 = argument.16; m: i64 = argument.24
@@ -29,7 +36,10 @@ start: i64 = mul wide_id, 1024_i64; own: i64 = add out, start
 tile: i32 = address_of.object2; row: i32 = shl lane, 8; own_tile: i32 = add tile, row
 length: i64 = min.u n, 64_i64; other_length: i64 = min.u m, 64_i64
 small: i32 = low n; flag: bool = compare.lt.u lane, small
-store.shared.object2 own_tile, id, lane, small, id
+table: i64 = argument.32; table_len: i64 = argument.40; cells: i64 = argument.48; cells_len: i64 = argument.56
+group: i32 = group_id.x; wide_group: i64 = extend.u group; wide_lane: i64 = extend.u lane
+items: i32 = global_size.x; all: i64 = extend.u items; other_small: i32 = low m
+store.shared.object2 own_tile, id, lane, small, id, group
 "#;
 
 struct Label {
@@ -45,6 +55,7 @@ struct Writer {
     names: usize,
     visible: [Vec<String>; 3],
     labels: Vec<Label>,
+    uses_slices: bool,
 }
 
 impl Writer {
@@ -170,6 +181,10 @@ impl Writer {
         if ty == BOOL {
             value = self.temporary(I32, format!("select {value}, 1, 0"));
         }
+        self.store_own(&value);
+    }
+
+    fn store_own(&mut self, value: &str) {
         self.line(format!("store.global.object0.+{} own, {value}", 256 + self.names % 96 * 8));
     }
 
@@ -252,6 +267,7 @@ impl Writer {
     fn statements(&mut self, most: u32) {
         for _ in 0..self.random.u32(..=most) {
             match self.random.u8(..if self.labels.len() < 3 { 24 } else { 19 }) {
+                0..4 if self.uses_slices => self.slice_statement(),
                 0..11 => self.operation(),
                 11 => drop(self.comparison()),
                 12..15 => self.observe(),
@@ -343,14 +359,48 @@ impl Writer {
 fn kernel(seed: u64) -> String {
     let visible = [&["small", "id", "lane"][..], &["m", "n", "length", "wide_id"], &["flag"]];
     let visible = visible.map(|names| names.iter().map(|&name| name.to_owned()).collect());
-    let mut writer =
-        Writer { random: Rng::with_seed(seed), text: PROLOGUE.into(), names: 0, visible, labels: Vec::new() };
-    writer.statements(24);
+    let mut writer = Writer {
+        random: Rng::with_seed(seed),
+        text: PROLOGUE.into(),
+        names: 0,
+        visible,
+        labels: Vec::new(),
+        uses_slices: !seed.is_multiple_of(3),
+    };
+    // Short kernels are the likeliest to pass the tests of their specialised form.
+    if seed % 3 == 1 {
+        (0..writer.random.u8(1..4)).for_each(|_| writer.slice_statement());
+    }
+    writer.statements(if seed % 3 == 1 { 4 } else { 24 });
     for _ in 0..4 {
         writer.fresh();
         writer.observe();
     }
     writer.text + "}\n"
+}
+
+fn agrees_on_simulator(
+    original: &Function,
+    code: &[u8],
+    numbers: [u64; 2],
+    (memory, panics): &(Vec<Vec<u8>>, Vec<Panic>),
+) -> Attempt<()> {
+    let run = Run {
+        kernel: "k",
+        groups: [GROUPS, 1, 1],
+        group_size: [GROUP_SIZE, 1, 1],
+        step_limit: 1000 * STEP_LIMIT,
+        skew: 0,
+    };
+    let mut buffers = CONTENTS.clone();
+    let recorded = run.simulate(code, &mut buffers, |addresses| arguments(addresses, numbers))?;
+    if !recorded
+        .as_ref()
+        .map_or(panics.is_empty(), |recorded| panics.iter().any(|it| describe(original, it) == *recorded))
+    {
+        return Err(format!("the panic is {recorded:?}").into());
+    }
+    (buffers[..] == memory[..]).then_some(()).ok_or("memory is wrong".into())
 }
 
 #[test]
@@ -363,9 +413,12 @@ fn random_kernels_keep_their_meaning() {
         let text = kernel(seed);
         let original: Function = text.parse().unwrap_or_else(|error| panic!("seed {seed}: {error}\n{text}"));
         let stages = optimised(&original).unwrap_or_else(|error| panic!("seed {seed}: {error}\n{original}"));
-        let random = &mut Rng::with_seed(seed);
+        let (random, target) = (&mut Rng::with_seed(seed), FAMILIES[seed as usize / 3 % FAMILIES.len()]);
+        let options = Options { verify: Verify::Stages, ..Options::default() };
+        let code = compile(vec![original.clone()], target.parse().unwrap(), &options);
+        let code = code.unwrap_or_else(|error| panic!("seed {seed} on {target}: {error}\n{original}"));
         for _ in 0..4 {
-            let near = [0, 0, 8, 40, 1 << 31, 1 << 32, 1 << 63];
+            let near = [0, 3, 3, 3, 8, 8, 40, 1 << 24, 1 << 31, 1 << 32, 1 << 63];
             let arguments = [(); 2].map(|()| u64::wrapping_add_signed(pick(random, &near), random.i64(-3..8)));
             // A loop that counts down may not end for a long time.
             let Ok(before) = outcome(&original, arguments, STEP_LIMIT) else { continue };
@@ -376,6 +429,9 @@ fn random_kernels_keep_their_meaning() {
                     "seed {seed} with {arguments:x?}: {:?}\n{original}\n{function}",
                     after.err()
                 );
+            }
+            if let Err(problem) = agrees_on_simulator(&original, &code, arguments, &before) {
+                panic!("seed {seed} on {target} with {arguments:x?}: {problem}\n{original}");
             }
             runs += 1;
         }

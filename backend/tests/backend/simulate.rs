@@ -1,0 +1,61 @@
+//! Runs a code object on the strict simulator, over buffers that the test owns.
+
+use wavesmith_hsaco::PanicRecord;
+use wavesmith_sim::{Approximation, Dispatch, Heap, Module};
+
+pub type Attempt<T> = Result<T, Box<dyn std::error::Error>>;
+
+/// The work-item, the line and the message.
+pub type Panic = ([u32; 3], u32, String);
+
+pub struct Run<'a> {
+    pub kernel: &'a str,
+    pub groups: [u32; 3],
+    pub group_size: [u32; 3],
+    pub step_limit: u64,
+    /// Which way the approximate instructions err.
+    pub skew: i32,
+}
+
+impl Run<'_> {
+    /// `arguments` is given the buffers' addresses. Returns the one panic that machine code records.
+    pub fn simulate(
+        &self,
+        code: &[u8],
+        buffers: &mut [Vec<u8>],
+        arguments: impl FnOnce(&[u64]) -> Vec<u8>,
+    ) -> Attempt<Option<Panic>> {
+        let heap = Heap::new();
+        let module = Module::load(code, &heap)?;
+        let mut addresses = Vec::new();
+        for bytes in &*buffers {
+            let address = heap.allocate(bytes.len() as u64)?;
+            heap.write(address, bytes)?;
+            addresses.push(address);
+        }
+        let Run { kernel, groups, group_size, step_limit, skew } = *self;
+        let dispatch =
+            Dispatch { kernel, groups, group_size, arguments: &arguments(&addresses), dynamic_shared_bytes: 0 };
+        let mut options = wavesmith_sim::Options::default();
+        (options.step_limit, options.parallel) = (step_limit, false);
+        options.approximation =
+            [Approximation::Smaller, Approximation::Nearest, Approximation::Larger][(skew + 1) as usize];
+        module.dispatch(&heap, &dispatch, &options)?;
+
+        for (bytes, address) in buffers.iter_mut().zip(addresses) {
+            heap.read(address, bytes)?;
+        }
+        let mut record = [0; PanicRecord::SIZE];
+        if let Some(place) = module.global(PanicRecord::SYMBOL) {
+            heap.read(place.start, &mut record)?;
+        }
+        Ok(module.object().decode_panic(&record)?.map(|panic| (panic.global_id, panic.line, panic.message)))
+    }
+}
+
+/// One of the interpreter's panics, as the host would report it.
+pub fn describe(function: &wavesmith_backend::ir::Function, panic: &wavesmith_backend::ir::Panic) -> Panic {
+    let site = &function.sites[panic.site];
+    let fill = |text: String, (index, value): (usize, &u64)| text.replace(&format!("{{{index}}}"), &value.to_string());
+    (panic.global_id, site.location.line, panic.values.iter().enumerate().fold(site.message.clone(), fill))
+}
