@@ -71,7 +71,8 @@ pub use work_item::{Dim3, global_id, global_size, group_count, group_id, group_s
 /// A type that can be a kernel's argument, a variable of a kernel or a buffer's element. Use `#[derive(DeviceCopy)]`.
 ///
 /// # Safety
-/// The host and the compiler must be told truly where the type's fields and padding are. The derive does that.
+/// The host and the compiler must be told truly where the type's fields and padding are. The derive does that, and is the
+/// only way to implement the trait.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be copied to a device",
     note = "add `#[derive(Clone, Copy, DeviceCopy)]` to a struct, enum or union that holds no references"

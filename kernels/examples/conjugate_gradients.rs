@@ -2,11 +2,23 @@
 
 use wavesmith::Error;
 use wavesmith::prelude::*;
-use wavesmith_kernels::twins::spmv;
 use wavesmith_kernels::{axpy, sum};
 
 const SIDE: usize = 16;
 const UNKNOWNS: usize = SIDE * SIDE;
+
+/// `y = A x`, with a row for each work-item.
+#[kernel]
+fn apply(starts: &[u32], columns: &[u32], values: &[f64], x: &[f64], y: &mut [f64]) {
+    let row = global_id().x;
+    if row < y.len() {
+        let mut sum = 0.0;
+        for k in starts[row] as usize..starts[row + 1] as usize {
+            sum = values[k].mul_add(x[columns[k] as usize], sum);
+        }
+        y[row] = sum;
+    }
+}
 
 #[kernel]
 fn multiply(x: &[f64], y: &[f64], out: &mut [f64]) {
@@ -45,7 +57,7 @@ pub fn run(device: &Device) -> Result<(), Error> {
     // The right-hand side comes from a solution that we choose.
     let known: Vec<f64> = (0..UNKNOWNS).map(|i| (i as f64).sin()).collect();
     let mut right_side = vec![0.0; UNKNOWNS];
-    spmv::reference(grid, &starts, &columns, &values, &known, &mut right_side);
+    apply::reference(grid, &starts, &columns, &values, &known, &mut right_side);
 
     let (starts, columns, values) = (device.upload(&starts)?, device.upload(&columns)?, device.upload(&values)?);
     let (mut residual, mut direction) = (device.upload(&right_side)?, device.upload(&right_side)?);
@@ -57,7 +69,7 @@ pub fn run(device: &Device) -> Result<(), Error> {
 
     let (mut square, mut steps) = (dot(&residual, &residual)?, 0);
     while square.sqrt() > 1e-10 && steps < UNKNOWNS {
-        spmv::launch(device, grid, &starts, &columns, &values, &direction, &mut image)?;
+        apply::launch(device, grid, &starts, &columns, &values, &direction, &mut image)?;
         let alpha = square / dot(&direction, &image)?;
         axpy(device, alpha, &direction, &mut x)?;
         axpy(device, -alpha, &image, &mut residual)?;

@@ -105,3 +105,6 @@ fn combine<T: Real>(from: &[Complex<T>], to: &mut [Complex<T>], roots: &[Complex
     }
     to[i] = if pass.inverse { sum / T::from_f64(pass.radix as f64) } else { sum };
 }
+
+#[cfg(test)]
+wavesmith::export!(combine<f32>, combine<f64>);

@@ -15,7 +15,11 @@
 #![warn(missing_docs)]
 
 mod fft;
+#[cfg(test)]
+mod judged;
 mod matrix;
+// The benchmark's kernels, which may change in any release.
+#[doc(hidden)]
 pub mod twins;
 mod vector;
 

@@ -99,3 +99,6 @@ fn multiply_tiles<T: Scalar>(alpha: T, a: View<T, 2>, b: View<T, 2>, beta: T, mu
 fn element_or_zero<T: Scalar>(matrix: View<T, 2>, row: usize, column: usize) -> T {
     if row < matrix.shape()[0] && column < matrix.shape()[1] { matrix[[row, column]] } else { T::ZERO }
 }
+
+#[cfg(test)]
+wavesmith::export!(transpose_tiles<u16>, transpose_tiles<Complex64>, multiply_tiles<f32>, multiply_tiles<Complex64>);

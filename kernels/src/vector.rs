@@ -99,3 +99,14 @@ fn scan_group<T: Addable>(mut value: T) -> T {
     }
     value
 }
+
+#[cfg(test)]
+wavesmith::export!(
+    add_multiple<f32>,
+    add_multiple<Complex64>,
+    sum_groups<f32>,
+    sum_groups<Complex64>,
+    scan_groups<u8>,
+    scan_groups<f64>,
+    add_earlier_groups<u8>
+);

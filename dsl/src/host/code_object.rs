@@ -63,6 +63,9 @@ impl CodeObject {
     /// Compiles several kernels into one file.
     pub fn compile(kernels: &[Kernel], target: Target, options: &Options) -> Result<CodeObject, Error> {
         let refuse = |message: String| Error::new(ErrorKind::Compile, message);
+        if kernels.is_empty() {
+            return Err(refuse("there are no kernels to compile".into()));
+        }
         let mut names: Vec<String> = kernels.iter().map(Kernel::name).collect();
         names.sort();
         if let Some([name, _]) = names.array_windows().find(|[first, second]| first == second) {

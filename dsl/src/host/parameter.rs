@@ -87,8 +87,13 @@ impl Parameter for Image2d<'_> {
     }
 }
 
+mod sealed {
+    pub trait Sealed {}
+    impl<T> Sealed for [T] {}
+}
+
 /// Views of host slices, for `reference`. They are made as those of a buffer are.
-pub trait HostView<T> {
+pub trait HostView<T>: sealed::Sealed {
     /// The first elements as a row-major array of `shape`, or an error if there are too few.
     fn view<const D: usize>(&self, shape: [usize; D]) -> Result<View<'_, T, D>, Error>;
 

@@ -55,6 +55,8 @@ macro_rules! export {
 impl Kernel {
     /// The kernels of a crate or module that is linked into this program, such as `my_kernels` or
     /// `my_kernels::linear`, sorted by name. Generic ones are there as far as [`export!`] names them.
+    ///
+    /// A crate is linked only if the program names it, for which `use my_kernels as _;` is enough.
     pub fn all_in(path: &str) -> Vec<Kernel> {
         let is_within =
             |module: &str| module.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"));

@@ -69,6 +69,7 @@ fn two_kernels_of_one_name_clash() {
     let code =
         CodeObject::compile(&[tile::kernel::<2, 4>(), tile_2::kernel::<4>()], target("gfx900"), &Options::default());
     assert_error(code, ErrorKind::Compile, &["two kernels", "`tile_2_4`"]);
+    assert_error(CodeObject::compile(&[], target("gfx900"), &Options::default()), ErrorKind::Compile, &["no kernels"]);
 }
 
 #[test]

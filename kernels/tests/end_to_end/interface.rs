@@ -82,6 +82,7 @@ fn the_host_side() -> Outcome {
     fn is_shareable<T: Send + Sync>() {}
     is_an_error::<Error>();
     is_shareable::<(Device, Stream, Buffer<f32>, Image, Kernel, CodeObject)>();
+    is_shareable::<(wavesmith::Event, wavesmith::Module, wavesmith::Function, wavesmith::PinnedBuffer<f32>)>();
     Target::all().for_each(is_a_name);
 
     let _: (fn() -> Fallible<Device>, fn(usize) -> Fallible<Device>) = (Device::open, Device::gpu);

@@ -1,4 +1,4 @@
-//! LLVM's verdict on every kernel that these tests and the library define.
+//! LLVM's verdict on every kernel that these tests and the benchmark define.
 
 use wavesmith::Options;
 use wavesmith::prelude::*;
@@ -27,8 +27,8 @@ fn the_tests_kernels() {
 }
 
 #[test]
-fn the_librarys_kernels() {
-    let Some(llvm) = Llvm::find("judges::the_librarys_kernels") else { return };
+fn the_benchmarks_kernels() {
+    let Some(llvm) = Llvm::find("judges::the_benchmarks_kernels") else { return };
     on_each_family(|device| {
         [true, false].into_iter().try_for_each(|bounds_checks| {
             let options = Options::default().bounds_checks(bounds_checks);
