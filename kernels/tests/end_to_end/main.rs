@@ -6,11 +6,14 @@
 mod arguments;
 mod buffers;
 mod code_objects;
+mod devices;
 mod errors;
+mod format_1;
 mod hard_cases;
 mod harness;
 mod interface;
 mod judges;
+mod lane_patterns;
 mod library;
 mod memory_paths;
 mod panics;

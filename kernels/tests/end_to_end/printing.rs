@@ -15,7 +15,7 @@ const MARK: &str = "<mark>";
 
 /// Runs the current test again in a process of its own, whose output can be read. There `test` runs, and calls
 /// [`compare`]. Gives the child's standard error, or `None` in the child.
-fn in_child(test: impl FnOnce()) -> Option<String> {
+pub fn in_child(test: impl FnOnce()) -> Option<String> {
     if std::env::var_os(IN_CHILD).is_some() {
         test();
         return None;
@@ -37,7 +37,7 @@ fn in_child(test: impl FnOnce()) -> Option<String> {
 }
 
 /// Has the parent process check that the two print the same.
-fn compare(host: impl FnOnce(), device: impl FnOnce() -> Result<(), Error>) -> Outcome {
+pub fn compare(host: impl FnOnce(), device: impl FnOnce() -> Result<(), Error>) -> Outcome {
     print!("{MARK}");
     host();
     print!("{MARK}");

@@ -1,11 +1,11 @@
-//! Streams, events, queued copies and threads.
+//! Streams, events and queued copies.
 
 use std::time::Instant;
 
 use wavesmith::ErrorKind::InvalidArgument;
 use wavesmith::prelude::*;
 
-use crate::harness::{Outcome, assert_error, on_one_chip, one_group, output, per_lane};
+use crate::harness::{assert_error, on_one_chip, one_group, per_lane};
 
 /// Slow enough that a stream that did not wait for it would overtake it.
 #[kernel]
@@ -60,22 +60,5 @@ fn events_order_and_time_work() {
         let foreign = Device::simulator(device.target()).record()?;
         assert_error(other.wait(&foreign), InvalidArgument, &["another device"]);
         Ok(())
-    });
-}
-
-#[test]
-fn threads_share_a_device() {
-    on_one_chip(|device| {
-        let work = |digit| -> Outcome {
-            let stream = device.stream()?;
-            assert_eq!(
-                output(device, 64, |out| append_digit::launch(&stream, one_group(), out, digit, 0))?,
-                [digit; 64]
-            );
-            Ok(())
-        };
-        std::thread::scope(|scope| {
-            [1, 2, 3, 4].map(|digit| scope.spawn(move || work(digit))).into_iter().try_for_each(|t| t.join().unwrap())
-        })
     });
 }
