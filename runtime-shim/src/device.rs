@@ -148,6 +148,12 @@ impl Device {
         self.context().last_profile()
     }
 
+    /// Keeps what later launches print off standard output.
+    #[doc(hidden)]
+    pub fn print_to_stderr(&self) {
+        self.context().printer.send_all_to_stderr();
+    }
+
     pub(crate) fn context(&self) -> &Arc<Context> {
         &self.stream.context
     }

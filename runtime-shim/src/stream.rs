@@ -71,6 +71,8 @@ impl Stream {
     }
 
     /// The `hipStream_t`, to queue another library's work on. It is null on the simulator.
+    ///
+    /// Wavesmith's calls change the thread's current HIP device, so with several GPUs set it before that library's.
     pub fn as_raw(&self) -> *mut std::ffi::c_void {
         self.queue.handle.0 as _
     }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use cargo_metadata::{Artifact, Message, MetadataCommand};
+use cargo_metadata::{Artifact, Message, Metadata, MetadataCommand, Package};
 use wavesmith::__private::write_whole;
 use wavesmith::{Device, Target};
 
@@ -68,7 +68,9 @@ impl Build {
         if let Some(path) = &self.manifest_path {
             metadata.manifest_path(path);
         }
-        let build_directory = PathBuf::from(metadata.no_deps().exec()?.target_directory);
+        let metadata = metadata.no_deps().exec()?;
+        self.require_library(&metadata)?;
+        let build_directory = PathBuf::from(metadata.target_directory);
         let library = self.build_library()?;
 
         // Not the system's temporary directory, from which programs may be forbidden to run.
@@ -87,6 +89,30 @@ impl Build {
         files.sort();
         write_whole(&files)?;
         files.iter().try_for_each(|(path, _)| Ok(writeln!(out, "{}", path.display())?))
+    }
+
+    /// Says the way out of the two mistakes for which cargo's own message does not.
+    fn require_library(&self, metadata: &Metadata) -> Result<()> {
+        let chosen = match &self.package {
+            Some(name) => metadata.packages.iter().filter(|package| *package.name == *name).collect(),
+            None => metadata.workspace_default_packages(),
+        };
+        let has_library = |package: &Package| {
+            package
+                .targets
+                .iter()
+                .any(|t| t.is_lib() || t.is_rlib() || t.is_dylib() || t.is_cdylib() || t.is_staticlib())
+        };
+        match chosen[..] {
+            [package] if !has_library(package) => {
+                bail!("`{}` has no library; move its kernels to src/lib.rs, where `build` looks for them", package.name)
+            }
+            [_, _, ..] => {
+                let names: Vec<&str> = chosen.iter().map(|package| package.name.as_str()).collect();
+                bail!("this is a workspace; choose one of its members with --package: {}", names.join(", "))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn compile_kernels(&self, library: &Library, targets: &[Target], scratch: &Path, out: &Path) -> Result<()> {

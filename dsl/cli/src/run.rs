@@ -31,7 +31,7 @@ pub struct Run {
     /// Run on the simulator, and print the instructions executed and the estimated cycles
     #[arg(long)]
     profile: bool,
-    /// Print one JSON object
+    /// Print one JSON object, and send what the kernel prints to standard error
     #[arg(long)]
     json: bool,
     /// One for each explicit argument: u32:7, i32:, u64:, i64:, f32:, f64:, bytes:HEX, or buf:PATH, a raw file that is
@@ -51,6 +51,9 @@ impl Run {
         let code = crate::read_code_object(&self.file)?;
         let device =
             if self.profile { Device::simulator(code.target()) } else { Device::open_or_simulate(code.target())? };
+        if self.json {
+            device.print_to_stderr();
+        }
         let function = device.load(code.bytes())?.function(&self.kernel)?;
 
         // A file that is named twice is one buffer.

@@ -26,6 +26,10 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<(NamedTempFile, PathBuf)> {
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
         return Err(io::Error::other("it is not a regular file"));
     }
+    // Renaming would replace it all the same.
+    if existing.as_ref().is_some_and(|existing| existing.permissions().readonly()) {
+        return Err(io::Error::other("it is read-only"));
+    }
     let mut file = Builder::new().make_in(path.parent().unwrap_or(&path), |temporary| File::create_new(temporary))?;
     file.write_all(bytes)?;
     if let Some(existing) = existing {

@@ -6,6 +6,7 @@
 mod render;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use wavesmith_hsaco::PrintBuffer;
@@ -17,6 +18,7 @@ use crate::module::Program;
 #[derive(Default)]
 pub(crate) struct Printer {
     pending: Mutex<Option<Pending>>,
+    all_to_stderr: AtomicBool,
 }
 
 /// A launch that may have printed.
@@ -26,9 +28,14 @@ struct Pending {
     /// The address of the program's print buffer.
     buffer: u64,
     finished: Owned,
+    all_to_stderr: bool,
 }
 
 impl Printer {
+    pub fn send_all_to_stderr(&self) {
+        self.all_to_stderr.store(true, Ordering::Relaxed);
+    }
+
     /// Runs `launch`, which queues `kernel` of `program` on `queue`.
     pub fn around_launch(
         &self,
@@ -42,7 +49,9 @@ impl Printer {
         pending.take().map_or(Ok(()), Pending::deliver)?;
         let (progress, driver) = (launch()?, &program.module.driver);
         let finished = Owned::new(driver, Resource::Event, driver.record(queue)?);
-        *pending = Some(Pending { program: program.clone(), kernel: kernel.to_owned(), buffer, finished });
+        let all_to_stderr = self.all_to_stderr.load(Ordering::Relaxed);
+        *pending =
+            Some(Pending { program: program.clone(), kernel: kernel.to_owned(), buffer, finished, all_to_stderr });
         Ok(progress)
     }
 
@@ -84,7 +93,7 @@ impl Pending {
         for run in records.chunk_by(|a, b| formats[a.format].stderr == formats[b.format].stderr) {
             let text: String = run.iter().map(|record| render::render(&formats[record.format], record.words)).collect();
             // Through the macros, so that the test harness captures it as it does the host's output.
-            if formats[run[0].format].stderr { eprint!("{text}") } else { print!("{text}") }
+            if self.all_to_stderr || formats[run[0].format].stderr { eprint!("{text}") } else { print!("{text}") }
         }
         if dropped > 0 {
             let (kernel, mebibytes, total) = (self.kernel, PrintBuffer::SIZE >> 20, dropped + records.len() as u64);

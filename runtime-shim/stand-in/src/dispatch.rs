@@ -8,6 +8,7 @@ use wavesmith_hsaco::CodeObject;
 use wavesmith_sim::{Dispatch, Module, Options};
 
 use crate::memory::Mapped;
+use crate::topology::processor;
 
 /// `hsa_kernel_dispatch_packet_t`, without its tail.
 #[repr(C)]
@@ -45,7 +46,7 @@ enum Attribute {
 ///
 /// # Safety
 /// ROCr or HIP has published the packet.
-pub unsafe fn run(packet: &Packet) {
+pub unsafe fn run(node: u32, packet: &Packet) {
     // SAFETY: the descriptor and the arguments are alive during the dispatch.
     let outcome = unsafe {
         // ROCr's own copy and fill kernels are in no code object. Each has a page of its own, with its code right
@@ -54,7 +55,7 @@ pub unsafe fn run(packet: &Packet) {
         if packet.descriptor.is_multiple_of(4096) && argument_bytes == 0 && entry == 256 {
             return copy_or_fill(packet);
         }
-        simulate(packet)
+        simulate(node, packet)
     };
     if let Err(error) = outcome {
         eprintln!("the stand-in GPU stopped: {error}");
@@ -78,12 +79,15 @@ unsafe fn copy_or_fill(packet: &Packet) {
     }
 }
 
-unsafe fn simulate(packet: &Packet) -> Result<(), Box<dyn Error>> {
+unsafe fn simulate(node: u32, packet: &Packet) -> Result<(), Box<dyn Error>> {
     let [file, size, base] = loaded_at(packet.descriptor).ok_or("the kernel is in no loaded code object")?;
     // SAFETY: HIP keeps a module's file in memory while the module is loaded.
     let file = unsafe { slice::from_raw_parts(file as *const u8, size as usize) };
 
     let code_object = CodeObject::read(file)?;
+    if code_object.target().processor() != processor(node) {
+        return Err(format!("code for {} was sent to a {}", code_object.target(), processor(node)).into());
+    }
     let kernel = code_object.kernels().iter().find(|kernel| base + kernel.descriptor_address == packet.descriptor);
     let kernel = &kernel.ok_or("the packet points to no kernel's descriptor")?.metadata;
     let group_size = packet.group_size.map(u32::from);
@@ -98,7 +102,7 @@ unsafe fn simulate(packet: &Packet) -> Result<(), Box<dyn Error>> {
         arguments: unsafe { slice::from_raw_parts(packet.arguments, kernel.kernarg_segment_size as usize) },
         dynamic_shared_bytes: packet.shared_bytes - kernel.group_segment_fixed_size,
     };
-    Module::at(file, base)?.dispatch(&Mapped, &dispatch, &Options::default())?;
+    Module::at(file, base)?.dispatch(&Mapped { node }, &dispatch, &Options::default())?;
     Ok(())
 }
 

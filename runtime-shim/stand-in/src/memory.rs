@@ -1,4 +1,4 @@
-//! The memory that the GPU may touch: what ROCr allocated, and host memory that it registered.
+//! The memory that a GPU may touch: what ROCr allocated, and host memory that it registered.
 
 use std::ptr;
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use parking_lot::RwLock;
 use wavesmith_sim::{Memory, Region};
 
 use crate::Status;
-use crate::topology::GPU;
+use crate::topology::{CPU, gpus_that_reach};
 
 const PAGE: u64 = 4096;
 
@@ -42,7 +42,7 @@ struct PointerInfo {
     device_address: u64,
     size: u64,
     node_counts: [u32; 2],
-    nodes: [&'static u32; 2],
+    nodes: [*const u32; 2],
     user_data: usize,
 }
 
@@ -56,8 +56,10 @@ fn remove(origin: Origin, address: u64) -> Option<Mapping> {
     Some(mappings.remove(index))
 }
 
-/// The simulator's way to the mappings. As on hardware, it knows whole pages and not HIP's buffers within them.
-pub struct Mapped;
+/// The mappings that one GPU can reach. As on hardware, it knows whole pages and not HIP's buffers within them.
+pub struct Mapped {
+    pub node: u32,
+}
 
 struct Pages {
     address: u64,
@@ -73,7 +75,7 @@ impl AsRef<[AtomicU64]> for Pages {
 
 impl Memory for Mapped {
     fn region(&self, address: u64) -> Option<Region> {
-        let mapping = find(address)?;
+        let mapping = find(address).filter(|mapping| gpus_that_reach(mapping.node).contains(&self.node))?;
         let address = mapping.address / PAGE * PAGE;
         let size = (mapping.address + mapping.size).next_multiple_of(PAGE) - address;
         Some(Region::new(address, size, Arc::new(Pages { address, size })))
@@ -105,7 +107,7 @@ unsafe extern "C" fn hsaKmtFreeMemory(address: u64) -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn hsaKmtRegisterMemoryWithFlags(address: u64, size: u64, flags: u32) -> Status {
-    MAPPINGS.write().push(Mapping { origin: Origin::Registered, node: 0, flags, address, size });
+    MAPPINGS.write().push(Mapping { origin: Origin::Registered, node: CPU, flags, address, size });
     Status::Success
 }
 
@@ -132,9 +134,11 @@ unsafe extern "C" fn hsaKmtMapMemoryToGPUNodes(address: u64, size: u64, device_a
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn hsaKmtQueryPointerInfo(address: u64, out: *mut PointerInfo) -> Status {
-    let unknown = Mapping { origin: Origin::Unknown, node: 0, flags: 0, address: 0, size: 0 };
+    let unknown = Mapping { origin: Origin::Unknown, node: CPU, flags: 0, address: 0, size: 0 };
     let Mapping { origin, node, flags, address, size } = find(address).unwrap_or(unknown);
-    let (host_address, device_address, node_counts, nodes) = (address, address, [1; 2], [&GPU; 2]);
+    let gpus = gpus_that_reach(node);
+    let (host_address, device_address, node_counts, nodes) =
+        (address, address, [gpus.len() as u32; 2], [gpus.as_ptr(); 2]);
     let info =
         PointerInfo { origin, node, flags, host_address, device_address, size, node_counts, nodes, user_data: 0 };
     // SAFETY: `out` has room for it.

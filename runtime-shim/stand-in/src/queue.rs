@@ -51,7 +51,7 @@ struct Signal {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn hsaKmtCreateQueue(
-    _node: u32,
+    node: u32,
     kind: u32,
     _percentage: u32,
     _priority: i32,
@@ -74,7 +74,7 @@ unsafe extern "C" fn hsaKmtCreateQueue(
             // SAFETY: the ring lives as long as the indices, and a packet with a valid header is ours to read.
             unsafe {
                 if index < written.load(Acquire) && (*packet).header.load(Acquire) & 0xff != INVALID {
-                    process(packet, || read.store(index + 1, Release));
+                    process(node, packet, || read.store(index + 1, Release));
                 } else {
                     std::thread::sleep(POLL);
                 }
@@ -96,12 +96,12 @@ extern "C" fn hsaKmtDestroyQueue(queue: Box<Queue>) -> Status {
 ///
 /// # Safety
 /// ROCr or HIP has published the packet.
-unsafe fn process(packet: *const Packet, release: impl FnOnce()) {
+unsafe fn process(node: u32, packet: *const Packet, release: impl FnOnce()) {
     let start = events::nanoseconds();
     // SAFETY: nobody changes the packet before its release, and its signals outlive it.
     let completion = unsafe {
         match (*packet).header.load(Acquire) & 0xff {
-            KERNEL_DISPATCH => dispatch::run(&*packet.cast()),
+            KERNEL_DISPATCH => dispatch::run(node, &*packet.cast()),
             BARRIER_AND => {
                 for signal in (&(*packet).body)[..5].iter().filter_map(|&signal| (signal as *const Signal).as_ref()) {
                     while signal.value.load(Acquire) != 0 {

@@ -1,64 +1,76 @@
-//! `build`, on a crate outside the workspace.
+//! `build`, and the other ways from a crate of kernels to a program.
 
 use std::fs;
 use std::path::Path;
+use std::process::{Command, Output};
 
-use wavesmith::CodeObject;
+use wavesmith::{CodeObject, Device};
+use wavesmith_testkit::skip;
 
+use crate::project::Project;
 use crate::{assert_failure, success, wavesmith};
 
-const SOURCE: &str = "#![forbid(unsafe_code)]
-#![deny(warnings)]
-use gpu::prelude::*;
-
-#[kernel]
-pub fn fill<T: DeviceCopy>(value: T, out: &mut [T]) {
-    out[global_id().x] = value;
+fn build(project: &Project, words: &[&str]) -> Output {
+    wavesmith(&project.root, &[&["build", "-p", "my-kernels", "--out", "out"], words].concat())
 }
-gpu::export!(fill<u8>, fill<Complex64>);
-
-mod private {
-    #[gpu::kernel]
-    fn idle() {}
-}
-
-#[cfg(feature = \"clash\")]
-#[kernel]
-fn idle() {}
-";
 
 #[test]
 fn builds_every_kernel_of_a_crate() {
-    // It stays between runs, so that its dependencies are built once.
-    let (root, here) =
-        (Path::new(env!("CARGO_TARGET_TMPDIR")).join("a crate é"), Path::new(env!("CARGO_MANIFEST_DIR")));
-    let manifest = format!(
-        "[package]\nname = 'my-kernels'\nedition = '2021'\n[workspace]\n[features]\nclash = []\n\
-         [dependencies]\ngpu = {{ package = 'wavesmith', path = {:?} }}\n[profile.dev]\ndebug = false\n",
-        here.parent().unwrap()
-    );
-    let out = root.join("out");
-    let _ = fs::remove_dir_all(&out);
-    fs::create_dir_all(root.join("src")).unwrap();
-    fs::write(root.join("Cargo.toml"), manifest).unwrap();
-    fs::write(root.join("src/lib.rs"), SOURCE).unwrap();
-    fs::copy(here.join("../../Cargo.lock"), root.join("Cargo.lock")).unwrap();
-
-    let build = |words: &[&str]| wavesmith(&root, &[&["build", "--out", "out"], words].concat());
-    assert_failure(build(&["--target", "gfx1"]), 2, "unknown target");
-    assert_failure(build(&["--features", "clash"]), 1, "two kernels are called `idle`");
+    let project = Project::open();
+    let out = project.root.join("out");
+    assert_failure(build(&project, &["--target", "gfx1"]), 2, "unknown target");
+    assert_failure(build(&project, &["--features", "clash"]), 1, "two kernels are called `saxpy`");
+    assert_failure(wavesmith(&project.root, &["build"]), 1, "--package: my-kernels, program");
+    assert_failure(wavesmith(&project.root.join("program"), &["build"]), 1, "`program` has no library");
     assert!(!out.exists());
 
-    let printed = success(build(&["--target", "gfx90a,gfx1100", "--emit", "hsaco,asm,ir,header"]));
+    let printed = success(build(&project, &["--target", "gfx90a,gfx1100", "--emit", "hsaco,asm,ir,header"]));
     assert_eq!(printed.lines().count(), 8, "{printed}");
     let read = || CodeObject::from_bytes(fs::read(out.join("my_kernels.gfx1100.hsaco")).unwrap()).unwrap();
     let checked = read();
     assert_eq!(
         Vec::from_iter(checked.kernels().iter().map(|kernel| &kernel.name)),
-        ["fill_Complex_f64", "fill_u8", "idle"]
+        ["fill_Complex_f64", "fill_u8", "saxpy"]
     );
     assert_eq!(fs::read_to_string(out.join("my_kernels.gfx1100.s")).unwrap(), checked.assembly());
 
-    success(build(&["--target", "gfx1100", "--no-bounds-checks"]));
+    let in_member = ["build", "--out", "../../out", "--target", "gfx1100", "--no-bounds-checks"];
+    success(wavesmith(&project.root.join("library/src"), &in_member));
     assert!(read().resources().code_bytes < checked.resources().code_bytes);
+}
+
+#[test]
+fn the_manuals_build_script_gives_the_same_file() {
+    let project = Project::open();
+    success(build(&project, &["--target", "gfx90a"]));
+    let (mut cargo, out) = (Command::new(env!("CARGO")), project.root.join("out"));
+    success(cargo.args(["run", "--offline", "-p", "program"]).current_dir(&out).output().unwrap());
+    assert!(fs::read(out.join("embedded.hsaco")).unwrap() == fs::read(out.join("my_kernels.gfx90a.hsaco")).unwrap());
+}
+
+/// Without a GPU, the C program is only compiled.
+#[test]
+fn a_built_file_runs_from_c_and_from_the_command() {
+    if !Path::new("/usr/include/hip/hip_runtime_api.h").exists() {
+        return skip("a_built_file_runs_from_c_and_from_the_command", "libamdhip64-dev is not installed");
+    }
+    let (project, device) = (Project::open(), Device::open().unwrap());
+    let (out, target) = (project.root.join("out"), device.target().to_string());
+    success(build(&project, &["--target", &target, "--emit", "hsaco,header"]));
+    let [file, header] = ["hsaco", "h"].map(|extension| format!("my_kernels.{target}.{extension}"));
+
+    let mut cc = Command::new("cc");
+    cc.args(["-Wall", "-Werror", "-D__HIP_PLATFORM_AMD__", "-include", &header, "-o", "launch"]);
+    cc.args([concat!(env!("CARGO_MANIFEST_DIR"), "/tests/launch.c"), "-lamdhip64"]);
+    success(cc.current_dir(&out).output().unwrap());
+    if !device.is_simulator() {
+        let printed = success(Command::new(out.join("launch")).arg(out.join(&file)).output().unwrap());
+        assert!(printed.starts_with("12 24 36\nkernel `saxpy` panicked at "), "{printed}");
+    }
+
+    fs::write(out.join("bytes"), [0; 4]).unwrap();
+    let mut run = Command::new(env!("CARGO_BIN_EXE_cargo-wavesmith"));
+    run.args(["run", &file, "fill_u8", "--groups", "1", "--group-size", "3", "bytes:07", "buf:bytes", "u64:4"]);
+    success(run.current_dir(&out).output().unwrap());
+    assert_eq!(fs::read(out.join("bytes")).unwrap(), [7, 7, 7, 0]);
 }

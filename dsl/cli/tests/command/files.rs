@@ -54,6 +54,21 @@ fn run_writes_buffers_back_and_profiles() {
 }
 
 #[test]
+fn what_a_kernel_prints_stays_out_of_the_json() {
+    #[kernel]
+    fn greet() {
+        println!("hello from {}", global_id().x);
+    }
+    let directory = directory();
+    greet::kernel().compile("gfx1100".parse().unwrap()).unwrap().write(directory.path().join("k.hsaco")).unwrap();
+    let words = ["run", "k.hsaco", "greet", "--groups", "1", "--group-size", "1", "--json"];
+    assert_eq!(success(wavesmith(directory.path(), &words[..7])), "hello from 0\n");
+    let output = wavesmith(directory.path(), &words);
+    assert_eq!(output.stderr, b"hello from 0\n");
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&success(output)).unwrap()["kernel"], "greet");
+}
+
+#[test]
 fn a_run_that_fails_changes_nothing() {
     let (directory, buffer) = (directory(), format!("buf:{Y}"));
     for (words, status, phrase) in [
@@ -68,6 +83,10 @@ fn a_run_that_fails_changes_nothing() {
         assert_failure(run(&directory, "64", words), status, phrase);
     }
     assert_failure(run(&directory, "32", &[]), 1, "fixed at [64, 1, 1]");
+    let mut permissions = fs::metadata(directory.path().join(Y)).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(directory.path().join(Y), permissions).unwrap();
+    assert_failure(run(&directory, "64", &["f32:2", "buf:x", "u64:2", &buffer, "u64:2"]), 1, "read-only");
     assert_eq!(y(&directory), floats([10.0, 20.0]));
 }
 

@@ -2,6 +2,7 @@
 
 mod build;
 mod files;
+mod project;
 
 use std::path::Path;
 use std::process::{Command, Output};

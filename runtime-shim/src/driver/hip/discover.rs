@@ -69,9 +69,13 @@ fn explain(failure: Failure<'_>, driver: KernelDriver) -> Error {
         (KernelDriver::Absent, Failure::NotStarted(error)) => {
             (ErrorKind::NoDevice, format!("HIP finds no AMD GPU ({error})"))
         }
-        (KernelDriver::Present, Failure::NotStarted(error)) => {
-            (ErrorKind::Driver, format!("there is an AMD GPU, but this release of HIP cannot use it ({error})"))
-        }
+        (KernelDriver::Present, Failure::NotStarted(error)) => (
+            ErrorKind::Driver,
+            format!(
+                "there is an AMD GPU, but HIP cannot use it: this release may not support the chip, or a variable \
+                 such as HIP_VISIBLE_DEVICES hides it ({error})"
+            ),
+        ),
     };
     Error::new(kind, message)
 }
