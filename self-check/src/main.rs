@@ -3,7 +3,7 @@
 //! The tests run on the device that `WAVESMITH_DEVICE` names, and say so with a line `on DEVICE`.
 
 use std::io::{BufReader, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, fs};
@@ -11,11 +11,11 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::Message;
 use wait_timeout::ChildExt;
-use wavesmith_runtime::Device;
 
 const CHOICE: &str = "WAVESMITH_DEVICE";
-/// Each package with its test binary.
-const SUITES: [(&str, &str); 2] = [("wavesmith", "language"), ("wavesmith-kernels", "end_to_end")];
+const SUITES: [&str; 2] = ["language", "end_to_end"];
+/// The example that names the open device. Linking Wavesmith into this program instead would build it a second time.
+const PROBE: &str = "open_device";
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 /// How much of the end of a failure's output is reported.
 const SHOWN_LINES: usize = 12;
@@ -39,17 +39,17 @@ enum Verdict {
 fn main() -> Result<()> {
     let words: Vec<String> = env::args().skip(1).collect();
     ensure!(!words.iter().any(|word| word.starts_with('-')), "usage: cargo self-check [PART OF A CHECK'S NAME]..");
-    let device = Device::open()?;
-    let default = if device.is_simulator() { format!("sim:{}", device.target()) } else { "gpu:0".to_owned() };
-    let choice = env::var(CHOICE).ok().filter(|choice| !choice.is_empty()).unwrap_or(default);
-    let suites = build()?;
+    let (probe, suites) = build()?;
+    let device = open_device(&probe)?;
+    let default = if device.starts_with("GPU") { "gpu" } else { "sim" };
+    let choice = env::var(CHOICE).ok().filter(|choice| !choice.is_empty()).unwrap_or(default.into());
 
     let mut out = std::io::stdout();
     writeln!(out, "Wavesmith {} self-check", env!("CARGO_PKG_VERSION"))?;
     writeln!(out, "commit  {}", answer("git", &["describe", "--always", "--dirty"]))?;
     writeln!(out, "rustc   {}", answer("rustc", &["--version"]))?;
     writeln!(out, "system  {}", answer("uname", &["-srm"]))?;
-    writeln!(out, "device  {device}\ntarget  {}\n", device.target())?;
+    writeln!(out, "device  {device}\n")?;
     let (mut passed, mut failed) = (0, 0);
     for suite in &suites {
         for test in suite.tests(&words)? {
@@ -82,23 +82,34 @@ fn answer(program: &str, arguments: &[&str]) -> String {
     output.map_or("unknown".to_owned(), |output| String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
-fn build() -> Result<Vec<Suite>> {
+fn open_device(probe: &Path) -> Result<String> {
+    let output = Command::new(probe).stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "the device cannot be opened ({})", output.status);
+    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+/// The probe and the suites. Naming the whole workspace shares the build with `cargo test --workspace`.
+fn build() -> Result<(PathBuf, Vec<Suite>)> {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.args(["test", "--no-run", "--message-format=json-render-diagnostics"]);
-    cargo.args(SUITES.iter().flat_map(|&(package, test)| ["--package", package, "--test", test]));
+    cargo.args(["build", "--workspace", "--example", PROBE, "--message-format=json-render-diagnostics"]);
+    cargo.args(SUITES.iter().flat_map(|suite| ["--test", suite]));
     let output = cargo.current_dir(env!("CARGO_MANIFEST_DIR")).stderr(Stdio::inherit()).output()?;
     ensure!(output.status.success(), "the tests do not build");
-    let mut suites = Vec::new();
+    let (mut probe, mut suites) = (None, Vec::new());
     for message in Message::parse_stream(BufReader::new(&output.stdout[..])) {
         if let Message::CompilerArtifact(artifact) = message?
-            && let Some(executable) = artifact.executable.filter(|_| artifact.profile.test)
+            && let Some(executable) = artifact.executable
         {
-            let directory = artifact.manifest_path.with_file_name("").into();
-            suites.push(Suite { name: artifact.target.name, executable: executable.into(), directory });
+            if artifact.target.name == PROBE {
+                probe = Some(executable.into());
+            } else if artifact.profile.test {
+                let directory = artifact.manifest_path.with_file_name("").into();
+                suites.push(Suite { name: artifact.target.name, executable: executable.into(), directory });
+            }
         }
     }
     suites.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(suites)
+    Ok((probe.context("cargo did not build the probe")?, suites))
 }
 
 impl Suite {
@@ -111,7 +122,7 @@ impl Suite {
     }
 
     /// In a process of its own, because HIP aborts on a fault.
-    fn run(&self, test: &str, choice: &str, device: &Device) -> Result<Verdict> {
+    fn run(&self, test: &str, choice: &str, device: &str) -> Result<Verdict> {
         let log = tempfile::NamedTempFile::new()?;
         let mut command = Command::new(&self.executable);
         command.args([test, "--exact", "--nocapture", "--quiet"]).current_dir(&self.directory);
