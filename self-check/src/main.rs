@@ -16,6 +16,8 @@ const CHOICE: &str = "WAVESMITH_DEVICE";
 const SUITES: [&str; 2] = ["language", "end_to_end"];
 /// The example that names the open device. Linking Wavesmith into this program instead would build it a second time.
 const PROBE: &str = "open_device";
+/// Tests that run rustc or LLVM, which are slow and say nothing of the device.
+const SKIPPED: [&str; 4] = ["errors_at_build_time", "crosses_crates", "random_kernels", "judges::"];
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 /// How much of the end of a failure's output is reported.
 const SHOWN_LINES: usize = 12;
@@ -49,6 +51,7 @@ fn main() -> Result<()> {
     writeln!(out, "commit  {}", answer("git", &["describe", "--always", "--dirty"]))?;
     writeln!(out, "rustc   {}", answer("rustc", &["--version"]))?;
     writeln!(out, "system  {}", answer("uname", &["-srm"]))?;
+    writeln!(out, "HIP     {}", answer("hipconfig", &["--version"]))?;
     writeln!(out, "device  {device}\n")?;
     let (mut passed, mut failed) = (0, 0);
     for suite in &suites {
@@ -115,7 +118,9 @@ fn build() -> Result<(PathBuf, Vec<Suite>)> {
 impl Suite {
     /// The tests whose names contain one of `words`, or all if there are none.
     fn tests(&self, words: &[String]) -> Result<Vec<String>> {
-        let output = Command::new(&self.executable).args(["--list", "--format=terse"]).args(words).output()?;
+        let skipped = SKIPPED.iter().flat_map(|name| ["--skip", name]);
+        let output =
+            Command::new(&self.executable).args(["--list", "--format=terse"]).args(skipped).args(words).output()?;
         ensure!(output.status.success(), "cannot list the tests of {}", self.name);
         let listing = String::from_utf8(output.stdout)?;
         Ok(listing.lines().filter_map(|line| line.strip_suffix(": test")).map(str::to_owned).collect())

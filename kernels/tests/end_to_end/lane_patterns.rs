@@ -9,14 +9,14 @@ macro_rules! patterns {
         #[test]
         fn $name() {
             #[kernel(group_size = 64)]
-            fn exchange(values: &mut [u32]) {
+            fn $name(values: &mut [u32]) {
                 let $value = values[local_id().x];
                 values[local_id().x] = $exchange;
             }
             on_each_family(|device| {
                 let mut values = device.upload(&per_lane(|lane| lane as u32))?;
-                exchange::launch(device, one_group(), &mut values)?;
-                check(&exchange::kernel().compile(device.target())?, &$instructions, &values, $expected)
+                $name::launch(device, one_group(), &mut values)?;
+                check(&$name::kernel().compile(device.target())?, &$instructions, &values, $expected)
             });
         }
     )*};
