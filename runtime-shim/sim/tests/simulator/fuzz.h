@@ -1,9 +1,20 @@
 // What the random kernels of fuzz.rs are made of. Nothing here is undefined or depends on the processor.
 #ifdef __HIP__
 #define FN __attribute__((device, always_inline)) static inline
+#define IS_STAGE(n) true
+#define END_STAGE(n) __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup"), __builtin_amdgcn_s_barrier(), __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup")
+#define KERNEL(name, f) \
+    extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, ITEMS))) void name(const u64 *__restrict in, u64 *__restrict out) { \
+        __attribute__((shared)) u64 shared[ITEMS], tally[ITEMS]; \
+        f(in, out, shared, tally, __builtin_amdgcn_workitem_id_x(), 0); \
+    }
 #else
 #define FN static inline
+#define IS_STAGE(n) stage == n
+#define END_STAGE(n) if (stage == n) return
 #endif
+#define PARAMETERS const u64 *__restrict in, u64 *__restrict out, u64 *shared, u64 *tally, u32 t, u32 stage
+#define ATOMIC(operation, cell, value) __scoped_atomic_fetch_##operation(cell, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE)
 using u8 = unsigned char;
 using i8 = signed char;
 using u16 = unsigned short;
@@ -24,11 +35,14 @@ template <class T> constexpr int bits = 8 * sizeof(T);
 T1 tidy(T a) { if constexpr (is_float<T>) return a != a ? (T)__builtin_nan("") : a; else return a; }
 T1 from_bits(u64 word) { T a; __builtin_memcpy(&a, &word, sizeof a); return tidy(a); }
 template <class T> FN u64 to_bits(T a) { u64 word = 0; __builtin_memcpy(&word, &a, sizeof a); return a != a ? 1 : word; }
-template <class T> FN T element(const u64 *in, u32 index) { T a; __builtin_memcpy(&a, (const u8 *)in + index % 64 * sizeof a, sizeof a); return tidy(a); }
+template <class T> FN T element(const u64 *in, u32 index) { return tidy(((const T *)in)[index % ITEMS]); }
+template <class T> FN void put(u64 *word, u32 index, T a) { ((T *)word)[index % (8 / sizeof a)] = tidy(a); }
 
 template <class T, class S> FN T convert(S a) {
     if constexpr (is_float<S> && !is_float<T>) return a > ((T)-1 < 0 ? -(f64)(1ul << (bits<T> - 1)) : 0.0) && a < (f64)(1ul << (bits<T> - 1)) ? (T)a : 0;
     else if constexpr (is_float<T> && sizeof(T) == 2 && !is_float<S>) return (T)(f32)a;
+    // clang 22 turns the narrowing of a product into a multiply-add with +0, which loses the sign of -0.
+    else if constexpr (is_float<T> && sizeof(T) == 2) return (T)tidy(a);
     else return (T)a;
 }
 

@@ -1,5 +1,9 @@
 //! Random C kernels, built by clang for the host and for each family, must agree.
 //!
+//! A kernel has three stages with barriers between them. The first fills the work-item's word of shared memory, the
+//! second reads everyone's and uses atomics, and the third writes the results. The host runs each stage for all
+//! work-items before the next.
+//!
 //! `WAVESMITH_FUZZ_BATCHES=first..end` runs other batches than the usual one.
 
 use std::process::Command;
@@ -10,10 +14,18 @@ use wavesmith_testkit::Llvm;
 use crate::arguments;
 use crate::harness::Machine;
 
-const TARGETS: [&str; 8] = ["gfx900", "gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1100:wave64", "gfx1151", "gfx1201"];
-const KERNELS: usize = 10;
-const ITEMS: usize = 64;
-const VARIABLES: usize = 8;
+/// A batch runs on one target of each generation, and the next batch on the next.
+const GENERATIONS: [&[&str]; 4] = [
+    &["gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950"],
+    &["gfx1030", "gfx1030:wave64"],
+    &["gfx1100", "gfx1100:wave64", "gfx1151"],
+    &["gfx1201", "gfx1201:wave64"],
+];
+const KERNELS: usize = 50;
+const ITEMS: usize = 128;
+const VARIABLES: usize = 5;
+/// The words that each work-item leaves: its variables, its own stores, and a cell of each memory's atomics.
+const RESULTS: usize = VARIABLES + 3;
 
 const TYPES: [&str; 14] =
     ["u8", "i8", "u16", "i16", "u32", "i32", "u32", "i32", "u64", "i64", "f16", "f32", "f32", "f64"];
@@ -25,6 +37,9 @@ const ON_FLOATS: &str = "magnitude root down up inward nearest with_sign least_n
 struct Generator {
     random: Rng,
     variables: [&'static str; VARIABLES],
+    stage: u32,
+    /// The kernel's one atomic operation and its type, so that the order of work-items does not matter.
+    atomic: [&'static str; 2],
 }
 
 impl Generator {
@@ -50,7 +65,10 @@ impl Generator {
                 self.expression(result, deeper),
                 self.expression(result, deeper)
             ),
-            7 => format!("element<{result}>(in, {})", self.expression("u32", deeper)),
+            7 | 8 => {
+                let place = if self.stage == 0 { "in" } else { self.pick(&["in", "shared", "shared"]) };
+                format!("element<{result}>({place}, {})", self.expression("u32", deeper))
+            }
             choice => {
                 let special = if result.starts_with('f') { ON_FLOATS } else { ON_INTEGERS };
                 let function = self.pick(&if choice < 12 { ON_ANY } else { special }.split(' ').collect::<Vec<_>>());
@@ -77,24 +95,37 @@ impl Generator {
     }
 
     fn statements(&mut self, count: usize, depth: u32, in_loop: bool) -> String {
-        let statement = |_| match self.random.u32(..10) {
-            0 | 1 if depth > 0 => {
+        let statement = |_| match self.random.u32(..12) {
+            0 if depth > 0 => {
                 format!(
                     "if {} {{\n{}}} else {{\n{}}}\n",
                     self.condition(1),
-                    self.statements(2, depth - 1, in_loop),
+                    self.statements(1, depth - 1, in_loop),
                     self.statements(1, depth - 1, in_loop)
                 )
             }
-            2 if depth > 0 => format!(
+            1 if depth > 0 => format!(
                 "for (u32 n = {} % 5; n--;) {{\n{}}}\n",
                 self.expression("u32", 1),
-                self.statements(3, depth - 1, true)
+                self.statements(2, depth - 1, true)
             ),
-            3 if in_loop => format!("if {} {};\n", self.condition(1), self.pick(&["break", "continue"])),
+            2 | 3 if in_loop => format!("if {} {};\n", self.condition(0), self.pick(&["break", "continue"])),
+            4 => {
+                let (kind, stage) = (self.pick(&TYPES), self.stage);
+                let word = if stage == 0 { "shared + t".into() } else { format!("out + {VARIABLES} * ITEMS + t") };
+                let (index, value) = (self.expression("u32", 0), self.expression(kind, 1));
+                format!("if (IS_STAGE({stage})) put<{kind}>({word}, {index}, {value});\n")
+            }
+            5 if self.stage == 1 => {
+                let [operation, kind] = self.atomic;
+                let cells =
+                    if self.random.bool() { "tally".into() } else { format!("out + {} * ITEMS", VARIABLES + 1) };
+                let (index, value) = (self.expression("u32", 0), self.expression(kind, 1));
+                format!("if (IS_STAGE(1)) ATOMIC({operation}, ({kind} *)({cells}) + {index} % ITEMS, {value});\n")
+            }
             _ => {
                 let variable = self.random.usize(..VARIABLES);
-                format!("v{variable} = {};\n", self.expression(self.variables[variable], 3))
+                format!("v{variable} = {};\n", self.expression(self.variables[variable], 2))
             }
         };
         (0..count).map(statement).collect()
@@ -103,16 +134,20 @@ impl Generator {
     /// A function of the inputs and a work-item's number. Some of its variables start out uniform.
     fn function(&mut self, index: usize) -> String {
         self.variables = std::array::from_fn(|_| self.pick(&TYPES));
-        let mut text = format!("FN void f{index}(const u64 *__restrict in, u64 *__restrict out, u32 t) {{\n");
+        self.atomic = [self.pick(&["add", "sub", "or", "xor", "min", "max"]), self.pick(&["u32", "i32", "u64", "i64"])];
+        let mut text = format!("FN void body{index}(PARAMETERS) {{\n");
         for (variable, kind) in self.variables.into_iter().enumerate() {
             let (stride, offset) = (self.pick(&["0", "1", "3"]), self.random.usize(..ITEMS));
-            text += &format!("{kind} v{variable} = from_bits<{kind}>(in[(t * {stride} + {offset}) % {ITEMS}]);\n");
+            text += &format!("{kind} v{variable} = from_bits<{kind}>(in[(t * {stride} + {offset}) % ITEMS]);\n");
         }
-        text += &self.statements(7, 2, false);
-        text.extend(
-            (0..VARIABLES).map(|variable| format!("out[t * {VARIABLES} + {variable}] = to_bits(v{variable});\n")),
-        );
-        text + "}\n"
+        text += "if (IS_STAGE(0)) shared[t] = in[t], tally[t] = 0;\n";
+        for stage in 0..2 {
+            self.stage = stage;
+            text += &self.statements(2 + stage as usize, 2, false);
+            text += &format!("END_STAGE({stage});\n");
+        }
+        text.extend((0..VARIABLES).map(|variable| format!("out[{variable} * ITEMS + t] = to_bits(v{variable});\n")));
+        text + &format!("out[{} * ITEMS + t] = tally[t];\n}}\n", VARIABLES + 2)
     }
 
     fn input(&mut self) -> u64 {
@@ -127,11 +162,17 @@ impl Generator {
 }
 
 fn on_host(llvm: Llvm, flags: &[&str], functions: &str, inputs: &[u64]) -> Vec<u64> {
-    let calls: String = (0..KERNELS).map(|index| format!("f{index}(in, out[{index}], t);")).collect();
+    let names: String = (0..KERNELS).map(|index| format!("body{index},")).collect();
     let inputs: String = inputs.iter().map(|input| format!("{input}ul,")).collect();
     let source = format!(
-        "{functions} extern \"C\" long write(int, const void *, u64); u64 in[] = {{{inputs}}}, out[{KERNELS}][{ITEMS} * {VARIABLES}];\n\
-         int main() {{ for (u32 t = 0; t < {ITEMS}; t++) {{ {calls} }} return write(1, out, sizeof out) != sizeof out; }}"
+        "{functions} extern \"C\" long write(int, const void *, u64);
+         void (*kernels[])(PARAMETERS) = {{{names}}};
+         u64 in[] = {{{inputs}}}, out[{KERNELS}][{RESULTS} * ITEMS], shared[ITEMS], tally[ITEMS];
+         int main() {{
+             for (u32 k = 0; k < {KERNELS}; k++) for (u32 stage = 0; stage < 3; stage++) for (u32 t = 0; t < ITEMS; t++)
+                 kernels[k](in, out[k], shared, tally, t, stage);
+             return write(1, out, sizeof out) != sizeof out;
+         }}"
     );
     let directory = tempfile::tempdir().unwrap();
     let program = directory.path().join("kernels");
@@ -153,21 +194,18 @@ fn on_host(llvm: Llvm, flags: &[&str], functions: &str, inputs: &[u64]) -> Vec<u
 
 /// Describes each kernel of a batch that faults or disagrees with the host.
 fn run_batch(llvm: Llvm, batch: u64) -> Vec<String> {
-    let mut generator = Generator { random: Rng::with_seed(batch), variables: [""; VARIABLES] };
+    let mut generator =
+        Generator { random: Rng::with_seed(batch), variables: [""; VARIABLES], stage: 0, atomic: [""; 2] };
     let functions: Vec<String> = (0..KERNELS).map(|index| generator.function(index)).collect();
     let inputs: Vec<u64> = (0..ITEMS).map(|_| generator.input()).collect();
-    let (flags, mut source) = (["-fwrapv", "-w"], include_str!("fuzz.h").to_owned() + &functions.concat());
+    let flags = ["-fwrapv", "-fno-strict-aliasing", "-w"];
+    let mut source = format!("#define ITEMS {ITEMS}\n{}{}", include_str!("fuzz.h"), functions.concat());
     let expected = on_host(llvm, &flags, &source, &inputs);
-    source.extend((0..KERNELS).map(|index| {
-        format!(
-            "extern \"C\" __attribute__((global, amdgpu_flat_work_group_size(1, 64))) void k{index}(const u64 *__restrict in, u64 *__restrict out) \
-             {{ f{index}(in, out, __builtin_amdgcn_workitem_id_x()); }}\n"
-        )
-    }));
+    source.extend((0..KERNELS).map(|index| format!("KERNEL(k{index}, body{index})\n")));
     let mut failures = Vec::new();
-    for target in TARGETS {
+    for target in GENERATIONS.map(|targets| targets[batch as usize % targets.len()]) {
         let machine = Machine::compile(llvm, target, &flags, &source);
-        for (index, expected) in expected.chunks(ITEMS * VARIABLES).enumerate() {
+        for (index, expected) in expected.chunks(ITEMS * RESULTS).enumerate() {
             let results = machine.zeros::<u64>(expected.len());
             let outcome = machine.try_run(
                 &format!("k{index}"),
@@ -182,7 +220,7 @@ fn run_batch(llvm: Llvm, batch: u64) -> Vec<String> {
                 .enumerate()
                 .find(|(_, (found, expected))| found != *expected);
             let mismatch = mismatch.map(|(at, (found, expected))| {
-                format!("v{} of work-item {} is {found:#x}, not {expected:#x}", at % VARIABLES, at / VARIABLES)
+                format!("result {} of work-item {} is {found:#x}, not {expected:#x}", at / ITEMS, at % ITEMS)
             });
             if let Some(problem) = outcome.err().map(|fault| fault.to_string()).or(mismatch) {
                 let path = format!("{}/fuzz-{batch}.hip", env!("CARGO_TARGET_TMPDIR"));
@@ -197,7 +235,7 @@ fn run_batch(llvm: Llvm, batch: u64) -> Vec<String> {
 #[test]
 fn random_kernels_agree_with_the_host() {
     let Some(llvm) = Llvm::find("random C kernels") else { return };
-    let batches = std::env::var("WAVESMITH_FUZZ_BATCHES").unwrap_or("7..8".into());
+    let batches = std::env::var("WAVESMITH_FUZZ_BATCHES").unwrap_or("0..1".into());
     let (first, end) = batches.split_once("..").expect("a range such as 0..100");
     let batches = first.parse::<u64>().unwrap()..end.parse().unwrap();
     let failures = batches.flat_map(|batch| run_batch(llvm, batch)).inspect(|failure| println!("{failure}"));
