@@ -3,12 +3,15 @@
 //! A test starts with `let Some(llvm) = Llvm::find("name") else { return };`. Without the tools it says that it was
 //! skipped; with `WAVESMITH_REQUIRE_LLVM` set, as in CI, a missing tool is a failure.
 
+mod allocations;
 mod code_object;
 mod hazards;
 
 use std::io::Write;
 use std::process::Command;
 use std::sync::LazyLock;
+
+pub use allocations::WatchedAllocator;
 
 const VERSION: u32 = 22;
 const TOOLS: [&str; 7] = ["clang", "ld.lld", "llc", "llvm-mc", "llvm-mca", "llvm-objdump", "llvm-readelf"];

@@ -23,6 +23,8 @@ pub struct Kernel {
     pub files: Vec<String>,
     /// Where the code comes from, in order of offset. It may be empty.
     pub lines: Vec<LineStart>,
+    /// The offsets of the atomic instructions, in order.
+    pub atomics: Vec<u32>,
     pub arguments: Vec<Argument>,
     pub inputs: Inputs,
     /// 32 or 64; it may differ from the module's target.

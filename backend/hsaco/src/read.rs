@@ -77,6 +77,8 @@ pub struct CodeObject {
     symbols: Vec<DefinedSymbol>,
     kernels: Vec<LoadedKernel>,
     panic_sites: Vec<PanicSite>,
+    /// Where in the file the list of atomic instructions lies.
+    pub(crate) atomics: Option<Range<usize>>,
     pub(crate) debug: DebugRanges,
     pub(crate) lines: OnceLock<LineTable>,
 }
@@ -129,6 +131,7 @@ impl CodeObject {
             symbols,
             kernels,
             panic_sites,
+            atomics: find_section(&sections, bytes, crate::atomics::SECTION),
             debug,
             lines,
         };
@@ -349,14 +352,16 @@ fn read_segments(header: &Header, bytes: &[u8]) -> Result<Vec<Segment>, ReadErro
     Ok(segments)
 }
 
+/// Where a section's contents lie in the file.
+fn find_section(sections: &SectionTable<Header>, bytes: &[u8], name: &str) -> Option<Range<usize>> {
+    let (_, section) = sections.section_by_name(ENDIAN, name.as_bytes())?;
+    let (offset, length) = (section.sh_offset(ENDIAN) as usize, section.data(ENDIAN, bytes).ok()?.len());
+    Some(if length > 0 { offset..offset + length } else { 0..0 })
+}
+
 fn find_debug_sections(sections: &SectionTable<Header>, bytes: &[u8]) -> DebugRanges {
-    let find = |name: &str| {
-        let (_, section) = sections.section_by_name(ENDIAN, name.as_bytes())?;
-        let (offset, length) = (section.sh_offset(ENDIAN) as usize, section.data(ENDIAN, bytes).ok()?.len());
-        (length > 0).then(|| offset..offset + length)
-    };
-    let [lines, line_strings, strings] =
-        [".debug_line", ".debug_line_str", ".debug_str"].map(|name| find(name).unwrap_or_default());
+    let [lines, line_strings, strings] = [".debug_line", ".debug_line_str", ".debug_str"]
+        .map(|name| find_section(sections, bytes, name).unwrap_or_default());
     DebugRanges { lines, line_strings, strings }
 }
 

@@ -62,6 +62,7 @@ pub fn generate(
         fixups: finished.fixups,
         files: function.files.values().cloned().collect(),
         lines: finished.locations.into_iter().map(line_start).collect(),
+        atomics: finished.atomics,
         arguments: function.signature.arguments.clone(),
         inputs,
         wave_size: target.wave_size(),

@@ -9,7 +9,7 @@ use wavesmith_isa::{Chip, Features, Generation, Inst, Op, Target};
 use crate::lines::debug_sections;
 use crate::metadata::{Metadata, NOTE_OWNER, NOTE_TYPE, TRIPLE, to_message_pack};
 use crate::panic::{SITES_SYMBOL, site_table};
-use crate::{Contents, Descriptor, Half, Kernel, KernelMetadata, LineStart, Module, PanicRecord, Symbol};
+use crate::{Contents, Descriptor, Half, Kernel, KernelMetadata, LineStart, Module, PanicRecord, Symbol, atomics};
 
 const PAGE: usize = 4096;
 pub(crate) const ENTRY_ALIGN: usize = 256;
@@ -167,7 +167,10 @@ impl Module {
                 }
             }
             let addresses = kernels.iter().map(|&(code, _)| address(code) as u64);
-            debug_sections(&self.kernels.iter().zip(addresses).collect::<Vec<_>>())
+            let placed: Vec<_> = self.kernels.iter().zip(addresses).collect();
+            let mut unloaded = debug_sections(&placed);
+            unloaded.push(atomics::section(&placed));
+            unloaded
         };
         Ok(elf::write(self.target, layout, &note(&metadata), link))
     }
@@ -207,6 +210,8 @@ impl Module {
             kernel.lines.is_sorted_by_key(|start| start.offset) && kernel.lines.iter().all(is_sound),
             "its line table is out of order or names no file",
         )?;
+        let are_in_code = kernel.atomics.last().is_none_or(|&last| (last as usize) < kernel.code.len());
+        require(kernel.atomics.is_sorted() && are_in_code, "its atomics are out of order or outside its code")?;
         for fixup in &kernel.fixups {
             let exists = match fixup.symbol {
                 Symbol::PanicRecord => !self.panic_sites.is_empty(),

@@ -1,36 +1,13 @@
 //! Damaged files give an error or a usable object, without a panic or an allocation out of proportion.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
-
 use fastrand::Rng;
 use wavesmith_hsaco::{CodeObject, ReadError};
-use wavesmith_testkit::Llvm;
+use wavesmith_testkit::{Llvm, WatchedAllocator};
 
 use crate::{foreign, module, target};
 
-thread_local! {
-    static LARGEST_ALLOCATION: Cell<usize> = const { Cell::new(0) };
-}
-
-struct Watched;
-
-// SAFETY: every request goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Watched {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        LARGEST_ALLOCATION.set(LARGEST_ALLOCATION.get().max(layout.size()));
-        // SAFETY: the caller's promises are the same.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        // SAFETY: the pointer came from `System.alloc`.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
 #[global_allocator]
-static ALLOCATOR: Watched = Watched;
+static ALLOCATOR: WatchedAllocator = WatchedAllocator;
 
 #[test]
 fn every_truncation_is_an_error() {
@@ -76,16 +53,17 @@ fn random_damage_is_survived() {
         for round in 0..1000 * rounds {
             let mut bytes = file.clone();
             (0..rng.u8(1..5)).for_each(|_| damage(&mut rng, &mut bytes));
-            LARGEST_ALLOCATION.set(0);
-            if let Ok(object) = CodeObject::read(&bytes) {
+            let ((), largest) = ALLOCATOR.largest_in(|| {
+                let Ok(object) = CodeObject::read(&bytes) else { return };
+                assert_ne!(object.lists_as_atomic(u64::MAX - 2), Some(true));
                 accepted += 1;
                 assert!(object.listing().ends_with(".end_amdgpu_metadata\n"));
                 // A file may ask for a large zeroed image; reading it must not allocate that.
                 if object.image_size() < 1 << 20 {
                     assert_eq!(object.image(0).len(), object.image_size());
                 }
-            }
-            assert!(LARGEST_ALLOCATION.get() <= 2 << 20, "round {round} took {} bytes", LARGEST_ALLOCATION.get());
+            });
+            assert!(largest <= 2 << 20, "round {round} took {largest} bytes");
         }
         assert!((100 * rounds..900 * rounds).contains(&accepted), "{accepted} were accepted");
     }

@@ -2,10 +2,13 @@
 
 use fastrand::Rng;
 use wavesmith_isa::{DecodeError, Decoded, Encoding, Generation, Inst, Op, Target, decode};
-use wavesmith_testkit::Llvm;
+use wavesmith_testkit::{Llvm, WatchedAllocator};
 
 use crate::families;
 use crate::random::Generator;
+
+#[global_allocator]
+static ALLOCATOR: WatchedAllocator = WatchedAllocator;
 
 /// Instances of each operation in each of its encodings. `WAVESMITH_ISA_ROUNDS` asks for a longer run.
 fn rounds() -> u64 {
@@ -99,12 +102,15 @@ fn every_row_exists_on_a_tested_target() {
 fn any_bytes_decode_or_fail_cleanly() {
     let mut rng = Rng::with_seed(7);
     for target in families() {
-        let mut legal = 0;
+        // The first call builds the decoder's tables.
+        let (_, mut legal) = (decode(&[0; 4], target), 0);
         for _ in 0..10_000 * rounds() {
             // Sparse bits pass more of the decoder's checks.
             let noise = if rng.bool() { rng.u128(..) } else { rng.u128(..) & rng.u128(..) & rng.u128(..) };
             let bytes = &(noise | u128::from(rng.u32(..) & 0xfc00_0000)).to_le_bytes()[..rng.usize(3..=20).min(16)];
-            let Ok(decoded) = decode(bytes, target) else { continue };
+            let (decoded, largest) = ALLOCATOR.largest_in(|| decode(bytes, target));
+            assert!(largest <= 1024, "{bytes:x?} took {largest} bytes on {target}");
+            let Ok(decoded) = decoded else { continue };
             assert!(decoded.size <= bytes.len() && !decoded.display(target).to_string().is_empty());
             if let Some((again, encoded)) = encode(decoded.inst, decoded.second, target) {
                 assert_eq!(decode(&encoded, target), Ok(again));

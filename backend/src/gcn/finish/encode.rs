@@ -97,6 +97,7 @@ impl Encoder {
         if let (Role::Branch(to) | Role::Call(to), true) = (issue.role, is_long) {
             return self.long_jump(issue, to);
         }
+        let start = self.position();
         let last_dword = self.emit_with(&issue.inst, issue.second.as_deref())?;
         match issue.role {
             Role::Branch(to) | Role::Call(to) => {
@@ -106,6 +107,7 @@ impl Encoder {
                 let addend = offset.try_into().map_err(internal)?;
                 self.finished.fixups.push(Fixup { offset: last_dword, base: self.pc, half, symbol, addend });
             }
+            Role::Atomic => self.finished.atomics.push(start),
             Role::Plain | Role::EarlyScalarLoad | Role::BarrierInvalidate => {}
         }
         Ok(())

@@ -32,7 +32,7 @@ pub fn atomic(mut inst: Inst, ordering: Ordering, output: &mut Output) {
         }
         drain(scope, output);
     }
-    output.emit(inst);
+    output.emit_as(inst, Role::Atomic);
     if acquires(ordering) && !matches!(class, Class::VectorStore | Class::LdsStore) {
         output.steps.push(Step::Drain(Events::of(&inst)));
         invalidate(scope, Role::Plain, output);

@@ -66,6 +66,8 @@ pub struct Finished {
     pub fixups: Vec<Fixup>,
     /// The byte offsets at which the source location changes.
     pub locations: Vec<(u32, Location)>,
+    /// The byte offsets of the atomic instructions.
+    pub atomics: Vec<u32>,
     /// Whether a long branch or call clobbers the spare registers.
     pub used_spare: bool,
 }

@@ -42,6 +42,7 @@ pub enum Role {
     Plain,
     Branch(Label),
     Call(Label),
+    Atomic,
     EarlyScalarLoad,
     BarrierInvalidate,
     /// Adds half of the distance from the last `s_getpc_b64` to an offset in a symbol.

@@ -1,4 +1,8 @@
 use wavesmith_backend::ir::{Function, MAX_NESTING};
+use wavesmith_testkit::WatchedAllocator;
+
+#[global_allocator]
+static ALLOCATOR: WatchedAllocator = WatchedAllocator;
 
 const EVERY_FORM: &str = r#"kernel "a b"(out: pointer, x: pointer.read_only, s: value 12 align 4 at 20) group_size 8 4 1 wave_size 32 contract @file0:1:2 {
     file0 = "é\u{22}\u{5c}\u{a}.rs"
@@ -72,7 +76,10 @@ fn damaged_text_is_refused_or_round_trips() {
             let odd = ["", "4294967295 ", "0 ", "\"", "\\", "é", pieces[random.usize(..pieces.len())]];
             damaged[random.usize(..pieces.len())] = odd[random.usize(..odd.len() * 2).min(odd.len() - 1)];
         }
-        if let Ok(function) = damaged.concat().parse::<Function>() {
+        let damaged = damaged.concat();
+        let (parsed, largest) = ALLOCATOR.largest_in(|| damaged.parse::<Function>());
+        assert!(largest <= 16 * damaged.len(), "{largest} bytes for {damaged}");
+        if let Ok(function) = parsed {
             let text = function.to_string();
             assert_eq!(text.parse::<Function>().unwrap().to_string(), text);
             accepted += 1;
