@@ -19,6 +19,7 @@ mod memory_paths;
 mod panics;
 mod printing;
 mod programs;
+mod sanitizer;
 mod select;
 mod showcases;
 mod streams;

@@ -3,10 +3,12 @@
 //! The scalar cache is not coherent with vector stores, and the simulator takes the worst case: a scalar load always
 //! sees memory as it was when the dispatch began. For that, each page is copied before its first store.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use crate::check::order::Publications;
 use crate::check::shadow::Shadow;
 use crate::fault::{Outcome, Problem};
 use crate::memory::{self, Memory, Neighbour, Region};
@@ -15,7 +17,7 @@ pub(crate) const PAGE_BYTES: usize = 4096;
 const PAGES_PER_TABLE: usize = 512;
 /// How many buffers a worker finds without taking the lock.
 const RECENT: usize = 16;
-/// How many pages the sanitizer watches in one dispatch. Each costs it up to 36 KiB, or 132 KiB if used by the byte.
+/// How many pages the sanitizer remembers at a time. Each costs it up to 52 KiB, or 196 KiB if used by the byte.
 const WATCHED_PAGES: usize = 8192;
 
 /// What the dispatch keeps about one page of a buffer.
@@ -23,13 +25,13 @@ const WATCHED_PAGES: usize = 8192;
 struct Page {
     /// Its contents before the first store.
     original: OnceLock<Box<[AtomicU64]>>,
-    shadow: OnceLock<Option<Box<Mutex<Shadow>>>>,
+    shadow: Mutex<Option<Box<Shadow>>>,
 }
 
 /// A region during one dispatch.
 pub(crate) struct Buffer {
     pub region: Region,
-    is_writable: bool,
+    pub is_writable: bool,
     tables: Box<[OnceLock<Box<[Page]>>]>,
 }
 
@@ -54,13 +56,6 @@ impl Buffer {
         page.original.get_or_init(|| cells.iter().map(|cell| AtomicU64::new(cell.load(Ordering::Acquire))).collect());
     }
 
-    /// The sanitizer's record of the page at `offset`, unless it watches too many already.
-    pub fn shadow(&self, offset: usize, buffers: &Buffers) -> Option<&Mutex<Shadow>> {
-        let (page, cells) = self.page(offset);
-        let has_room = || buffers.watched.fetch_add(1, Ordering::Relaxed) < WATCHED_PAGES;
-        page.shadow.get_or_init(|| has_room().then(|| Box::new(Mutex::new(Shadow::new(8 * cells.len()))))).as_deref()
-    }
-
     /// Whether two offsets are in one page.
     #[inline]
     pub fn share_page(a: usize, b: usize) -> bool {
@@ -79,14 +74,61 @@ impl Buffer {
 pub(crate) struct Buffers<'a> {
     memory: &'a dyn Memory,
     touched: Mutex<BTreeMap<u64, Arc<Buffer>>>,
-    watched: AtomicUsize,
+    /// The names and values of the arguments that are pointers.
+    pointers: Vec<(&'a str, u64)>,
+    /// The pages that have a shadow, oldest first.
+    watched: Mutex<VecDeque<(Arc<Buffer>, usize)>>,
+    pub publications: Publications,
+    /// Whether the code object lists its atomic stores. If not, only a shadow can reveal one.
+    lists_atomics: bool,
 }
 
 impl<'a> Buffers<'a> {
     /// `memory`, and regions that the kernel may only read.
-    pub fn new(memory: &'a dyn Memory, read_only: Vec<Region>) -> Buffers<'a> {
+    pub fn new(
+        memory: &'a dyn Memory,
+        read_only: Vec<Region>,
+        pointers: Vec<(&'a str, u64)>,
+        lists_atomics: bool,
+    ) -> Buffers<'a> {
         let touched = read_only.into_iter().map(|region| (region.addresses().start, Buffer::new(region, false)));
-        Buffers { memory, touched: Mutex::new(touched.collect()), watched: AtomicUsize::new(0) }
+        let (watched, publications) = Default::default();
+        Buffers { memory, touched: Mutex::new(touched.collect()), pointers, watched, publications, lists_atomics }
+    }
+
+    /// Lends out the sanitizer's record of the page at `offset`. A new one may take the place of the oldest.
+    pub fn with_shadow<T>(&self, buffer: &Arc<Buffer>, offset: usize, visit: impl FnOnce(&mut Shadow) -> T) -> T {
+        let (page, cells) = buffer.page(offset);
+        let mut shadow = page.shadow.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_new = shadow.is_none();
+        let result = visit(shadow.get_or_insert_with(|| Box::new(Shadow::new(8 * cells.len()))));
+        drop(shadow);
+        if is_new {
+            self.watch(buffer, offset);
+        }
+        result
+    }
+
+    fn watch(&self, buffer: &Arc<Buffer>, offset: usize) {
+        let mut watched = self.watched.lock().unwrap_or_else(PoisonError::into_inner);
+        watched.push_back((buffer.clone(), offset));
+        if watched.len() > WATCHED_PAGES
+            && let Some((buffer, offset)) = watched.pop_front()
+        {
+            if !self.lists_atomics {
+                self.publications.include_all_groups();
+            }
+            *buffer.page(offset).0.shadow.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        }
+    }
+
+    /// A buffer in words, with the arguments that point into it.
+    #[cold]
+    pub fn describe(&self, Range { start, end }: Range<u64>, is_freed: bool) -> String {
+        let arguments = self.pointers.iter().filter(|(_, pointer)| (start..=end).contains(pointer));
+        let names: Vec<String> = arguments.map(|(name, _)| format!("`{name}`")).collect();
+        let names = if names.is_empty() { String::new() } else { format!(" ({})", names.join(", ")) };
+        format!("the {}buffer of {} bytes at {start:#x}{names}", if is_freed { "freed " } else { "" }, end - start)
     }
 
     fn find(&self, address: u64) -> Option<Arc<Buffer>> {
@@ -105,9 +147,8 @@ impl<'a> Buffers<'a> {
         let inside = self.find(address).map(|buffer| Neighbour { addresses: buffer.region.addresses(), freed: false });
         let place = match inside.or_else(|| self.memory.neighbour(address)) {
             Some(Neighbour { addresses, freed }) => {
-                let (offset, len) = (address.wrapping_sub(addresses.start) as i64, addresses.end - addresses.start);
-                let state = if freed { "freed " } else { "" };
-                format!("at offset {offset} of the {state}buffer of {len} bytes at {:#x}", addresses.start)
+                let offset = address.wrapping_sub(addresses.start) as i64;
+                format!("at offset {offset} of {}", self.describe(addresses, freed))
             }
             None => format!("at {address:#x}, which is in no buffer"),
         };
@@ -127,7 +168,7 @@ impl<'a> Finder<'a> {
     }
 
     /// The buffer that holds all `size` bytes at `address`, and their offset in it.
-    pub fn find(&mut self, address: u64, size: usize, is_store: bool, lane: usize) -> Outcome<(&Buffer, usize)> {
+    pub fn find(&mut self, address: u64, size: usize, is_store: bool, lane: usize) -> Outcome<(&Arc<Buffer>, usize)> {
         let known = self.recent.iter().position(|buffer| buffer.region.addresses().contains(&address));
         let stray = || self.buffers.out_of_bounds(address, size, is_store, lane);
         let index = match known {

@@ -82,6 +82,14 @@ impl Descriptor {
         }
     }
 
+    /// Whether all waves of a group run on one compute unit, and so use one vector cache.
+    pub fn keeps_group_together(&self, chip: &Chip) -> bool {
+        match chip.generation {
+            Generation::Gfx9 => chip.cdna < 2 || self.field(44, 16, 1) == 0,
+            _ => self.rsrc1(29, 1) == 0,
+        }
+    }
+
     fn user_registers(&self) -> impl Iterator<Item = (User, usize)> {
         (0..).zip(USER_REGISTERS).filter(|&(bit, _)| self.field(56, bit, 1) == 1).map(|(_, entry)| entry)
     }
@@ -89,6 +97,11 @@ impl Descriptor {
     /// The first word and the number of words of the arguments that start in registers.
     fn preloaded(&self) -> (usize, usize) {
         (self.field(56, 23, 9), self.field(56, 16, 7))
+    }
+
+    /// The bytes at the entry that load arguments for firmware that cannot, and that other firmware skips.
+    pub fn skipped_prologue(&self) -> u64 {
+        if self.preloaded().1 == 0 { 0 } else { 256 }
     }
 
     pub fn validate(&self, chip: &Chip) -> Outcome {

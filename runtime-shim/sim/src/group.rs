@@ -27,8 +27,7 @@ impl<'a> Worker<'a> {
     /// Runs the group at `position` in the grid to its end, or until `is_abandoned`.
     pub fn run(&mut self, position: u64, is_abandoned: &dyn Fn() -> bool) -> Result<(), Fault> {
         let group = work_item(position as usize, self.launch.groups);
-        self.workspace.shadow.clear();
-        self.workspace.shared.copy_from_slice(&self.launch.unwritten_shared);
+        self.workspace.start_group(self.launch);
         self.waves.iter_mut().enumerate().for_each(|(index, wave)| wave.start(group, position, index));
         let mut budget = self.launch.options.step_limit;
         while self.waves.iter().any(|wave| wave.state != State::Ended) && !is_abandoned() {
@@ -68,12 +67,11 @@ impl<'a> Worker<'a> {
         if barriers.len() > 1 || self.waves.iter().any(|wave| wave.barriers.0 < first.barriers.0) {
             self.check_skipped(&barriers, arrivals, group)?;
         }
-        let follows_groups = self.waves.iter().any(|wave| wave.actor.follows_groups);
         let last_arrival = self.waves.iter().filter(|wave| may_leave(wave)).map(|wave| wave.clock.elapsed()).max();
         for wave in &mut self.waves {
             if may_leave(wave) {
                 wave.clock.stall_until(last_arrival.unwrap_or(0));
-                wave.leave_barrier(follows_groups);
+                wave.leave_barrier(&self.workspace);
             } else if wave.state == State::Ended {
                 wave.last_access = None;
             }

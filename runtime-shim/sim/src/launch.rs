@@ -30,6 +30,8 @@ pub(crate) struct Launch<'a> {
     pub groups: [u32; 3],
     pub group_size: [u32; 3],
     pub buffers: Buffers<'a>,
+    /// See [`Program::is_exact`].
+    pub is_exact: bool,
     /// A wave's registers before it has its ids.
     pub registers: Registers,
     pub mode: FloatMode,
@@ -53,6 +55,7 @@ impl<'a> Launch<'a> {
         let mut registers = Registers::unwritten(program.register_end(), program.chip.lanes);
         program.descriptor.start_dispatch(&mut registers, PACKET_ADDRESS, ARGUMENTS_ADDRESS, &arguments);
         let read_only = vec![Region::holding(PACKET_ADDRESS, &packet), Region::holding(ARGUMENTS_ADDRESS, &arguments)];
+        let is_exact = program.is_exact();
         Ok(Launch {
             kernel: dispatch.kernel,
             program,
@@ -60,7 +63,8 @@ impl<'a> Launch<'a> {
             base: module.base(),
             groups: dispatch.groups,
             group_size: dispatch.group_size,
-            buffers: Buffers::new(memory, read_only),
+            buffers: Buffers::new(memory, read_only, pointers(&kernel.metadata, &arguments), is_exact),
+            is_exact,
             registers,
             mode: program.descriptor.float_mode(&program.chip, options.approximation),
             unwritten_shared: (0..shared_bytes as usize).map(|offset| garbage(offset) as u8).collect(),
@@ -117,6 +121,13 @@ fn argument_segment(kernel: &KernelMetadata, dispatch: &Dispatch) -> Outcome<Vec
         }
     }
     Ok(segment)
+}
+
+/// The name and value of each argument that is a pointer and has a name.
+fn pointers<'a>(kernel: &'a KernelMetadata, segment: &[u8]) -> Vec<(&'a str, u64)> {
+    let pointers = kernel.args.iter().filter(|argument| argument.value_kind == "global_buffer");
+    let value = |offset: u32| Some(u64::from_le_bytes(*segment.get(offset as usize..)?.first_chunk()?));
+    pointers.filter_map(|argument| Some((argument.name.as_deref()?, value(argument.offset)?))).collect()
 }
 
 /// The hidden argument `name`. Offsets, remainders and the runtime's buffers are all zero.

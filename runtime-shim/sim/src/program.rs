@@ -33,6 +33,7 @@ impl Program {
         let segment = object.segments().iter().find(|segment| segment.addresses.contains(&entry));
         let start = segment.map_or(entry, |segment| segment.addresses.start.next_multiple_of(4));
         let steps = (0..object.contents(start, u64::MAX).len() / 4).map(|_| OnceLock::new()).collect();
+        let entry = entry + descriptor.skipped_prologue();
         Ok(Program { chip, descriptor, entry, object, start, steps, orders: Mutex::default() })
     }
 
@@ -67,7 +68,12 @@ impl Program {
     #[cold]
     fn prepare(&self, address: u64) -> Outcome<Box<Step>> {
         let decoded = self.decode(address).map_err(|error| problem!(IllegalInstruction, "{error}"))?;
-        prepare(&decoded, address, &self.chip, &self.descriptor).map(Box::new)
+        prepare(&decoded, address, &self.chip, &self.descriptor, self.object.lists_as_atomic(address)).map(Box::new)
+    }
+
+    /// Whether the code object is one of ours, which lists its atomic loads and stores and never reads padding.
+    pub fn is_exact(&self) -> bool {
+        self.object.lists_as_atomic(self.entry).is_some()
     }
 
     fn bytes_at(&self, address: u64) -> &[u8] {

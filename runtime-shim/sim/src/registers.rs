@@ -101,12 +101,13 @@ impl Bits {
     }
 }
 
+/// Aligned so that none of the host's vector accesses spans two cache lines.
 #[derive(Clone, Copy)]
-#[repr(C, align(16))]
+#[repr(C, align(32))]
 pub(crate) struct Vector {
+    pub lanes: Row,
     /// The lanes that depend on an unwritten register.
     pub undefined: u64,
-    pub lanes: Row,
 }
 
 const SCALARS: usize = Register::V0.0 as usize;
@@ -213,7 +214,7 @@ impl Registers {
     }
 
     /// Writes the lanes in `mask`.
-    #[inline]
+    #[inline(always)]
     pub fn set_vector(&mut self, register: Register, mask: u64, values: &Row, undefined: u64) {
         let vector = &mut self.vectors[register.row()];
         vector.undefined = vector.undefined & !mask | undefined & mask;

@@ -4,8 +4,9 @@ use smallvec::SmallVec;
 
 use crate::check::forwarding::Uses;
 use crate::check::wait_states::Spacing;
-use crate::check::waits::{Limits, Queue};
+use crate::check::waits::{Digest, Drain, Limits, Queue};
 use crate::execute::access::Access;
+use crate::execute::direct::Direct;
 use crate::execute::image::Fetch;
 use crate::execute::lanes::LaneOp;
 use crate::execute::scalar::ScalarOp;
@@ -21,12 +22,16 @@ pub(crate) struct Step {
     /// The address of the instruction after it.
     pub next: u64,
     pub action: Action,
+    pub direct: Option<Direct>,
     pub unit: Unit,
     /// Every register that it reads, apart from the exec mask of a vector instruction.
     pub reads: RegisterList,
     pub writes: RegisterList,
+    /// Of those two lists.
+    pub digest: Digest,
     /// The counter that it raises until it completes.
     pub queue: Option<Queue>,
+    pub drain: Option<&'static Drain>,
     pub traits: Traits,
     pub spacing: Spacing,
     pub uses: Uses,
@@ -85,6 +90,11 @@ pub(crate) enum Action {
     Barrier {
         signals: bool,
         waits: bool,
+    },
+    /// Of the cache that may hide the writes of other waves, of that which may hide those of other groups, or of both.
+    Invalidate {
+        for_group: bool,
+        for_device: bool,
     },
     SetSubnormals(u8),
     /// Starts to displace the vector operands in the mask `operands`, or stops.

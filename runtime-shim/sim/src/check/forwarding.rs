@@ -26,11 +26,15 @@ pub(crate) struct Uses {
     writes: ScalarSet,
     sources: Vec<Span>,
     results: Vec<Span>,
+    /// Whether its read of VCC counts as a wait for scalar writes too. Where a path with a vector write of VCC joins
+    /// one with a scalar write, LLVM takes it for both, so another compiler's code is excused.
+    settles_vcc: bool,
 }
 
 impl Uses {
-    pub fn new(step: &Step, sources: Vec<Span>, results: Vec<Span>) -> Uses {
-        Uses { reads: set_of(&step.reads), writes: set_of(&step.writes), sources, results }
+    pub fn new(step: &Step, sources: Vec<Span>, results: Vec<Span>, is_foreign: bool) -> Uses {
+        let (reads, writes) = (set_of(&step.reads), set_of(&step.writes));
+        Uses { reads, writes, sources, results, settles_vcc: is_foreign && reads & VCC != 0 }
     }
 
     fn overwrites(&self, span: &Span) -> bool {
@@ -179,6 +183,9 @@ impl<'a> Forwarding<'a> {
                     // A scalar read waits for the vector writes of its kind.
                     for kind in [VCC, !VCC].into_iter().filter(|kind| reads & kind != 0) {
                         self.stale_from_vector &= !kind;
+                    }
+                    if step.uses.settles_vcc {
+                        self.stale_from_scalar &= !VCC;
                     }
                 }
                 stale_read(reads & self.stale_from_scalar, "SgprRewrite")?;

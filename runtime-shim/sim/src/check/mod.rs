@@ -2,6 +2,7 @@
 
 pub(crate) mod clause;
 pub(crate) mod forwarding;
+pub(crate) mod order;
 pub(crate) mod sanitizer;
 pub(crate) mod shadow;
 pub(crate) mod wait_states;

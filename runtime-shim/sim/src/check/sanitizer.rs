@@ -1,32 +1,29 @@
 //! Races between waves and between groups, and reads of shared memory that nothing has written.
-//!
-//! Barriers order the waves of a group. A wave that has read an atomic may have synchronised with any other, so nothing
-//! that it does afterwards is reported.
 
-use std::sync::PoisonError;
+use std::ops::Range;
+use std::sync::Arc;
 
-use super::shadow::{Actor, Finding, Shadow};
-use crate::buffers::{Finder, PAGE_BYTES};
+use super::order::Gap;
+use super::shadow::{Finding, Shadow, Visit};
+use crate::buffers::{Buffer, Finder, PAGE_BYTES};
 use crate::descriptor::work_item;
-use crate::execute::access::{Access, Addresses, Direction, Space};
+use crate::execute::access::{Access, Addresses, Direction};
 use crate::execute::atomic::AtomicOp;
 use crate::fault::{Outcome, Problem};
 use crate::launch::Launch;
 use crate::memory;
 use crate::registers::{Lanes, Register, Registers};
 
-/// One instruction's access, before it takes effect.
+/// One vector instruction's access, before it takes effect.
 pub(crate) struct Inspection<'a> {
     pub launch: &'a Launch<'a>,
     pub access: &'a Access,
     pub addresses: &'a Addresses,
     pub registers: &'a Registers,
-    /// Its stamp names the wave's first work-item.
-    pub actor: Actor,
 }
 
 impl Inspection<'_> {
-    pub fn in_shared(&self, shadow: &mut Shadow) -> Outcome {
+    pub fn in_shared(&self, visit: &mut Visit, shadow: &mut Shadow) -> Outcome {
         let (access, unwritten) = (self.access, &self.launch.unwritten_shared);
         let original = |bytes: &mut [u8]| bytes[..unwritten.len()].copy_from_slice(unwritten);
         let reads = !matches!(access.direction, Direction::Store { .. } | Direction::Atomic { op: AtomicOp::Swap, .. });
@@ -38,11 +35,13 @@ impl Inspection<'_> {
                     // The access itself reports this.
                     return Ok(());
                 }
-                let result = match reads && shadow.has_unwritten_word(at, access.bytes) {
+                let result = match reads && shadow.is_unwritten(at, access.bytes, visit.is_exact) {
                     true => Err(Finding::Unwritten),
-                    false => self.record(shadow, at, lane, data, 0..access.bytes, &original),
+                    false => self.record(visit, shadow, (at, lane, 0..access.bytes), data, &original),
                 };
-                result.map_err(|finding| self.report(finding, lane, format!("offset {at} of shared memory")))?;
+                result.map_err(|finding| {
+                    report(self.launch, finding, access.writes(), lane, format!("offset {at} of shared memory"))
+                })?;
             }
         }
         Ok(())
@@ -60,110 +59,115 @@ impl Inspection<'_> {
         lanes
     }
 
-    pub fn in_global(&self, finder: &mut Finder) -> Outcome {
+    pub fn in_global(&self, visit: &mut Visit, finder: &mut Finder) -> Outcome {
         let (access, (offset, data)) = (self.access, self.access.parts[0]);
         let address = |lane: usize| self.addresses[lane].wrapping_add_signed(offset);
         let mut lanes =
             Lanes(self.registers.exec()).filter(|&lane| !self.launch.panic_record.contains(&address(lane))).peekable();
         while let Some(&first) = lanes.peek() {
             let (buffer, start) = finder.find(address(first), access.bytes, access.writes(), first)?;
-            let (page, cells) = (start / PAGE_BYTES * PAGE_BYTES, buffer.region.cells());
-            let in_page = |lane: usize| {
-                buffer
-                    .region
-                    .offset_of(address(lane), access.bytes as u64)
-                    .filter(|at| at / PAGE_BYTES * PAGE_BYTES == page)
-            };
-            let neighbours = std::iter::from_fn(|| lanes.next_if(|&lane| in_page(lane).is_some()))
-                .fold(0, |mask, lane| mask | 1 << lane);
-            // An access may reach into the next page.
-            for page in [page, page + PAGE_BYTES] {
-                let parts = Lanes(neighbours).filter_map(|lane| {
-                    let at = (address(lane) - buffer.region.addresses().start) as usize;
-                    let bytes = page.saturating_sub(at)..(page + PAGE_BYTES - at).min(access.bytes);
-                    (!bytes.is_empty()).then_some((lane, at, bytes))
-                });
-                let mut parts = parts.peekable();
-                let Some(shadow) = parts.peek().and_then(|_| buffer.shadow(page, &self.launch.buffers)) else {
-                    continue;
-                };
-                let mut shadow = shadow.lock().unwrap_or_else(PoisonError::into_inner);
-                for (lane, at, bytes) in parts {
-                    self.record(&mut shadow, at + bytes.start - page, lane, data, bytes, &|bytes| {
-                        memory::read(cells, page, bytes)
-                    })
-                    .map_err(|finding| {
-                        let buffer = buffer.region.addresses();
-                        self.report(
-                            finding,
-                            lane,
-                            format!(
-                                "offset {at} of the buffer of {} bytes at {:#x}",
-                                buffer.end - buffer.start,
-                                buffer.start
-                            ),
-                        )
-                    })?;
-                }
-            }
+            let offset_of = |lane: usize| buffer.region.offset_of(address(lane), access.bytes as u64);
+            let is_in_page = |&lane: &usize| offset_of(lane).is_some_and(|at| Buffer::share_page(at, start));
+            let neighbours = std::iter::from_fn(|| lanes.next_if(is_in_page)).fold(0, |mask, lane| mask | 1 << lane);
+            let places = || Lanes(neighbours).filter_map(|lane| Some((lane, offset_of(lane)?)));
+            let shape = (start, access.bytes, access.writes());
+            visit_pages(self.launch, buffer, shape, places, |shadow, page, piece| {
+                self.record(visit, shadow, piece, data, &|bytes| memory::read(buffer.region.cells(), page, bytes))
+            })?;
         }
         Ok(())
     }
 
-    /// Records, at `at` in `shadow`, the part `bytes` of one lane's access.
     #[inline]
     fn record(
         &self,
+        visit: &mut Visit,
         shadow: &mut Shadow,
-        at: usize,
-        lane: usize,
+        (at, lane, bytes): Piece,
         data: Register,
-        bytes: std::ops::Range<usize>,
         original: &dyn Fn(&mut [u8]),
     ) -> Result<(), Finding> {
-        let mut actor = self.actor;
-        actor.stamp.item += lane as u16;
+        visit.stamp.item = visit.first_item + lane as u16;
         match self.access.direction {
-            Direction::Load { .. } if !self.access.is_coherent => shadow.read(at, bytes.len(), &actor),
-            Direction::Store { shift } if !self.access.is_coherent => {
+            Direction::Load { .. } if !self.access.is_atomic => shadow.read(at, bytes.len(), visit),
+            Direction::Store { shift } if !self.access.is_atomic => {
                 let mut value = [[0; 4]; 4];
                 for (word, bytes) in value[..self.access.bytes.div_ceil(4)].iter_mut().enumerate() {
                     *bytes = (self.registers.vector(data.plus(word)).lanes[lane] >> shift).to_le_bytes();
                 }
-                shadow.write(at, &value.as_flattened()[bytes], &actor, original)
+                shadow.write(at, &value.as_flattened()[bytes], visit, original)
             }
             _ => {
-                shadow.mark_atomic(at, bytes.len(), &actor, original);
+                shadow.mark_atomic(at, bytes.len(), visit, original);
                 Ok(())
             }
         }
     }
-
-    #[cold]
-    fn report(&self, finding: Finding, lane: usize, place: String) -> Box<Problem> {
-        let (theirs, other) = match finding {
-            Finding::Unwritten => return problem!(Uninitialised in lane, "a read of uninitialised memory at {place}"),
-            Finding::RaceWithRead(other) => ("read", other),
-            Finding::RaceWithWrite(other) => ("write", other),
-        };
-        let ours = if self.access.writes() { "write" } else { "read" };
-        let (item, group) = (
-            work_item(other.item.into(), self.launch.group_size),
-            work_item(other.group as usize - 1, self.launch.groups),
-        );
-        let line = self.launch.program.line_at(other.address.into()).unwrap_or(format!("{:#x}", other.address));
-        let other = format!("{line} by work-item {item:?} of group {group:?}");
-        problem!(Race in lane, "race: a {ours} of {place} is not ordered with the {theirs} at {other}")
-    }
 }
 
-/// Notes what an access may have synchronised its wave with.
-pub(crate) fn note_synchronisation(actor: &mut Actor, access: &Access) {
-    let reads_atomic = match access.direction {
-        Direction::Load { .. } => access.is_coherent,
-        Direction::Store { .. } => false,
-        Direction::Atomic { returns, .. } => returns.is_some(),
+/// A scalar load of `size` bytes at `offset`.
+pub(crate) fn inspect_scalar_load(
+    launch: &Launch,
+    visit: &mut Visit,
+    buffer: &Arc<Buffer>,
+    offset: usize,
+    size: usize,
+) -> Outcome {
+    let places = || std::iter::once((0, offset));
+    visit_pages(launch, buffer, (offset, size, false), places, |shadow, _, (at, _, bytes)| {
+        shadow.read(at, bytes.len(), visit)
+    })
+}
+
+/// The part of a lane's access that lies in one shadow: its offset there, the lane, and which bytes of the access.
+type Piece = (usize, usize, Range<usize>);
+
+/// Has `record` take each piece of the accesses of `size` bytes at `places`, which are lanes and their offsets in
+/// `buffer`. They begin in the page of `start`, and may reach into the next.
+fn visit_pages<Places: Iterator<Item = (usize, usize)>>(
+    launch: &Launch,
+    buffer: &Arc<Buffer>,
+    (start, size, writes): (usize, usize, bool),
+    places: impl Fn() -> Places,
+    mut record: impl FnMut(&mut Shadow, usize, Piece) -> Result<(), Finding>,
+) -> Outcome {
+    let mut page = start / PAGE_BYTES * PAGE_BYTES;
+    let mut is_reached = buffer.is_writable;
+    while std::mem::take(&mut is_reached) {
+        launch.buffers.with_shadow(buffer, page, |shadow| {
+            places().try_for_each(|(lane, at)| {
+                let bytes = page.saturating_sub(at)..(page + PAGE_BYTES - at).min(size);
+                is_reached |= bytes.end < size;
+                if bytes.is_empty() {
+                    return Ok(());
+                }
+                record(shadow, page, (at + bytes.start - page, lane, bytes)).map_err(|finding| {
+                    let place = format!("offset {at} of {}", launch.buffers.describe(buffer.region.addresses(), false));
+                    report(launch, finding, writes, lane, place)
+                })
+            })
+        })?;
+        page += PAGE_BYTES;
+    }
+    Ok(())
+}
+
+#[cold]
+fn report(launch: &Launch, finding: Finding, writes: bool, lane: usize, place: String) -> Box<Problem> {
+    let (theirs, other, gap) = match finding {
+        Finding::Unwritten => return problem!(Uninitialised in lane, "a read of uninitialised memory at {place}"),
+        Finding::RaceWithRead(other, gap) => ("read", other, gap),
+        Finding::RaceWithWrite(other, gap) => ("write", other, gap),
     };
-    actor.follows_waves |= reads_atomic;
-    actor.follows_groups |= reads_atomic && access.space != Space::Shared;
+    let ours = if writes { "write" } else { "read" };
+    let item = work_item(other.item.into(), launch.group_size);
+    let group = work_item(other.event.group as usize - 1, launch.groups);
+    let line = launch.program.line_at(other.address.into()).unwrap_or(format!("{:#x}", other.address));
+    let reason = match gap {
+        Gap::Unordered => "",
+        Gap::NotAwaited => " (the barrier or atomic after that is no release: its wave did not wait)",
+        Gap::NotInvalidated => " (the barrier or atomic before this is no acquire: the cache was not invalidated)",
+    };
+    let other = format!("{line} by work-item {item:?} of group {group:?}");
+    problem!(Race in lane, "race: a {ours} of {place} is not ordered with the {theirs} at {other}{reason}")
 }

@@ -1,18 +1,23 @@
 //! The last reader and writer of each byte of some memory, for finding races.
 
+use super::order::{Actor, Event, Gap, Publications, Stream};
+
 /// One access by one work-item.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Stamp {
-    /// The group's position in the grid, from 1. In the stamp of no access it is 0.
-    pub group: u32,
-    /// The barriers that its wave had arrived at.
-    pub barriers: u32,
+    pub event: Event,
     /// The instruction's address.
     pub address: u32,
     /// The work-item's position in its group.
     pub item: u16,
-    pub wave: u8,
+    stream: Stream,
     kind: Kind,
+}
+
+impl Stamp {
+    pub fn new(event: Event, stream: Stream, address: u32, item: u16) -> Stamp {
+        Stamp { event, address, item, stream, kind: Kind::Plain }
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -24,32 +29,34 @@ enum Kind {
     Atomic,
 }
 
-/// Who accesses memory, and which earlier accesses are known to come before.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Actor {
+/// One instruction's access, and what it has come across.
+pub(crate) struct Visit<'a> {
+    pub actor: &'a Actor,
+    pub publications: &'a Publications,
     pub stamp: Stamp,
-    /// The barriers that its wave has left.
-    pub barriers_left: u32,
-    /// Whether an atomic may have ordered it after other waves of its group, and after other groups.
-    pub follows_waves: bool,
-    pub follows_groups: bool,
+    /// The position in its group of the work-item in lane 0.
+    pub first_item: u16,
+    /// Whether it is a load that the vector cache may serve.
+    pub is_cached: bool,
+    /// Whether the code object lists its atomic loads and stores, and reads no bytes but the program's.
+    pub is_exact: bool,
+    /// Whether, as a plain access, it met bytes that an atomic has used.
+    pub met_atomic: bool,
+    /// Whether, as an atomic, it met a plain write by another wave of its group.
+    pub met_plain_write: bool,
 }
 
-impl Actor {
+impl Visit<'_> {
     #[inline]
-    fn is_unordered_with(&self, earlier: &Stamp) -> bool {
-        if earlier.group == self.stamp.group {
-            earlier.wave != self.stamp.wave && earlier.barriers >= self.barriers_left && !self.follows_waves
-        } else {
-            earlier.group != 0 && !self.follows_groups
-        }
+    fn follows(&self, earlier: &Stamp) -> Result<(), Gap> {
+        self.actor.follows(earlier.event, earlier.stream, self.is_cached, self.publications)
     }
 }
 
 pub(crate) enum Finding {
     Unwritten,
-    RaceWithRead(Stamp),
-    RaceWithWrite(Stamp),
+    RaceWithRead(Stamp, Gap),
+    RaceWithWrite(Stamp, Gap),
 }
 
 /// The stamps are kept by the word until the first access to part of one.
@@ -59,6 +66,8 @@ pub(crate) struct Shadow {
     shift: u32,
     /// Each is empty until it is needed.
     readers: Vec<Stamp>,
+    /// The last reader that is not ordered after the one in `readers`. If either goes on to write, it meets the other.
+    other_readers: Vec<Stamp>,
     writers: Vec<Stamp>,
     /// What the writers wrote. Memory itself may lag behind, since another thread's store follows its stamp.
     values: Vec<u8>,
@@ -66,12 +75,20 @@ pub(crate) struct Shadow {
 
 impl Shadow {
     pub fn new(len: usize) -> Shadow {
-        Shadow { len: len.next_multiple_of(4), shift: 2, readers: Vec::new(), writers: Vec::new(), values: Vec::new() }
+        Shadow {
+            len: len.next_multiple_of(4),
+            shift: 2,
+            readers: Vec::new(),
+            other_readers: Vec::new(),
+            writers: Vec::new(),
+            values: Vec::new(),
+        }
     }
 
     pub fn clear(&mut self) {
         self.shift = 2;
         self.readers.clear();
+        self.other_readers.clear();
         self.writers.clear();
     }
 
@@ -87,34 +104,43 @@ impl Shadow {
     #[cold]
     fn split_into_bytes(&mut self) {
         self.shift = 0;
-        for stamps in [&mut self.readers, &mut self.writers] {
+        for stamps in [&mut self.readers, &mut self.other_readers, &mut self.writers] {
             *stamps = stamps.iter().flat_map(|&stamp| [stamp; 4]).collect();
         }
     }
 
-    /// Whether some word of these bytes has no byte that was ever written.
-    pub fn has_unwritten_word(&mut self, offset: usize, bytes: usize) -> bool {
+    /// Whether one of these bytes was never written. Unless the read `is_exact` it may include padding, and only a
+    /// whole word counts.
+    #[inline]
+    pub fn is_unwritten(&mut self, offset: usize, bytes: usize, is_exact: bool) -> bool {
         let span = self.span(offset, bytes);
         let Some(writers) = self.writers.get(span) else { return true };
-        let is_unwritten = |writer: &Stamp| writer.group == 0;
-        writers.iter().any(is_unwritten) && writers.chunks(4 >> self.shift).any(|word| word.iter().all(is_unwritten))
+        let is_unwritten = |writer: &Stamp| writer.event.group == 0;
+        writers.iter().any(is_unwritten)
+            && (is_exact || writers.chunks(4 >> self.shift).any(|word| word.iter().all(is_unwritten)))
     }
 
     #[inline]
-    pub fn read(&mut self, offset: usize, bytes: usize, actor: &Actor) -> Result<(), Finding> {
+    pub fn read(&mut self, offset: usize, bytes: usize, visit: &mut Visit) -> Result<(), Finding> {
         let span = self.span(offset, bytes);
         for writer in self.writers.get(span.clone()).unwrap_or_default() {
-            if writer.kind == Kind::Plain && actor.is_unordered_with(writer) {
-                return Err(Finding::RaceWithWrite(*writer));
+            match writer.kind {
+                Kind::Plain => visit.follows(writer).map_err(|gap| Finding::RaceWithWrite(*writer, gap))?,
+                Kind::Silent => {}
+                Kind::Atomic => visit.met_atomic = true,
             }
         }
         if self.readers.is_empty() {
             self.readers.resize(self.len >> self.shift, Stamp::default());
         }
-        for reader in &mut self.readers[span] {
-            // Of two readers the earlier stays, so that it is found if this one goes on to write.
-            if !actor.is_unordered_with(reader) {
-                *reader = actor.stamp;
+        for (index, reader) in span.clone().zip(&mut self.readers[span]) {
+            if visit.actor.supersedes(reader.event, reader.stream) {
+                *reader = visit.stamp;
+            } else {
+                if self.other_readers.is_empty() {
+                    self.other_readers.resize(self.len >> self.shift, Stamp::default());
+                }
+                self.other_readers[index] = visit.stamp;
             }
         }
         Ok(())
@@ -133,7 +159,7 @@ impl Shadow {
         &mut self,
         offset: usize,
         value: &[u8],
-        actor: &Actor,
+        visit: &mut Visit,
         original: &dyn Fn(&mut [u8]),
     ) -> Result<(), Finding> {
         self.prepare_for_writes(original);
@@ -141,31 +167,36 @@ impl Shadow {
         for (index, new) in span.zip(value.chunks(1 << shift)) {
             let (writer, old) = (&mut self.writers[index], &mut self.values[index << shift..][..new.len()]);
             if writer.kind == Kind::Atomic {
-                continue;
-            }
-            if old.iter().eq(new) {
+                visit.met_atomic = true;
+            } else if old.iter().eq(new) {
                 // A wave that repeats its own write must not hide it.
-                let is_own = (writer.group, writer.wave, writer.barriers)
-                    == (actor.stamp.group, actor.stamp.wave, actor.stamp.barriers);
-                *writer = Stamp { kind: if is_own { writer.kind } else { Kind::Silent }, ..actor.stamp };
-                continue;
+                let kind = if visit.actor.has_kept(writer.event, writer.stream) { writer.kind } else { Kind::Silent };
+                *writer = Stamp { kind, ..visit.stamp };
+            } else {
+                visit.follows(writer).map_err(|gap| Finding::RaceWithWrite(*writer, gap))?;
+                for reader in self.readers.get(index).into_iter().chain(self.other_readers.get(index)) {
+                    visit.follows(reader).map_err(|gap| Finding::RaceWithRead(*reader, gap))?;
+                }
+                *writer = visit.stamp;
+                old.copy_from_slice(new);
             }
-            if actor.is_unordered_with(writer) {
-                return Err(Finding::RaceWithWrite(*writer));
-            }
-            if let Some(reader) = self.readers.get(index).filter(|reader| actor.is_unordered_with(reader)) {
-                return Err(Finding::RaceWithRead(*reader));
-            }
-            *writer = actor.stamp;
-            old.copy_from_slice(new);
         }
         Ok(())
     }
 
-    /// From now on these bytes cannot race: machine code does not tell an atomic load or store from a plain one.
-    pub fn mark_atomic(&mut self, offset: usize, bytes: usize, actor: &Actor, original: &dyn Fn(&mut [u8])) {
+    /// From now on these bytes cannot race.
+    pub fn mark_atomic(&mut self, offset: usize, bytes: usize, visit: &mut Visit, original: &dyn Fn(&mut [u8])) {
         self.prepare_for_writes(original);
         let span = self.span(offset, bytes);
-        self.writers[span].fill(Stamp { kind: Kind::Atomic, ..actor.stamp });
+        for writer in &mut self.writers[span] {
+            // That write may have been an atomic store, and a release.
+            if !visit.is_exact && writer.kind != Kind::Atomic && visit.follows(writer).is_err() {
+                match writer.event.group {
+                    group if group == visit.actor.group => visit.met_plain_write = true,
+                    group => visit.actor.trust_group(group, visit.publications),
+                }
+            }
+            *writer = Stamp { kind: Kind::Atomic, ..visit.stamp };
+        }
     }
 }

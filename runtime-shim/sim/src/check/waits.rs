@@ -2,6 +2,8 @@
 //!
 //! The simulator completes every access at once, but counts it as outstanding until a wait proves otherwise.
 
+use std::collections::VecDeque;
+
 use crate::fault::Outcome;
 use crate::registers::Register;
 use crate::step::Step;
@@ -19,8 +21,36 @@ pub(crate) enum Queue {
 
 pub(crate) const QUEUES: usize = 5;
 
+impl Queue {
+    pub const ALL: [Queue; QUEUES] = [Queue::Load, Queue::Store, Queue::Sample, Queue::Shared, Queue::Scalar];
+}
+
+/// An erratum by which an instruction needs some queues to be empty.
+pub(crate) struct Drain {
+    pub hazard: &'static str,
+    pub queues: &'static [Queue],
+}
+
+/// How many accesses of each queue a wave has issued, and how many of them it has waited for.
+pub(crate) struct Progress {
+    pub issued: [u32; QUEUES],
+    pub completed: [u32; QUEUES],
+}
+
 /// How many accesses of each queue a wait leaves outstanding.
 pub(crate) type Limits = [Option<u8>; QUEUES];
+
+/// A set of registers in which those 128 apart share a bit.
+pub(crate) type Digest = u128;
+
+pub(crate) fn digest(registers: &[Register]) -> Digest {
+    // Offset so that the low scalar registers share with the high vector ones.
+    let bit = |register: &Register| if register.is_vector() { register.0 - Register::V0.0 } else { !register.0 } % 128;
+    registers.iter().fold(0, |digest, register| digest | 1 << bit(register))
+}
+
+/// The outstanding loads of a queue that are told apart. No counter counts further.
+const OUTSTANDING: usize = 64;
 
 #[derive(Clone, Copy)]
 struct Pending {
@@ -34,10 +64,14 @@ struct Pending {
 pub(crate) struct Waits {
     issued: [u64; QUEUES],
     completed: [u64; QUEUES],
+    /// What earlier waves had issued.
+    inherited: [u64; QUEUES],
     /// The last load into each register.
     registers: Vec<Pending>,
-    /// Whether that load may be outstanding. It spares most instructions a look at the larger table.
-    is_suspect: Vec<bool>,
+    /// The tickets and results of each queue's outstanding loads, and all those results. They spare most instructions
+    /// a look at the table.
+    outstanding: [VecDeque<(u64, Digest)>; QUEUES],
+    suspects: Digest,
     /// Whether a load may follow another into the same register without a wait.
     loads_write_in_order: bool,
 }
@@ -48,19 +82,55 @@ impl Waits {
         Waits {
             issued: [0; QUEUES],
             completed: [0; QUEUES],
+            inherited: [0; QUEUES],
             registers: vec![idle; registers.index()],
-            is_suspect: vec![false; registers.index()],
+            outstanding: Default::default(),
+            suspects: 0,
             loads_write_in_order,
         }
     }
 
     pub fn reset(&mut self) {
-        self.completed = self.issued;
+        (self.completed, self.inherited) = (self.issued, self.issued);
+        self.forget_completed();
+    }
+
+    /// The position in `queue`, from 1, of this wave's last access.
+    pub fn ticket(&self, queue: Queue) -> u32 {
+        self.own(&self.issued, queue)
+    }
+
+    pub fn progress(&self) -> Progress {
+        let [issued, completed] =
+            [&self.issued, &self.completed].map(|all| Queue::ALL.map(|queue| self.own(all, queue)));
+        Progress { issued, completed }
+    }
+
+    fn own(&self, counts: &[u64; QUEUES], queue: Queue) -> u32 {
+        (counts[queue as usize] - self.inherited[queue as usize]).try_into().unwrap_or(u32::MAX)
+    }
+
+    fn check_drained(&self, &Drain { hazard, queues }: &Drain) -> Outcome {
+        match queues.iter().find(|&&queue| self.completed[queue as usize] < self.issued[queue as usize]) {
+            Some(queue) => Err(problem!(Hazard(hazard), "an access in the {queue:?} queue has not been waited for")),
+            None => Ok(()),
+        }
     }
 
     #[inline]
     pub fn check(&mut self, step: &Step) -> Outcome {
-        self.check_reads(&step.reads)?;
+        if step.digest & self.suspects != 0 {
+            self.check_reads(&step.reads)?;
+            self.check_writes(step)?;
+        }
+        step.drain.map_or(Ok(()), |drain| self.check_drained(drain))?;
+        if let Some(queue) = step.queue {
+            self.issue(step, queue);
+        }
+        Ok(())
+    }
+
+    fn check_writes(&self, step: &Step) -> Outcome {
         for &register in &step.writes {
             if let Some(pending) = self.pending(register) {
                 let is_ordered = match pending.queue {
@@ -77,20 +147,25 @@ impl Waits {
                 }
             }
         }
-        if let Some(queue) = step.queue {
-            self.issued[queue as usize] += 1;
-            let ticket = self.issued[queue as usize];
-            for register in &step.writes {
-                self.is_suspect[register.index()] = true;
-                self.registers[register.index()] =
-                    Pending { ticket, queue, is_sample: step.traits.is_sample, address: step.address };
-            }
-        }
         Ok(())
     }
 
-    #[inline]
-    pub fn check_reads(&mut self, reads: &[Register]) -> Outcome {
+    fn issue(&mut self, step: &Step, queue: Queue) {
+        self.issued[queue as usize] += 1;
+        let ticket = self.issued[queue as usize];
+        for register in &step.writes {
+            self.registers[register.index()] =
+                Pending { ticket, queue, is_sample: step.traits.is_sample, address: step.address };
+        }
+        let (outstanding, mut results) = (&mut self.outstanding[queue as usize], digest(&step.writes));
+        if outstanding.len() == OUTSTANDING {
+            results |= outstanding.pop_front().map_or(0, |(_, oldest)| oldest);
+        }
+        outstanding.push_back((ticket, results));
+        self.suspects |= results;
+    }
+
+    pub fn check_reads(&self, reads: &[Register]) -> Outcome {
         for &register in reads {
             if let Some(Pending { address, .. }) = self.pending(register) {
                 return Err(problem!(MissingWait, "{register} is read before the wait for its load at {address:#x}"));
@@ -99,15 +174,8 @@ impl Waits {
         Ok(())
     }
 
-    #[inline(always)]
-    fn pending(&mut self, register: Register) -> Option<Pending> {
-        let is_suspect = &mut self.is_suspect[register.index()];
-        if !*is_suspect {
-            return None;
-        }
-        let pending = self.registers[register.index()];
-        *is_suspect = pending.ticket > self.completed[pending.queue as usize];
-        is_suspect.then_some(pending)
+    fn pending(&self, register: Register) -> Option<Pending> {
+        Some(self.registers[register.index()]).filter(|pending| pending.ticket > self.completed[pending.queue as usize])
     }
 
     pub fn wait(&mut self, limits: &Limits) {
@@ -115,6 +183,15 @@ impl Waits {
             if let Some(limit) = *limit {
                 self.completed[queue] = self.completed[queue].max(self.issued[queue].saturating_sub(limit.into()));
             }
+        }
+        self.forget_completed();
+    }
+
+    fn forget_completed(&mut self) {
+        self.suspects = 0;
+        for (outstanding, completed) in self.outstanding.iter_mut().zip(self.completed) {
+            while outstanding.pop_front_if(|(ticket, _)| *ticket <= completed).is_some() {}
+            self.suspects = outstanding.iter().fold(self.suspects, |all, (_, results)| all | results);
         }
     }
 }

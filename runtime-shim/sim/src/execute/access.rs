@@ -47,8 +47,8 @@ pub(crate) struct Access {
     pub bytes: usize,
     /// One or two offsets from the address, each with its first data register.
     pub parts: Vec<(i64, Register)>,
-    /// Whether its cache bits are those of an atomic or volatile access.
-    pub is_coherent: bool,
+    /// Whether it is known to be atomic or volatile: by its operation, its cache bits, or the code object's list.
+    pub is_atomic: bool,
 }
 
 /// Each lane's address, or its offset in a buffer.
@@ -116,7 +116,7 @@ impl Access {
             let mut room = 0;
             for (at, &address) in offsets.iter_mut().zip(addresses).take(registers.lanes) {
                 *at = (address as u32).wrapping_add(offset as u32) as usize;
-                room |= len.wrapping_sub(*at + self.bytes);
+                room |= len.wrapping_sub(*at).wrapping_sub(self.bytes);
             }
             if room > isize::MAX as usize
                 && let Some(lane) = Lanes(lanes).find(|&lane| offsets[lane] + self.bytes > len)

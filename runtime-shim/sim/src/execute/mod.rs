@@ -2,6 +2,7 @@
 
 pub(crate) mod access;
 pub(crate) mod atomic;
+pub(crate) mod direct;
 pub(crate) mod image;
 pub(crate) mod lanes;
 pub(crate) mod scalar;

@@ -17,7 +17,7 @@ pub(crate) struct FloatMode {
 }
 
 impl FloatMode {
-    const KEEP_ALL: u8 = 0xf;
+    pub const KEEP_ALL: u8 = 0xf;
 
     fn flushes(self, value: Type, is_result: bool) -> bool {
         value.format().is_some() && self.subnormals >> (2 * u8::from(value != Type::F32) + u8::from(is_result)) & 1 == 0
@@ -93,6 +93,10 @@ impl Destination {
     pub fn plain(register: Register) -> Destination {
         Destination { register, field: Field::WORD, preserve: false, narrow: false, clamp: false, factor: None }
     }
+
+    pub fn is_plain(&self) -> bool {
+        self.field.bits == 32 && !self.narrow && !self.clamp && self.factor.is_none()
+    }
 }
 
 #[derive(Clone)]
@@ -112,15 +116,16 @@ pub(crate) struct VectorOp {
 /// The low and high registers of an operation that has only whole vector registers as operands, and no modifiers.
 #[derive(Clone, Copy)]
 pub(crate) struct Shortcut {
-    sources: [[Register; 2]; 3],
+    pub sources: [[Register; 2]; 3],
 }
 
 /// Room for sources that are not plain vector registers.
 pub(crate) type Staging = [[Row; 2]; 4];
 
 /// What an operation computed and has yet to write.
+#[repr(C, align(32))]
 pub(crate) struct Results {
-    outputs: Outputs,
+    pub outputs: Outputs,
     undefined: [u64; 3],
     active: u64,
 }
@@ -277,7 +282,7 @@ impl VectorOp {
     }
 }
 
-static ZEROS: Row = [0; MAX_LANES];
+pub(super) static ZEROS: Row = [0; MAX_LANES];
 
 /// Spreads a source over `stage`, and returns the undefined lanes of each word.
 fn fetch(source: &Source, value: Type, registers: &Registers, stage: &mut [Row; 2]) -> [u64; 2] {

@@ -3,7 +3,7 @@
 use wavesmith_isa::{Cache, Flags, Format, Inst, Kind, Op};
 
 use super::{first_name, first_register, operand, register, unsupported};
-use crate::check::waits::Queue;
+use crate::check::waits::{Drain, Queue};
 use crate::chip::{Chip, Generation};
 use crate::execute::access::{Access, Direction, Space};
 use crate::execute::atomic::AtomicOp;
@@ -26,6 +26,53 @@ pub(super) fn queue(inst: &Inst, chip: &Chip) -> Option<Queue> {
         Format::Global | Format::Image => Queue::Load,
         _ => return None,
     })
+}
+
+/// The queues that an instruction needs to be empty. `is_listed` is the code object's word on whether it is atomic.
+pub(super) fn drain(inst: &Inst, chip: &Chip, is_listed: Option<bool>) -> Option<&'static Drain> {
+    let is_system_store = inst.modifiers.cache.contains(Cache::SCOPE_SYS) && words_of(inst.op).contains(&"store");
+    match inst.op {
+        Op::SBarrier if chip.generation == Generation::Gfx9 && chip.cdna < 2 => {
+            Some(&Drain { hazard: "BarrierWithoutBackOff", queues: &Queue::ALL })
+        }
+        Op::BufferWbinvl1 | Op::BufferWbinvl1Vol | Op::BufferGl0Inv | Op::BufferGl1Inv => {
+            Some(&Drain { hazard: "LoadAcrossInvalidate", queues: &[Queue::Load] })
+        }
+        // An atomic store is exempt.
+        _ if is_system_store && is_listed == Some(false) => Some(&Drain {
+            hazard: "SystemScopeStore",
+            queues: &[Queue::Load, Queue::Store, Queue::Sample, Queue::Scalar],
+        }),
+        _ => None,
+    }
+}
+
+/// A listed atomic in global memory has device scope, and needs the cache bits that LLVM's memory model gives it.
+pub(super) fn check_device_scope(inst: &Inst, access: &Access, chip: &Chip) -> Outcome {
+    let needed = match (chip.generation, access.direction) {
+        _ if access.space == Space::Shared => Cache::empty(),
+        (Generation::Gfx12, _) => Cache::SCOPE_DEV,
+        (_, Direction::Load { .. } | Direction::Store { .. }) if chip.cdna >= 3 => Cache::SC1,
+        (Generation::Gfx10, Direction::Load { .. }) => Cache::GLC | Cache::DLC,
+        (_, Direction::Load { .. }) => Cache::GLC,
+        _ => Cache::empty(),
+    };
+    match inst.modifiers.cache.contains(needed) {
+        true => Ok(()),
+        false => Err(problem!(Hazard("DeviceScope"), "an atomic lacks the cache bits that reach other groups")),
+    }
+}
+
+fn cache_control(inst: &Inst) -> Action {
+    let cache = inst.modifiers.cache;
+    let (for_group, for_device) = match inst.op {
+        Op::BufferWbinvl1 | Op::BufferWbinvl1Vol => (true, true),
+        Op::BufferGl0Inv => (true, false),
+        Op::BufferGl1Inv => (false, true),
+        Op::BufferInv | Op::GlobalInv => (!cache.is_empty(), cache.intersects(Cache::SC1 | Cache::SCOPE_DEV)),
+        _ => return Action::Nothing(1),
+    };
+    Action::Invalidate { for_group, for_device }
 }
 
 fn words_of(op: Op) -> Vec<&'static str> {
@@ -63,8 +110,7 @@ fn transfer(inst: &Inst, words: &[&str], chip: &Chip) -> Option<(Direction, usiz
 pub(super) fn vector(inst: &Inst, chip: &Chip) -> Outcome<Action> {
     let words = words_of(inst.op);
     if inst.srcs.is_empty() {
-        // Cache control: the simulator's vector memory is always coherent.
-        return Ok(Action::Nothing(1));
+        return Ok(cache_control(inst));
     }
     if inst.op.format() == Format::Image {
         return Ok(Action::Fetch(Fetch {
@@ -94,7 +140,8 @@ pub(super) fn vector(inst: &Inst, chip: &Chip) -> Outcome<Action> {
     // With `slc` the bits ask for streaming instead.
     let cache = inst.modifiers.cache;
     let is_coherent = cache.intersects(Cache::GLC | Cache::SC1 | Cache::SCOPE_SYS) && !cache.contains(Cache::SLC);
-    Ok(Action::Access(Access { space, address: first_register(inst.srcs[0]), direction, bytes, parts, is_coherent }))
+    let is_atomic = is_coherent || matches!(direction, Direction::Atomic { .. });
+    Ok(Action::Access(Access { space, address: first_register(inst.srcs[0]), direction, bytes, parts, is_atomic }))
 }
 
 pub(super) fn shared(inst: &Inst, chip: &Chip) -> Outcome<Action> {
@@ -125,7 +172,7 @@ pub(super) fn shared(inst: &Inst, chip: &Chip) -> Outcome<Action> {
         direction,
         bytes,
         parts,
-        is_coherent: false,
+        is_atomic: matches!(direction, Direction::Atomic { .. }),
     }))
 }
 

@@ -13,18 +13,31 @@ use wavesmith_isa::{self as isa, Decoded, File, Flags, Format, Inst, Kind, Modif
 use self::vector::Overlap;
 use crate::check::forwarding::{Span, Uses};
 use crate::check::wait_states::Spacing;
+use crate::check::waits::digest;
 use crate::chip::{Chip, Generation};
 use crate::descriptor::Descriptor;
+use crate::execute::direct::Direct;
 use crate::fault::{Outcome, Problem};
 use crate::registers::{Operand, Register};
 use crate::step::{Action, RegisterList, Step, Traits, Unit};
 use crate::timing::rates::Cost;
 
-pub(crate) fn prepare(decoded: &Decoded, address: u64, chip: &Chip, descriptor: &Descriptor) -> Outcome<Step> {
+/// `is_listed` says whether it is among the atomic loads and stores that the code object lists, if it has such a list.
+pub(crate) fn prepare(
+    decoded: &Decoded,
+    address: u64,
+    chip: &Chip,
+    descriptor: &Descriptor,
+    is_listed: Option<bool>,
+) -> Outcome<Step> {
     let inst = &decoded.inst;
     check_errata(inst, chip, descriptor)?;
     check_legal(decoded, chip.target)?;
-    let (unit, action) = action(decoded, address, chip)?;
+    let (unit, mut action) = action(decoded, address, chip)?;
+    if let (Action::Access(access), Some(true)) = (&mut action, is_listed) {
+        access.is_atomic = true;
+        memory::check_device_scope(inst, access, chip)?;
+    }
     let (mut reads, mut writes) = (RegisterList::new(), RegisterList::new());
     let halves = || [Some(inst), decoded.second.as_ref()].into_iter().flatten();
     for half in halves() {
@@ -45,14 +58,17 @@ pub(crate) fn prepare(decoded: &Decoded, address: u64, chip: &Chip, descriptor: 
         },
     };
     let (next, queue) = (address + decoded.size as u64, memory::queue(inst, chip));
-    let (spacing, uses, cost) = Default::default();
-    let mut step = Step { address, next, action, unit, reads, writes, queue, traits, spacing, uses, cost };
+    let (drain, (spacing, uses, cost)) = (memory::drain(inst, chip, is_listed), Default::default());
+    let direct = if let Action::Vector(ops) = &action { Direct::of(ops) } else { None };
+    let digest = digest(&reads) | digest(&writes);
+    let mut step =
+        Step { address, next, action, direct, unit, reads, writes, digest, queue, drain, traits, spacing, uses, cost };
     step.cost = Cost::of(&step, name, chip);
     match chip.generation {
         Generation::Gfx9 => step.spacing = Spacing::of(&step, chip),
         _ => {
             let (sources, results): (Vec<_>, Vec<_>) = halves().map(vector_operands).unzip();
-            step.uses = Uses::new(&step, sources.concat(), results.concat());
+            step.uses = Uses::new(&step, sources.concat(), results.concat(), is_listed.is_none());
         }
     }
     Ok(step)

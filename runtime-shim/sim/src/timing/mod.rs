@@ -56,7 +56,7 @@ pub(crate) struct Clock {
     pub now: u64,
     started: u64,
     busy: [u64; STATIONS],
-    /// When each register's last ALU result may be used.
+    /// When each register's last ALU result may be used. It is empty on GFX9, where that is always at once.
     ready: Vec<u64>,
     /// When the last accesses of each queue complete, by their number.
     completions: [[u64; REMEMBERED]; QUEUES],
@@ -64,8 +64,9 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
-    pub fn new(registers: Register) -> Clock {
-        let (ready, completions) = (vec![0; registers.index()], [[0; REMEMBERED]; QUEUES]);
+    pub fn new(registers: Register, chip: &Chip) -> Clock {
+        let tracked = if chip.generation == Generation::Gfx9 { 0 } else { registers.index() };
+        let (ready, completions) = (vec![0; tracked], [[0; REMEMBERED]; QUEUES]);
         Clock { now: 0, started: 0, busy: [0; STATIONS], ready, completions, issued: [0; QUEUES] }
     }
 
@@ -91,8 +92,8 @@ impl Clock {
     #[inline]
     pub fn advance(&mut self, step: &Step, address_cycles: u64) {
         let (cost, mut start) = (&step.cost, self.now);
-        for register in &step.reads {
-            start = start.max(self.ready[register.index()]);
+        if !self.ready.is_empty() {
+            start = step.reads.iter().fold(start, |start, register| start.max(self.ready[register.index()]));
         }
         let busy = cost.busy.max(address_cycles);
         self.busy[cost.station as usize] += busy;
@@ -101,7 +102,7 @@ impl Clock {
             let (completions, issued) = (&mut self.completions[queue as usize], &mut self.issued[queue as usize]);
             completions[(*issued + 1) % REMEMBERED] = completions[*issued].max(start + cost.latency) + busy;
             *issued = (*issued + 1) % REMEMBERED;
-        } else {
+        } else if !self.ready.is_empty() {
             for register in &step.writes {
                 self.ready[register.index()] = start + cost.latency;
             }

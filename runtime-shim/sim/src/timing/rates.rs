@@ -46,6 +46,7 @@ impl Cost {
             (_, Action::Nothing(_) | Action::Wait(_) | Action::WaitForAlu(_) | Action::Barrier { .. }) => {
                 cost(Station::Scalar, 0, 0)
             }
+            (_, Action::Invalidate { .. }) => cost(Station::Scalar, 0, 0),
             (Unit::Scalar, Action::Vector(_)) => cost(Station::Scalar, slot, 4),
             (Unit::Scalar, _) => cost(Station::Scalar, slot, 2),
             (Unit::ScalarMemory, _) => cost(Station::Scalar, slot, SCALAR_LOAD_LATENCY),

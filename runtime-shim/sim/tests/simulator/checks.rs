@@ -63,6 +63,8 @@ fn instructions_and_registers() {
     check("gfx90a", &[
         // v_lshlrev_b64 v[3:4], 0, v[0:1]
         (BadRegister, "<.long 0xd28f0003, 0x00020080 /* !v_lshlrev_b64 */|v_lshlrev_b64 v[2:3], 0, v[0:1]>"),
+        // With preloaded arguments, the first 256 bytes are skipped.
+        (Trap, "<|.amdhsa_user_sgpr_kernarg_preload_length 2>; !s_trap 2; .p2align 8"),
         (BadRegister, "<|.amdhsa_next_free_vgpr 24;> !v_accvgpr_write_b32 a0, v0"),
     ]);
 }
@@ -100,6 +102,8 @@ fn wait_states() {
         (Hazard("WideStoreData"), "global_store_dwordx3 v1, v[4:6], s[2:3]; <|s_nop 0>; !v_mov_b32 v6, 0"),
         (Hazard("MoveRelativeM0"), "s_mov_b32 m0, 1; <|s_nop 0>; !s_movrels_b32 s4, s2"),
         (Hazard("StaleVccz"), "s_mov_b32 vcc_lo, 0; s_mov_b32 vcc_hi, 0; <|s_mov_b64 vcc, vcc>; !s_cbranch_vccz 0"),
+        (Hazard("BarrierWithoutBackOff"), "global_store_dword v1, v0, s[2:3]; <|s_waitcnt vmcnt(0)>; !s_barrier"),
+        (Hazard("LoadAcrossInvalidate"), "global_load_dword v2, v1, s[2:3]; <|s_waitcnt vmcnt(0)>; !buffer_wbinvl1_vol"),
         (Hazard("ClauseReplay"), "global_load_dword v2, v1, s[2:3]; <|s_nop 0>; !global_load_dword v1, v1, s[2:3]"),
     ]);
     check("gfx908", &[
@@ -145,6 +149,7 @@ fn rdna_hazards() {
         (Hazard("SgprRewrite"), "v_mov_b32 v2, s2; .rept <3|4>; ds_nop; .endr; s_mov_b32 s2, 0; !s_mov_b32 s4, s2"),
         (Hazard("SgprRewrite"), "v_mov_b32 v2, s2; v_readfirstlane_b32 s2, v0; s_wait_alu <0xff9e|0xf19f>; !v_mov_b32 v2, s2"),
         (Hazard("SgprRewrite"), "v_mov_b32 v2, vcc_lo; v_cmp_eq_u32 vcc_lo, 0, v0; s_wait_alu <0xf19f|0xff9d>; !v_cndmask_b32 v2, v0, v1, vcc_lo"),
+        (Undefined, "s_getpc_b64 s[4:5]; <|s_sext_i32_i16 s5, s5>; !s_load_b32 s6, s[4:5], 0"),
     ]);
 }
 
@@ -200,16 +205,30 @@ fn sanitizer() {
     // Both groups have their id in s15.
     const OWN_WORD: &str = "v_lshl_add_u32 v1, s15, 9, v1";
     const OTHER_WAVE: &str = "v_xor_b32 v2, 64, v0";
+    const BARRIER: &str = "s_waitcnt 0; s_barrier";
     check("gfx900", &[
-        (Uninitialised, "ds_write_b8 v0, v0; s_barrier; !ds_read_u8 v2, v0 offset:<1|0>"),
-        (Uninitialised, "v_mov_b32 v2, 0; v_mov_b32 v3, 0; <|ds_write_b32 v2, v3; s_barrier>; !ds_add_u32 v2, v3"),
-        (Race, &format!("ds_write_b8 v0, v0; s_barrier; {OTHER_WAVE}; !ds_read_u8 v3, v2; <|s_barrier>; ds_write_b8 v0, v2")),
+        (Uninitialised, &format!("ds_write_b8 v0, v0; {BARRIER}; !ds_read_u8 v2, v0 offset:<1|0>")),
+        (Uninitialised, &format!("v_mov_b32 v2, 0; v_mov_b32 v3, 0; <|ds_write_b32 v2, v3; {BARRIER}>; !ds_add_u32 v2, v3")),
+        (Race, &format!("ds_write_b8 v0, v0; {BARRIER}; {OTHER_WAVE}; !ds_read_u8 v3, v2; <|{BARRIER}>; ds_write_b8 v0, v2")),
         (Race, "v_and_b32 v2, 63, v0; !ds_write_b8 v2, <v0|v2>"),
         (Race, &format!("<|{OWN_WORD}>; v_add_u32 v2, s15, v0; !global_store_dword v1, v2, s[2:3]")),
         (Race, "v_lshl_add_u32 v2, v0, 1, s15; v_add_u32 v3, 1, v2; <!global_store_short|global_store_byte> v2, v3, s[2:3]"),
         (Race, &format!("{OWN_WORD}; v_xor_b32 v2, 256, v1; global_load_dword v3, v2, s[2:3]; s_waitcnt vmcnt(0); <|s_barrier>; \
             v_cmp_le_u32 vcc, 64, v0; s_mov_b64 exec, vcc; !global_store_dword v1, v0, s[2:3]")),
-        (Race, "v_mov_b32 v2, 0; global_atomic_add <|v3,> v2, v0, s[2:3] offset:1024 <|glc>; s_waitcnt vmcnt(0); \
-            v_add_u32 v2, s15, v0; !global_store_dword v1, v2, s[2:3]"),
+        (Race, &format!("{OWN_WORD}; s_load_dword s4, s[2:3], <0|1024>; s_waitcnt 0; v_add_u32 v2, 1, v0; \
+            v_xor_b32 v1, 512, v1; !global_store_dword v1, v2, s[2:3]")),
+        // Both waves read in their first turn, and the first then writes.
+        (Race, &format!("{OWN_WORD}; v_and_b32 v1, 0x2ff, v1; global_load_dword v3, v1, s[2:3]; s_waitcnt 0; \
+            s_mov_b32 s4, 2000; 1: s_sub_u32 s4, s4, 1; s_cmp_eq_u32 s4, 0; s_cbranch_scc0 1b; <|s_barrier>; \
+            v_cmp_gt_u32 vcc, 64, v0; s_mov_b64 exec, vcc; !global_store_dword v1, v0, s[2:3]")),
+    ]);
+    let exchange = |wait: &str, invalidate: &str| format!("{OWN_WORD}; v_xor_b32 v2, 256, v1; v_add_nc_u32 v3, 1, v0; \
+        global_store_dword v1, v3, s[2:3]; {wait}; s_barrier; {invalidate}; !global_load_dword v3, v2, s[2:3]");
+    let stores_done = "s_waitcnt_vscnt null, 0";
+    check("gfx1030", &[
+        (Race, &format!("ds_write_b8 v0, v0; <|s_waitcnt lgkmcnt(0)>; s_barrier; {OTHER_WAVE}; !ds_read_u8 v3, v2")),
+        (Race, &exchange(&format!("<|{stores_done}>"), "buffer_gl0_inv")),
+        (Race, &exchange(stores_done, "<|buffer_gl0_inv>")),
+        (Race, &exchange("<|.amdhsa_workgroup_processor_mode 0>", "")),
     ]);
 }

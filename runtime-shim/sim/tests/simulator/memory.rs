@@ -50,6 +50,21 @@ KERNEL relay(u32 *turn, u32 *sum) {
     *sum = *sum * 2 + group_x();
     __scoped_atomic_store_n(turn, group_x() + 1, __ATOMIC_RELEASE, __MEMORY_SCOPE_DEVICE);
 }
+
+// In shared memory, an atomic store is a plain instruction.
+KERNEL signal(u32 *out) {
+    __shared__ u32 flag, message;
+    if (local_x() == 0) flag = 0;
+    group_barrier();
+    if (local_x() == 0) {
+        message = 5, out[1] = 2;
+        __scoped_atomic_store_n(&flag, 1, __ATOMIC_RELEASE, __MEMORY_SCOPE_WRKGRP);
+    }
+    if (local_x() == 255) {
+        while (__scoped_atomic_fetch_add(&flag, 2, __ATOMIC_ACQUIRE, __MEMORY_SCOPE_WRKGRP) % 2 == 0) {}
+        out[0] = message + out[1];
+    }
+}
 "#;
 
 #[test]
@@ -82,6 +97,9 @@ fn dispatches_behave_as_on_a_device() {
         let (turn, sum) = (machine.zeros::<u32>(1), machine.zeros::<u32>(1));
         machine.run("relay", [9, 1], [256, 1], &arguments![turn.address, sum.address]);
         assert_eq!(machine.download(sum), [(0..9).fold(0, |sum, group| sum * 2 + group)]);
+        let out = machine.zeros::<u32>(2);
+        machine.run("signal", [1, 1], [256, 1], &arguments![out.address]);
+        assert_eq!(machine.download(out), [7, 2]);
     }
 }
 

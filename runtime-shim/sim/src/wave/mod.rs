@@ -1,23 +1,27 @@
 //! One wave, and the loop that runs its instructions.
 
+mod memory;
+
 use crate::arithmetic::MAX_LANES;
 use crate::buffers::Finder;
 use crate::check::clause::Clause;
 use crate::check::forwarding::Forwarding;
-use crate::check::sanitizer::{Inspection, note_synchronisation};
-use crate::check::shadow::{Actor, Shadow};
+use crate::check::order::{Actor, Carrier, Horizon};
+use crate::check::shadow::Shadow;
 use crate::check::wait_states::WaitStates;
 use crate::check::waits::Waits;
 use crate::chip::Generation;
-use crate::execute::access::{Access, Space};
-use crate::execute::vector::{Field, FloatMode, Results, Staging, VectorOp};
+use crate::execute::vector::{FloatMode, Results, Staging, VectorOp};
 use crate::fault::Outcome;
 use crate::launch::Launch;
-use crate::registers::{Bits, Lanes, Operand, Register, Registers};
-use crate::step::{Action, Condition, ScalarLoad, Step, Target};
+use crate::registers::{Bits, Operand, Register, Registers};
+use crate::step::{Action, Condition, Step, Target};
 use crate::timing::Clock;
 use crate::timing::conflicts::Conflicts;
 use crate::timing::rates::TAKEN_BRANCH;
+
+/// The bits of an address that the program counter lacks.
+const BEYOND_COUNTER: u64 = !0 << 48;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum State {
@@ -28,9 +32,12 @@ pub(crate) enum State {
 
 /// What the waves of a group share.
 pub(crate) struct Workspace<'a> {
-    pub shared: Vec<u8>,
-    pub shadow: Shadow,
-    pub finder: Finder<'a>,
+    shared: Vec<u8>,
+    shadow: Shadow,
+    /// What the waves have passed on through barriers, and through atomics.
+    barriers: Horizon,
+    atomics: Horizon,
+    finder: Finder<'a>,
     conflicts: Conflicts,
     staging: Staging,
     results: [Results; 2],
@@ -41,11 +48,20 @@ impl<'a> Workspace<'a> {
         Workspace {
             shared: launch.unwritten_shared.clone(),
             shadow: Shadow::new(launch.unwritten_shared.len()),
+            barriers: Horizon::default(),
+            atomics: Horizon::default(),
             finder: Finder::new(&launch.buffers),
             conflicts: Conflicts::default(),
             staging: [[[0; MAX_LANES]; 2]; 4],
             results: Default::default(),
         }
+    }
+
+    pub fn start_group(&mut self, launch: &Launch) {
+        self.shared.copy_from_slice(&launch.unwritten_shared);
+        self.shadow.clear();
+        self.barriers.reset(launch.waves_per_group());
+        self.atomics.reset(launch.waves_per_group());
     }
 }
 
@@ -71,7 +87,7 @@ pub(crate) struct Wave<'a> {
     wait_states: WaitStates<'a>,
     clause: Clause<'a>,
     forwarding: Forwarding<'a>,
-    pub actor: Actor,
+    actor: Actor,
     pub clock: Clock,
     /// How long the addresses of the current instruction take.
     address_cycles: u64,
@@ -97,7 +113,7 @@ impl<'a> Wave<'a> {
             clause: Clause::default(),
             forwarding: Forwarding::default(),
             actor: Actor::default(),
-            clock: Clock::new(end),
+            clock: Clock::new(end, &program.chip),
             address_cycles: 0,
         }
     }
@@ -110,10 +126,8 @@ impl<'a> Wave<'a> {
         (self.mode, self.indexed_operands, self.address, self.state) = (launch.mode, 0, program.entry, State::Running);
         (self.barriers, self.last_access, self.missed_barrier) = ((0, 0), None, 0);
         self.work_items = self.registers.exec();
-        self.actor = Actor::default();
-        let stamp = &mut self.actor.stamp;
-        (stamp.group, stamp.wave, stamp.item) =
-            ((position as u32).saturating_add(1), index as u8, (index * program.chip.lanes) as u16);
+        let shares_cache = program.descriptor.keeps_group_together(&program.chip);
+        self.actor.start(position, index, launch.waves_per_group(), shares_cache);
         self.waits.reset();
         self.wait_states = WaitStates::default();
         self.forwarding = Forwarding::default();
@@ -155,12 +169,17 @@ impl<'a> Wave<'a> {
             Action::Vector(_) if self.indexed_operands != 0 => {
                 self.execute_displaced(action, self.indexed_operands, 0xff, workspace)?
             }
-            Action::Vector(ops) => self.execute_vector(ops, workspace),
+            Action::Vector(ops) => {
+                let (registers, results) = (&mut self.registers, &mut workspace.results);
+                if !step.direct.as_ref().is_some_and(|direct| direct.try_execute(registers, self.mode, results)) {
+                    self.execute_vector(ops, workspace);
+                }
+            }
             Action::Relative { action, displaces_source } => {
                 self.execute_displaced(action, if *displaces_source { 0b0001 } else { 0b1000 }, !0, workspace)?;
             }
             Action::Lanes(op) => op.execute(&mut self.registers)?,
-            Action::ScalarLoad(load) => self.load_scalars(load, &mut workspace.finder)?,
+            Action::ScalarLoad(load) => self.load_scalars(step, load, &mut workspace.finder)?,
             Action::Access(access) => self.access(step, access, workspace)?,
             Action::Fetch(fetch) => {
                 self.note_access(step, &|_| false)?;
@@ -174,11 +193,17 @@ impl<'a> Wave<'a> {
                     None => step.next,
                     Some(Target::Address(address)) => address,
                     Some(Target::Register(pair)) => {
-                        self.registers.scalar(pair, 2).deciding("a jump")?.wrapping_sub(self.launch.base)
+                        let Bits { value, undefined } = self.registers.scalar(pair, 2);
+                        let counter = Bits { value, undefined: undefined & !BEYOND_COUNTER };
+                        counter.deciding("a jump")?.wrapping_sub(self.launch.base)
                     }
                 };
                 if let Some(link) = link {
-                    self.registers.set_scalar(link, 2, Bits::known(self.launch.base.wrapping_add(step.next)));
+                    // `PcZeroExtended`: the high bits are right only for code in the lower half of the address space.
+                    let is_cut = target.is_none() && self.launch.program.chip.generation == Generation::Gfx12;
+                    let undefined = if is_cut { BEYOND_COUNTER } else { 0 };
+                    let value = self.launch.base.wrapping_add(step.next);
+                    self.registers.set_scalar(link, 2, Bits { value, undefined });
                 }
                 return Ok(next);
             }
@@ -186,7 +211,8 @@ impl<'a> Wave<'a> {
                 self.waits.wait(limits);
                 self.clock.wait(limits);
             }
-            &Action::Barrier { signals, waits } => self.meet_barrier(step, signals, waits)?,
+            &Action::Barrier { signals, waits } => self.meet_barrier(step, signals, waits, workspace)?,
+            &Action::Invalidate { for_group, for_device } => self.actor.invalidate(for_group, for_device),
             &Action::SetSubnormals(subnormals) => self.mode.subnormals = subnormals,
             &Action::SetIndexing { index, operands } => {
                 self.indexed_operands = operands;
@@ -200,7 +226,10 @@ impl<'a> Wave<'a> {
                 }
             }
             Action::WaitForAlu(_) | Action::Nothing(_) => {}
-            Action::End => self.state = State::Ended,
+            Action::End => {
+                self.state = State::Ended;
+                self.release(Carrier::End, &mut workspace.barriers);
+            }
         }
         Ok(step.next)
     }
@@ -227,7 +256,7 @@ impl<'a> Wave<'a> {
         workspace: &mut Workspace,
     ) -> Outcome {
         let index = self.registers.scalar(Register::M0, 1).deciding("a register's index")? as u32 & index_mask;
-        let mut displace = |register: &mut Register, words: usize, position: usize| {
+        let displace = |register: &mut Register, words: usize, position: usize| {
             if operands >> position & 1 != 0 {
                 *register = self.launch.program.displace(*register, index, words)?;
                 self.waits.check_reads(&[*register, register.plus(words - 1)])?;
@@ -271,70 +300,12 @@ impl<'a> Wave<'a> {
         Ok((bits.value & !bits.undefined == 0 && bits.deciding("a branch")? == 0) == is_zero)
     }
 
-    fn load_scalars(&mut self, load: &ScalarLoad, finder: &mut Finder) -> Outcome {
-        let base = self.registers.scalar(load.base, 2).deciding("an address")?;
-        let index = self.registers.uniform(load.index, 1).deciding("an address")?;
-        let (address, size) = (base.wrapping_add(index).wrapping_add_signed(load.offset), load.bytes.min(4));
-        if !address.is_multiple_of(size as u64) {
-            return Err(problem!(Misaligned, "a scalar load ignores the low bits of its address {address:#x}"));
-        }
-        let (buffer, offset) = finder.find(address, load.bytes, false, 0)?;
-        let loaded = Field { shift: 0, bits: 8 * size as u32, signed: load.signed };
-        for word in 0..load.bytes.div_ceil(4) {
-            let value = loaded.extract(buffer.original(offset + 4 * word, size) as u32);
-            self.registers.set_scalar(load.destination.plus(word), 1, Bits::known(value.into()));
-        }
-        Ok(())
-    }
-
-    fn access(&mut self, step: &Step, access: &Access, workspace: &mut Workspace) -> Outcome {
-        let addresses = access.addresses(&self.registers)?;
-        let exec = self.registers.exec();
-        self.address_cycles = workspace.conflicts.cycles(access, &addresses, exec, self.launch.program.chip.line_bytes);
-        let panic_record = &self.launch.panic_record;
-        let is_exempt = |lane: usize| {
-            access.space != Space::Shared
-                && panic_record.contains(&addresses[lane].wrapping_add_signed(access.parts[0].0))
-        };
-        self.note_access(step, &is_exempt)?;
-        if self.launch.options.sanitize && exec != 0 {
-            (self.actor.stamp.address, self.actor.stamp.barriers) = (step.address as u32, self.barriers.0 as u32);
-            let inspection = Inspection {
-                launch: self.launch,
-                access,
-                addresses: &addresses,
-                registers: &self.registers,
-                actor: self.actor,
-            };
-            match access.space {
-                Space::Global { .. } => inspection.in_global(&mut workspace.finder)?,
-                Space::Shared => inspection.in_shared(&mut workspace.shadow)?,
-            }
-            note_synchronisation(&mut self.actor, access);
-        }
-        match access.space {
-            Space::Global { .. } => access.execute_global(&addresses, &mut self.registers, &mut workspace.finder),
-            Space::Shared => access.execute_shared(&addresses, &mut self.registers, &mut workspace.shared),
-        }
-    }
-
-    /// Keeps track of memory use for finding missed barriers.
-    fn note_access(&mut self, step: &Step, is_exempt: &dyn Fn(usize) -> bool) -> Outcome {
-        let exec = self.registers.exec();
-        if let Some(lane) = Lanes(exec & self.missed_barrier).find(|&lane| !is_exempt(lane)) {
-            return Err(problem!(MissedBarrier in lane, "a work-item that missed a barrier goes on to use memory"));
-        }
-        if let Some(lane) = Lanes(exec).next().filter(|&lane| !is_exempt(lane)) {
-            self.last_access = Some((step.address, lane));
-        }
-        Ok(())
-    }
-
-    fn meet_barrier(&mut self, step: &Step, signals: bool, waits: bool) -> Outcome {
+    fn meet_barrier(&mut self, step: &Step, signals: bool, waits: bool, workspace: &mut Workspace) -> Outcome {
         if signals {
             self.barriers.0 += 1;
             self.barrier_address = step.address;
             self.missed_barrier |= self.work_items & !self.registers.exec();
+            self.release(Carrier::Barrier, &mut workspace.barriers);
         }
         if waits && self.barriers.0 == self.barriers.1 {
             return Err(problem!(
@@ -348,10 +319,14 @@ impl<'a> Wave<'a> {
         Ok(())
     }
 
-    /// `follows_groups` says whether any wave of the group may have synchronised with another group.
-    pub fn leave_barrier(&mut self, follows_groups: bool) {
-        (self.actor.barriers_left, self.actor.follows_waves, self.actor.follows_groups) =
-            (self.barriers.0 as u32, false, follows_groups);
+    fn release(&mut self, carrier: Carrier, to: &mut Horizon) {
+        if self.launch.options.sanitize {
+            self.actor.release(&self.waits.progress(), carrier, to);
+        }
+    }
+
+    pub fn leave_barrier(&mut self, workspace: &Workspace) {
+        self.actor.acquire(&workspace.barriers, Carrier::Barrier);
         (self.state, self.barriers.1, self.last_access) = (State::Running, self.barriers.0, None);
     }
 }
