@@ -110,7 +110,7 @@ impl Descriptor {
         let system = self.rsrc2(7, 4).count_ones() as usize;
         Err(if user < enabled {
             problem!(InvalidDispatch, "its descriptor enables {enabled} user scalar registers but counts {user}")
-        } else if user + system > self.scalars(chip) {
+        } else if chip.generation == Generation::Gfx9 && user + system > self.allocated_scalars() {
             problem!(BadRegister, "its descriptor sets up more scalar registers than it allocates")
         } else if chip.needs_16_initial_scalars && chip.lanes == 32 && user + system < 16 {
             problem!(Hazard("USER_SGPR_PADDING"), "its descriptor sets up {} scalar registers, not 16", user + system)

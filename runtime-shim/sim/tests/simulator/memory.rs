@@ -20,6 +20,9 @@ ANY_SIZE ids(u32 *out) {
     out[index] = ID(x) | ID(y) << 8 | ID(z) << 16;
 }
 
+// On gfx942 its group id, which it does not read, arrives in a reserved register.
+ANY_SIZE tiny(u32 *out) { *out = 1; }
+
 KERNEL scatter(u32 *out, u64 stride) { out[global_x() * stride] = global_x() + 1; }
 
 struct Tally { u64 sum; long least; double total; float most; u32 bits, steps, padding; };
@@ -98,6 +101,8 @@ fn dispatches_behave_as_on_a_device() {
         machine.run("relay", [9, 1], [256, 1], &arguments![turn.address, sum.address]);
         assert_eq!(machine.download(sum), [(0..9).fold(0, |sum, group| sum * 2 + group)]);
         let out = machine.zeros::<u32>(2);
+        machine.run("tiny", [1, 1], [1, 1], &arguments![out.address]);
+        assert_eq!(machine.download(out), [1, 0]);
         machine.run("signal", [1, 1], [256, 1], &arguments![out.address]);
         assert_eq!(machine.download(out), [7, 2]);
     }
