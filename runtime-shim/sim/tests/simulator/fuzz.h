@@ -36,7 +36,8 @@ T1 tidy(T a) { if constexpr (is_float<T>) return a != a ? (T)__builtin_nan("") :
 T1 from_bits(u64 word) { T a; __builtin_memcpy(&a, &word, sizeof a); return tidy(a); }
 template <class T> FN u64 to_bits(T a) { u64 word = 0; __builtin_memcpy(&word, &a, sizeof a); return a != a ? 1 : word; }
 template <class T> FN T element(const u64 *in, u32 index) { return tidy(((const T *)in)[index % ITEMS]); }
-template <class T> FN void put(u64 *word, u32 index, T a) { ((T *)word)[index % (8 / sizeof a)] = tidy(a); }
+// Not `tidy`, which clang drops after a square root.
+template <class T> FN void put(u64 *word, u32 index, T a) { ((T *)word)[index % (8 / sizeof a)] = a != a ? 0 : a; }
 
 template <class T, class S> FN T convert(S a) {
     if constexpr (is_float<S> && !is_float<T>) return a > ((T)-1 < 0 ? -(f64)(1ul << (bits<T> - 1)) : 0.0) && a < (f64)(1ul << (bits<T> - 1)) ? (T)a : 0;
