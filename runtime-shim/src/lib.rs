@@ -3,6 +3,8 @@
 //! One internal trait stands for a device, with HIP and the simulator behind it. Everything above it is the same for
 //! both: checking arguments, ordering a buffer's uses across streams, and turning panics into errors.
 
+#![warn(missing_docs)]
+
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!("values are copied to the GPU as they are, so the host must be 64-bit and little-endian as it is");
 

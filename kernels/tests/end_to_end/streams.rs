@@ -34,6 +34,24 @@ fn a_buffer_orders_its_use_across_streams() {
 }
 
 #[test]
+fn a_buffer_outlives_the_kernel_that_uses_it() {
+    #[kernel]
+    fn add_up_slowly(values: &[u64], out: &mut [u64]) {
+        for turn in 0..2000 {
+            out[global_id().x] += values[turn % values.len()];
+        }
+    }
+    on_one_chip(|device| {
+        let (stream, mut out, values) = (device.stream()?, device.zeros(64)?, device.upload(&[1; 64])?);
+        add_up_slowly::launch(&stream, one_group(), &values, &mut out)?;
+        drop(values);
+        let _in_its_place = device.upload(&[2u64; 64])?;
+        assert_eq!(out.to_vec()?, [2000; 64]);
+        Ok(())
+    });
+}
+
+#[test]
 fn pinned_memory_waits_for_its_copies() {
     on_one_chip(|device| {
         let (stream, mut host, mut values) = (device.stream()?, device.pinned(64)?, device.zeros(64)?);
