@@ -1,6 +1,6 @@
 //! Integer polynomials, in which indices and addresses are taken apart and put together again.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::edit::Emit;
 use crate::ir::{Op, Type, Value};
@@ -18,7 +18,9 @@ pub(super) struct Term<V> {
 /// Its terms are sorted, with different variables and no zero coefficient, so equal polynomials compare equal.
 /// Arithmetic gives `None` where a coefficient would overflow or the result be too large to be of use.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Polynomial<V>(Vec<Term<V>>);
+pub(super) struct Polynomial<V>(Terms<V>);
+
+pub(super) type Terms<V> = SmallVec<[Term<V>; 4]>;
 
 impl<V: Copy + Ord> Polynomial<V> {
     pub fn constant(coefficient: i64) -> Self {
@@ -26,7 +28,7 @@ impl<V: Copy + Ord> Polynomial<V> {
     }
 
     pub fn variable(variable: V) -> Self {
-        Polynomial(vec![Term { variables: SmallVec::from_slice(&[variable]), coefficient: 1 }])
+        Polynomial(smallvec![Term { variables: SmallVec::from_slice(&[variable]), coefficient: 1 }])
     }
 
     pub fn terms(&self) -> &[Term<V>] {
@@ -65,7 +67,7 @@ impl<V: Copy + Ord> Polynomial<V> {
 
     pub fn times(&self, other: &Self) -> Option<Self> {
         let mut pairs = self.0.iter().flat_map(|a| other.0.iter().map(move |b| (a, b)));
-        pairs.try_fold(Polynomial(Vec::new()), |sum, (a, b)| {
+        pairs.try_fold(Polynomial(Terms::new()), |sum, (a, b)| {
             let mut variables = a.variables.clone();
             variables.extend_from_slice(&b.variables);
             variables.sort_unstable();
@@ -119,7 +121,7 @@ pub(super) trait Variables<V>: Emit {
 /// Computes a sum of terms, wrapped to `ty`, by Horner's rule. The same terms always give the same instructions.
 pub(super) fn evaluate<V: Copy + Ord>(terms: &[Term<V>], ty: Type, at: &mut impl Variables<V>) -> Value {
     let divisor = |terms: &[Term<V>]| terms.iter().fold(0, |divisor, term| gcd(divisor, term.coefficient.abs()));
-    let split = |holds: &dyn Fn(&Term<V>) -> bool| terms.iter().cloned().partition::<Vec<_>, _>(|term| holds(term));
+    let split = |holds: &dyn Fn(&Term<V>) -> bool| terms.iter().cloned().partition::<Terms<V>, _>(|term| holds(term));
     match terms {
         [] => return at.function().constant(ty, 0),
         [Term { variables, coefficient }] => match variables[..] {
@@ -177,7 +179,7 @@ pub(super) fn add<V: Copy + Ord>(sum: Value, terms: &[Term<V>], at: &mut impl Va
     at.binary(op, sum, addend)
 }
 
-fn divided<V: Clone>(terms: &[Term<V>], divisor: i64) -> Vec<Term<V>> {
+fn divided<V: Clone>(terms: &[Term<V>], divisor: i64) -> Terms<V> {
     terms.iter().map(|term| Term { coefficient: term.coefficient / divisor, ..term.clone() }).collect()
 }
 

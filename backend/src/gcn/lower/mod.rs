@@ -22,7 +22,7 @@ use super::select::MaskOp;
 use crate::Error;
 use crate::ir::Location;
 
-/// A block of no more arithmetic than this is not worth a branch around it.
+/// A block of no more instructions than this is not worth a branch around it. Vector accesses do nothing without lanes.
 const TRIFLE: usize = 4;
 
 pub struct Lowered {
@@ -129,8 +129,17 @@ impl Emitter<'_> {
             }
         };
         let items = std::mem::take(&mut self.items);
-        let is_cheap = |item: &Item| matches!(item.action, Action::Inst(inst) if matches!(inst.op.class(), Class::Salu | Class::Valu));
-        let is_trifle = items.len() <= TRIFLE && items.iter().all(is_cheap) && !insts.iter().any(Inst::writes_exec);
+        let is_cheap = |(index, item): (usize, &Item)| match item.action {
+            Action::Inst(inst) => match inst.op.class() {
+                Class::Salu | Class::Valu | Class::LdsStore | Class::VectorStore => true,
+                // Anything after it would wait for it.
+                Class::LdsLoad | Class::VectorLoad => index + 1 == items.len(),
+                _ => false,
+            },
+            _ => false,
+        };
+        let is_trifle =
+            items.len() <= TRIFLE && items.iter().enumerate().all(is_cheap) && !insts.iter().any(Inst::writes_exec);
         Code { items, ending, loop_depth: data.loop_depth, cold: data.cold, is_trifle }
     }
 

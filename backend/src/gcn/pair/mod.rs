@@ -6,6 +6,8 @@
 mod packed;
 mod shared;
 
+use smallvec::{SmallVec, smallvec};
+
 use super::hardware::Hardware;
 use super::machine::{Block, Inst, Kind, Presence, Program};
 
@@ -22,6 +24,9 @@ pub fn pair_instructions(program: &mut Program, hardware: &Hardware) {
     }
 }
 
+/// An instruction, or what a pair has become, or nothing.
+type Slot = SmallVec<[Inst; 1]>;
+
 trait Pairing {
     fn is_candidate(&self, inst: &Inst) -> bool;
 
@@ -33,9 +38,8 @@ fn pair_in_block(program: &mut Program, block: Block, pairing: &mut impl Pairing
     if program[block].insts.iter().filter(|inst| pairing.is_candidate(inst)).nth(1).is_none() {
         return;
     }
-    // Each slot is an instruction, or what a pair has become, or empty.
-    let mut slots: Vec<Vec<Inst>> =
-        std::mem::take(&mut program[block].insts).into_iter().map(|inst| vec![inst]).collect();
+    let mut slots: Vec<Slot> =
+        std::mem::take(&mut program[block].insts).into_iter().map(|inst| smallvec![inst]).collect();
     for first in 0..slots.len() {
         for second in first + 1..slots.len().min(first + WINDOW) {
             let ([a], [b]) = (&slots[first][..], &slots[second][..]) else { continue };
@@ -50,8 +54,8 @@ fn pair_in_block(program: &mut Program, block: Block, pairing: &mut impl Pairing
             let Some(place) = [(b, first), (a, second)].into_iter().find(|(moved, _)| is_free(moved)) else { continue };
             let place = place.1;
             if let Some(pair) = pairing.pair(program, a, b) {
-                (slots[first], slots[second]) = (Vec::new(), Vec::new());
-                slots[place] = pair;
+                (slots[first], slots[second]) = Default::default();
+                slots[place] = Slot::from_vec(pair);
                 break;
             }
         }

@@ -1,12 +1,12 @@
 //! Floating-point arithmetic and conversions. Negations and absolute values become operand modifiers.
 
 use smallvec::SmallVec;
-use wavesmith_isa::Op as Isa;
+use wavesmith_isa::{self as isa, Generation, Modifiers, Op as Isa, Sdwa, Swizzle};
 
 use super::Selector;
 use super::bits::{Bits, Part};
 use super::operands::Source;
-use crate::gcn::machine::{Constraint, Inst, Operand, Pool, VCC};
+use crate::gcn::machine::{Constraint, Inst, Kind, Operand, Pool, VCC};
 use crate::ir::{Approximation, Op, Sign, Type, Value};
 
 const SIGN_BIT: u32 = 1 << 31;
@@ -38,6 +38,11 @@ impl Selector<'_> {
         if matches!(op, Op::IntToFloat(_))
             && ty == Type::F32
             && let Some(converted) = self.convert_byte(args[0])
+        {
+            return converted;
+        }
+        if (op, ty) == (Op::IntToFloat(Sign::Signed), Type::F32)
+            && let Some(converted) = self.convert_signed_field(args[0])
         {
             return converted;
         }
@@ -112,6 +117,27 @@ impl Selector<'_> {
         let (word, offset) = in_word.unwrap_or((self.bits(value).low(), 0));
         let ops = [Isa::VCvtF32Ubyte0, Isa::VCvtF32Ubyte1, Isa::VCvtF32Ubyte2, Isa::VCvtF32Ubyte3];
         Some(self.vector(ops[offset as usize / 8], 1, &[word.into()]))
+    }
+
+    /// Converts a signed byte or half straight from the word that it is in, on the chips that have SDWA.
+    fn convert_signed_field(&mut self, value: Value) -> Option<Bits> {
+        use isa::Part::*;
+        let Some((Op::SignExtendLow(width @ (8 | 16)), &[field])) = self.producer(value) else { return None };
+        let (word, offset) = self.shifted_field(field, width.into());
+        if self.hardware.generation() >= Generation::Gfx11 || offset % u32::from(width) != 0 || !self.is_vector(&[word])
+        {
+            return None;
+        }
+        let part = if width == 8 {
+            [Byte0, Byte1, Byte2, Byte3][offset as usize / 8]
+        } else {
+            [Word0, Word1][offset as usize / 16]
+        };
+        let swizzle = Swizzle::Sdwa(Sdwa { srcs: [part, Dword], sext: 1, ..Sdwa::default() });
+        let result = self.fresh(self.vector_pool, 1);
+        let convert = Inst::new(Kind::Plain(Isa::VCvtF32I32), &[result.into()], &[word.into()], self.location);
+        self.push(Inst { modifiers: Modifiers { swizzle, ..Modifiers::default() }, ..convert });
+        Some(result.into())
     }
 
     /// The scalar unit's `f32` instruction for `op`, if it has one that can read `sources`.

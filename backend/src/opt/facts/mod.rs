@@ -261,7 +261,7 @@ pub struct Ranges {
 impl Ranges {
     pub fn compute(f: &Function) -> Ranges {
         let mut knowledge = Knowledge::new(f.signature.wave_size.unwrap_or(64));
-        let mut small_products = EntitySet::new();
+        let mut small_products = EntitySet::with_capacity(f.value_count());
         for _ in 0..2 {
             knowledge.observe(f, &mut |knowledge, inst| {
                 let InstData { op, args, results, .. } = &f[inst];

@@ -31,6 +31,20 @@ impl Range {
         Range { max: max.min(ty.mask()), ..Range::full(ty) }.tightened()
     }
 
+    /// The integers from `min` to `max` that have no other than these bits, if none of them is negative.
+    pub fn non_negative(ty: Type, min: u64, max: u64, bits: u64) -> Option<Range> {
+        let bits = bits & u64::MAX.unbounded_shr(max.leading_zeros());
+        let top = max.min(bits) & u64::MAX.unbounded_shl(bits.trailing_zeros());
+        (min <= top && max < ty.sign_bit()).then_some(Range {
+            ty,
+            min,
+            max: top,
+            signed_min: min as i64,
+            signed_max: top as i64,
+            bits,
+        })
+    }
+
     /// The integers from `low` to `high`, each wrapped to the type.
     pub fn wrapping(ty: Type, low: i128, high: i128) -> Range {
         let mut range = Range::full(ty);
@@ -92,7 +106,7 @@ impl Range {
     /// Only the values from `low` to `high`.
     pub fn clamped(mut self, sign: Sign, low: i128, high: i128) -> Range {
         let (low, high) = (low.max(self.low(sign)), high.min(self.high(sign)));
-        if low > high {
+        if low > high || (low, high) == (self.low(sign), self.high(sign)) {
             return self;
         }
         match sign {
@@ -112,6 +126,9 @@ impl Range {
 
     /// The values that are in both.
     pub fn meet(self, other: Range) -> Range {
+        if self == other {
+            return self;
+        }
         Range {
             ty: self.ty,
             min: self.min.max(other.min),
@@ -137,6 +154,9 @@ impl Range {
 
     /// The same integers in another type, wrapped if they have to be.
     pub fn converted(self, sign: Sign, ty: Type) -> Range {
+        if self.low(sign) >= 0 && self.max < ty.sign_bit() {
+            return Range { ty, signed_min: self.min as i64, signed_max: self.max as i64, ..self };
+        }
         let new_bits = if self.low(sign) < 0 { !self.ty.mask() } else { 0 };
         Range::wrapping(ty, self.low(sign), self.high(sign)).within_bits(self.bits | new_bits)
     }

@@ -101,6 +101,9 @@ fn binary(op: Op, a: Range, b: Range, ty: Type) -> Range {
     if matches!(op, Op::Add | Op::Sub | Op::Xor) && (a == full || b == full) {
         return full;
     }
+    if let Some(range) = without_wrapping(op, a, b) {
+        return range;
+    }
     let common_zeros = a.trailing_zeros().min(b.trailing_zeros());
     let between = |low: u64, high: u64| Range::wrapping(ty, low.into(), high.into());
     match op {
@@ -131,6 +134,24 @@ fn binary(op: Op, a: Range, b: Range, ty: Type) -> Range {
         Op::Shl | Op::Shr(_) => shift(op, a, b),
         _ => full,
     }
+}
+
+/// A short cut for the arithmetic of most indices.
+fn without_wrapping(op: Op, a: Range, b: Range) -> Option<Range> {
+    let above = |zeros: u32| u64::MAX.unbounded_shl(zeros);
+    let (min, max, bits) = match op {
+        Op::Add if a.bits & b.bits == 0 => (a.min.checked_add(b.min)?, a.max.checked_add(b.max)?, a.bits | b.bits),
+        Op::Add => (a.min.checked_add(b.min)?, a.max.checked_add(b.max)?, above((a.bits | b.bits).trailing_zeros())),
+        Op::Mul => {
+            (a.min.checked_mul(b.min)?, a.max.checked_mul(b.max)?, above(a.trailing_zeros() + b.trailing_zeros()))
+        }
+        Op::Shl => {
+            let count = b.as_constant().filter(|&count| count < a.max.leading_zeros().min(a.ty.bits()).into())?;
+            (a.min << count, a.max << count, a.bits << count)
+        }
+        _ => return None,
+    };
+    Range::non_negative(a.ty, min, max, bits)
 }
 
 fn shift(op: Op, a: Range, count: Range) -> Range {

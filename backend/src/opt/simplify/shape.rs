@@ -6,13 +6,15 @@
 //! an earlier one is computed from that.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 use super::Simplifier;
 use super::numbering::Scope;
 use crate::ir::{Access, Axis, Function, Inst, IntCondition, Object, Op, Sign, Type, Uniformity, Value};
 use crate::opt::edit::Emit;
 use crate::opt::node::Node;
-use crate::opt::polynomial::{self, Term, Variables};
+use crate::opt::polynomial::{self, Term, Terms, Variables};
 
 /// How many definitions deep an address is taken apart.
 const REACH: u32 = 10;
@@ -60,6 +62,8 @@ pub(super) struct Shaper {
     uniformity: Uniformity,
     variances: SecondaryMap<Value, Variance>,
     landmarks: Vec<Landmark>,
+    /// What each address has become, for an object and for whether the offset is positive and whether it is far.
+    shaped: HashMap<(Value, Option<Object>, bool, bool), (Value, Scope)>,
     /// What panics record, which is computed in any case.
     recorded: EntitySet<Value>,
     /// How many loops the walk is in.
@@ -75,7 +79,14 @@ impl Shaper {
                 recorded.extend(f[inst].args.iter().copied());
             }
         });
-        Shaper { recorded, uniformity: Uniformity::compute(f), variances, landmarks: Vec::new(), loops: 0 }
+        Shaper {
+            recorded,
+            uniformity: Uniformity::compute(f),
+            variances,
+            landmarks: Vec::new(),
+            shaped: HashMap::new(),
+            loops: 0,
+        }
     }
 
     /// Notes values that are not a function of others.
@@ -105,6 +116,18 @@ impl Simplifier<'_> {
     }
 
     pub(super) fn shape(&mut self, address: Value, access: Access) -> Value {
+        // Unrolled code has many accesses from each base.
+        let key = (address, access.object, access.offset > 0, access.offset.unsigned_abs() > u32::from(MARGIN));
+        let known = self.shaper.as_ref().and_then(|shaper| shaper.shaped.get(&key));
+        if let Some(&(shaped, _)) = known.filter(|&&(_, scope)| self.is_open(scope)) {
+            return shaped;
+        }
+        let shaped = (self.shape_afresh(address, access), self.scope());
+        self.shaper.iter_mut().for_each(|shaper| _ = shaper.shaped.insert(key, shaped));
+        shaped.0
+    }
+
+    fn shape_afresh(&mut self, address: Value, access: Access) -> Value {
         let whole = Factor { value: address, extension: None };
         let sum = self.take_apart(whole, None, REACH);
         if self.f.type_of(address) == Type::I32 {
@@ -283,11 +306,11 @@ impl Simplifier<'_> {
             // In 32 bits a uniform addend is free, and neighbours share the rest. In 64, scalar additions go first.
             (ty == Type::I32 && term.variables.iter().any(is_shared), loops, by_lane != (ty == Type::I32))
         };
-        let mut terms: Vec<_> = sum.terms().iter().map(|term| (class(term), term.clone())).collect();
+        let mut terms: SmallVec<[_; 6]> = sum.terms().iter().map(|term| (class(term), term.clone())).collect();
         terms.sort();
         let zero = self.f.constant(ty, 0);
         terms.chunk_by(|a, b| a.0 == b.0).fold(zero, |total, class| {
-            let class: Vec<_> = class.iter().map(|(_, term)| term.clone()).collect();
+            let class: Terms<Factor> = class.iter().map(|(_, term)| term.clone()).collect();
             polynomial::add(total, &class, self)
         })
     }

@@ -17,6 +17,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 pub use self::attach::attach;
 use self::bounds::Bounds;
 use self::premises::{Premises, Symbols};
+use super::cost::cost;
 use super::facts::Knowledge;
 use super::survey::Survey;
 use crate::ir::{Exit, Function, Inst, Op, Region, Space, Uniformity};
@@ -27,6 +28,8 @@ const MAX_SIZE: u32 = 4096;
 const MAX_UNROLLED_SIZE: u32 = 192;
 /// How many instructions have to be saved beyond those of the tests.
 const MIN_GAIN: u32 = 4;
+/// And what share of the kernel's own, as the denominator.
+const MIN_SHARE: u32 = 48;
 /// A guess at how often a loop's body runs.
 const TURNS: u32 = 4;
 /// What a shuffle saves when no lane can have panicked.
@@ -83,7 +86,7 @@ pub(super) fn specialise(f: &mut Function, rolled: Option<Function>, knowledge: 
         gain += sites.ballots * SHUFFLE_GAIN;
     }
     premises.tidy(&symbols);
-    if gain < premises.cost() + MIN_GAIN {
+    if gain < premises.cost() + MIN_GAIN.max(sites.cost / MIN_SHARE) {
         return None;
     }
     let general = rolled.filter(|_| size > MAX_UNROLLED_SIZE).unwrap_or_else(|| f.clone());
@@ -107,6 +110,8 @@ struct Sites {
     checks: EntitySet<Inst>,
     places: SecondaryMap<Inst, Place>,
     ballots: u32,
+    /// Of the whole kernel.
+    cost: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -120,6 +125,7 @@ impl Sites {
     fn region(&mut self, f: &Function, region: Region, innermost_loop: Option<Inst>, weight: u32) {
         let is_panic = |inst: &Inst| matches!(f[*inst].op, Op::PanicIf(_));
         for &inst in &f[region].insts {
+            self.cost += weight * cost(f, inst);
             let only_panics = f.as_guard(inst).map(|guard| &f[guard.leaving]).is_some_and(|arm| {
                 let ends_in_panic =
                     arm.insts.last().is_some_and(|last| is_panic(last) && f.as_constant(f[*last].args[0]) == Some(1));
