@@ -8,7 +8,7 @@ use super::hardware::Hardware;
 use crate::Error;
 use crate::ir::{Function, Object, ObjectData, Site};
 
-/// Shared objects are at least this aligned, which the widest accesses need.
+/// What the widest accesses need. An object whose size is a multiple of it leaves the next one aligned.
 const SHARED_ALIGNMENT: u32 = 16;
 
 pub struct SharedLayout {

@@ -131,7 +131,7 @@ pub enum Op {
     /// The arguments are the first values of the body's parameters.
     Loop(Region),
     /// Runs the body with every lane on. The arguments come in pairs, one pair for each of its parameters: what the
-    /// active lanes see, and what the others see. Outer values that differ by lane are unspecified in those others.
+    /// active lanes see, and what the others see. Those others see outer values and ids as the first active lane does.
     /// No exit leaves the body but a break to this construct.
     WholeWave(Region),
 }

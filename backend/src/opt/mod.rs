@@ -77,7 +77,8 @@ pub fn optimize(f: &mut Function, settings: &Settings) -> Result<Option<Function
         // No walk comes between these, since what `in_bounds` says holds of the addresses as they are.
         let mut in_bounds = EntitySet::new();
         let changed = passes.run("version", |f, _| loops::version(f, &mut in_bounds))?
-            | passes.run("unroll partly", |f, known| loops::unroll_partly(f, known, &in_bounds, &mut allowance))?;
+            | passes
+                .run("unroll partly", |f, _| loops::unroll_partly(f, settings.wave_size, &in_bounds, &mut allowance))?;
         passes.run_and_simplify("rotate", |f, _| loops::rotate(f) | changed)?;
     }
     passes.run("combine atomics", |f, _| waves::combine_atomics(f))?;

@@ -48,6 +48,17 @@ pub struct Inputs {
     pub read_by_panics: SmallVec<[Operand; 4]>,
 }
 
+impl Inputs {
+    /// The vector registers, which hold the local ids.
+    pub fn local_ids(&self) -> SmallVec<[Tuple; 3]> {
+        self.registers.iter().filter(|known| known.0.is_vector()).map(|known| known.1).collect()
+    }
+
+    pub fn replace_local_ids(&mut self, ids: &[Tuple]) {
+        self.registers.iter_mut().filter(|known| known.0.is_vector()).zip(ids).for_each(|(known, &id)| known.1 = id);
+    }
+}
+
 impl Selector<'_> {
     pub(super) fn read_inputs(&mut self) -> hsaco::Inputs {
         let (wanted, mut words) = self.wanted_inputs();

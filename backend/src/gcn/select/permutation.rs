@@ -8,7 +8,7 @@ use wavesmith_isa::{Dpp, DppControl, Generation, Modifiers, Op as Isa, Swizzle};
 use super::Selector;
 use super::bits::Part;
 use crate::gcn::machine::{Inst, Kind, Operand};
-use crate::ir::{Function, Op, Value, evaluate};
+use crate::ir::{Op, Value, evaluate};
 
 /// How deep an expression of the lane's number is followed.
 const DEPTH: u8 = 5;
@@ -17,28 +17,28 @@ const DEPTH: u8 = 5;
 pub struct Permutation(SmallVec<[u32; 64]>);
 
 impl Permutation {
-    pub fn of(function: &Function, lane: Value, size: u32) -> Option<Permutation> {
-        let sources = (0..size).map(|id| Some(in_lane(function, lane, id, DEPTH)? as u32 % size));
-        sources.collect::<Option<_>>().map(Permutation)
-    }
-
     fn is(&self, source: impl Fn(u32) -> u32) -> bool {
         self.0.iter().zip(0..).all(|(&from, lane)| from == source(lane))
     }
 }
 
-fn in_lane(function: &Function, value: Value, lane: u32, depth: u8) -> Option<u64> {
-    let Some((op, args)) = function.producer(value) else { return function.as_constant(value) };
-    if op == Op::LaneId {
-        return Some(lane.into());
-    }
-    let first = *args.first().filter(|_| op.is_pure() && depth > 0)?;
-    let args: SmallVec<[u64; 3]> =
-        args.iter().map(|&arg| in_lane(function, arg, lane, depth - 1)).collect::<Option<_>>()?;
-    evaluate(op, function.type_of(first), &args, function.type_of(value))
-}
-
 impl Selector<'_> {
+    pub(super) fn permutation(&self, lane: Value, size: u32) -> Option<Permutation> {
+        let sources = (0..size).map(|id| Some(self.in_lane(lane, id, DEPTH)? as u32 % size));
+        sources.collect::<Option<_>>().map(Permutation)
+    }
+
+    fn in_lane(&self, value: Value, lane: u32, depth: u8) -> Option<u64> {
+        let Some((op, args)) = self.producer(value) else { return self.function.as_constant(value) };
+        if op == Op::LaneId {
+            return Some(lane.into());
+        }
+        let first = *args.first().filter(|_| op.is_pure() && depth > 0)?;
+        let args: SmallVec<[u64; 3]> =
+            args.iter().map(|&arg| self.in_lane(arg, lane, depth - 1)).collect::<Option<_>>()?;
+        evaluate(op, self.function.type_of(first), &args, self.function.type_of(value))
+    }
+
     pub(super) fn permute(&mut self, pattern: &Permutation, data: Part) -> Option<Part> {
         let is_gfx9 = self.hardware.generation() == Generation::Gfx9;
         let first = pattern.0[0];

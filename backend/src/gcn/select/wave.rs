@@ -7,8 +7,7 @@ use wavesmith_isa::{Generation, Modifiers, Op as Isa};
 use super::Selector;
 use super::bits::{Bits, Part};
 use super::masks::MaskOp;
-use super::operands::{Replicas, Source};
-use super::permutation::Permutation;
+use super::operands::Replicas;
 use crate::gcn::machine::{Inst, Kind, Operand, Pool, Tuple};
 use crate::ir::{self, Definition, Op, Region, Type, Value};
 
@@ -62,7 +61,7 @@ impl Selector<'_> {
             self.emit(Isa::VReadlaneB32, &[result.into()], &[data.low().into(), index]);
             return result.into();
         }
-        if let Some(result) = Permutation::of(self.function, lane, size).and_then(|it| self.permute(&it, data.low())) {
+        if let Some(result) = self.permutation(lane, size).and_then(|it| self.permute(&it, data.low())) {
             return result.into();
         }
 
@@ -119,33 +118,41 @@ impl Selector<'_> {
 
     pub(super) fn whole_wave(&mut self, construct: ir::Inst, body: Region) {
         let data = &self.function[construct];
-        // A uniform value is only in the lanes that were on when it was computed. Hand it to all of them.
-        let mut hidden = Vec::new();
-        for value in self.captured(construct, body) {
-            let shared = match self.function.type_of(value) {
-                Type::Bool => self.uniform_mask(value),
-                _ => self.first_lane(self.bits(value)),
-            };
-            hidden.push((value, std::mem::replace(&mut self.values[value], shared)));
-        }
+        // A value is only in the lanes that were on when it was computed. The others get the first active lane's, of
+        // which all that the optimiser knew is true: a check that it removed cannot fail for them.
+        let (captured, reads_ids) = self.captured(construct, body);
+        let hidden: Vec<(Value, Bits)> = captured.iter().map(|&value| (value, self.values[value])).collect();
+        let firsts: Vec<Bits> = captured.iter().map(|&value| self.as_in_first_lane(value)).collect();
+        let own_ids = if reads_ids { self.inputs.local_ids() } else { SmallVec::new() };
+        let first_ids: SmallVec<[Bits; 3]> = own_ids.iter().map(|&id| self.first_lane(id.into())).collect();
 
         let outside = self.turn_every_lane_on();
         self.next_block();
         let position = self.position();
         let opaque_before = std::mem::replace(&mut self.opaque_before, position);
         self.real_lanes.push(outside.lanes);
-        for (pair, &param) in data.args.chunks_exact(2).zip(&self.function[body].params) {
-            let (active, inactive, on) = (self.bits(pair[0]), self.bits(pair[1]), outside.lanes);
-            let bits = match self.function.type_of(param) {
-                Type::Bool => self.blend_masks(on.into(), active, inactive),
-                _ => active.map(|index, part| self.select_word(on.into(), Source::from(part), inactive[index].into())),
-            };
+        let blend = |this: &mut Self, ty: Type, active: Bits, inactive: Bits| match ty {
+            Type::Bool => this.blend_masks(outside.lanes.into(), active, inactive),
+            _ => active.map(|index, part| this.select_word(outside.lanes.into(), part.into(), inactive[index].into())),
+        };
+        let actives: SmallVec<[Bits; 4]> = data.args.iter().step_by(2).map(|&active| self.bits(active)).collect();
+        for (&(value, own), first) in hidden.iter().zip(firsts) {
+            let is_uniform = self.uniformity.is_uniform(value);
+            self.values[value] = if is_uniform { first } else { blend(self, self.function.type_of(value), own, first) };
+        }
+        let ids = own_ids.iter().zip(first_ids).map(|(&own, first)| blend(self, Type::I32, own.into(), first));
+        let ids: SmallVec<[Tuple; 3]> =
+            ids.collect::<SmallVec<[Bits; 3]>>().iter().map(|id| self.registers(id, self.vector_pool)).collect();
+        self.inputs.replace_local_ids(&ids);
+        for ((pair, active), &param) in data.args.chunks_exact(2).zip(actives).zip(&self.function[body].params) {
+            let bits = blend(self, self.function.type_of(param), active, self.bits(pair[1]));
             self.define(param, bits);
         }
         let loses_lanes = self.uniformity.loses_lanes(construct);
         self.sealed_block(construct, body, loses_lanes);
         self.real_lanes.pop();
         self.opaque_before = opaque_before;
+        self.inputs.replace_local_ids(&own_ids);
         hidden.into_iter().for_each(|(value, bits)| self.values[value] = bits);
 
         let inner_pool = self.vector_pool;
@@ -168,21 +175,34 @@ impl Selector<'_> {
         }
     }
 
-    /// The uniform values from outside that a construct or its body uses.
-    fn captured(&self, construct: ir::Inst, body: Region) -> SmallVec<[Value; 8]> {
-        let function = self.function;
-        let (mut used, mut inside) = (function[construct].args.to_vec(), EntitySet::new());
+    /// `value` in every lane as the first active lane has it.
+    fn as_in_first_lane(&mut self, value: Value) -> Bits {
+        match self.function.type_of(value) {
+            Type::Bool if self.uniformity.is_uniform(value) => self.uniform_mask(value),
+            Type::Bool => {
+                let word = self.select_word(self.bits(value), u32::MAX.into(), 0.into());
+                let word = self.first_lane(word.into()).low();
+                Bits::constant(0, self.mask_words).map(|_, _| word)
+            }
+            _ => self.first_lane(self.bits(value)),
+        }
+    }
+
+    /// The values from outside that the lanes which a construct turns on may read, and whether they read ids.
+    fn captured(&self, construct: ir::Inst, body: Region) -> (SmallVec<[Value; 8]>, bool) {
+        let (function, mut reads_ids) = (self.function, false);
+        let mut used: Vec<Value> = function[construct].args.iter().skip(1).step_by(2).copied().collect();
+        let mut inside = EntitySet::new();
         function.for_each_region(body, &mut |region| {
             inside.extend(function[region].params.iter().copied());
             used.extend(function[region].exit.args());
             for &inst in &function[region].insts {
                 inside.extend(function[inst].results.iter().copied());
                 used.extend(&function[inst].args);
+                reads_ids |= matches!(function[inst].op, Op::LocalId(_) | Op::GlobalId(_));
             }
         });
         let is_constant = |value: Value| matches!(function.definition(value), Definition::Constant(_));
-        used.into_iter()
-            .filter(|&value| self.uniformity.is_uniform(value) && !is_constant(value) && inside.insert(value))
-            .collect()
+        (used.into_iter().filter(|&value| !is_constant(value) && inside.insert(value)).collect(), reads_ids)
     }
 }

@@ -123,7 +123,7 @@ impl<'a> Wave<'a> {
         self.frames.push(frame);
     }
 
-    /// Shows the first entering lane's values to the lanes that were off, which makes the uniform ones right.
+    /// Shows the first entering lane's values to the lanes that were off.
     fn lend_values(&mut self, construct: Inst, body: Region, entered: Mask) -> Vec<(Value, Row)> {
         let function = self.function;
         let mut used = function[construct].args.to_vec();
@@ -226,7 +226,11 @@ impl<'a> Wave<'a> {
         if is_normal(bits) && is_normal(skewed) { skewed } else { bits }
     }
 
-    fn local_id(&self, lane: usize) -> [u32; 3] {
+    fn local_id(&self, mut lane: usize) -> [u32; 3] {
+        let is_whole_wave = |inst: Inst| matches!(self.function[inst].op, Op::WholeWave(_));
+        for frame in self.frames.iter().rev().filter(|frame| frame.construct.is_some_and(is_whole_wave)) {
+            lane = if frame.entered >> lane & 1 != 0 { lane } else { frame.entered.trailing_zeros() as usize };
+        }
         coordinates(self.first_item + lane as u32, self.dispatch.group_size)
     }
 

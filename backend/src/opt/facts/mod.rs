@@ -84,6 +84,16 @@ impl Knowledge {
         }
     }
 
+    /// The range that follows from the definition of `value`, `reach` deep. What a walk found may no longer hold of a
+    /// value that has been hoisted since.
+    pub fn define_afresh(&mut self, f: &Function, value: Value, reach: u32) -> Range {
+        if let Some((op, args)) = f.producer(value).filter(|(op, _)| op.is_pure() && reach > 0) {
+            args.iter().for_each(|&arg| _ = self.define_afresh(f, arg, reach - 1));
+            self.define(value, self.range_of(f, op, args, f.type_of(value)));
+        }
+        self.range(f, value)
+    }
+
     /// Accounts for what an exit passes to its target.
     pub fn take_exit(&mut self, f: &Function, exit: &Exit) {
         match *exit {

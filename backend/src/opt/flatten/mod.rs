@@ -73,8 +73,8 @@ struct Flattener {
 }
 
 impl Flattener {
-    fn is_uniform(&self, condition: Value) -> bool {
-        (condition.as_u32() as usize) < self.known_values && self.uniformity.is_uniform(condition)
+    fn is_uniform(&self, value: Value) -> bool {
+        (value.as_u32() as usize) < self.known_values && self.uniformity.is_uniform(value)
     }
 
     fn add(&mut self, at: &mut Cursor, inst: Inst) {
@@ -91,7 +91,9 @@ impl Flattener {
         }
         self.changed |= hoist_shared(at, inst, arms, self.may_return);
         let stores = take_shared_store(at.f, inst, arms).map(|store| vec![store]);
-        let stores = stores.or_else(|| take_repeated_stores(at, inst, arms)).unwrap_or_default();
+        let stores = stores
+            .or_else(|| take_repeated_stores(at, inst, arms, |address| self.is_uniform(address)))
+            .unwrap_or_default();
         let is_gone = self.convert(at, inst, arms).or_else(|| self.merge_nested(at, inst, arms)).is_some();
         self.changed |= is_gone || !stores.is_empty();
         at.insts.extend((!is_gone).then_some(inst).into_iter().chain(stores));

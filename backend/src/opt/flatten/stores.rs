@@ -10,7 +10,12 @@ use crate::opt::edit::Cursor;
 
 /// If the first arm does nothing but repeat stores from in front of the `if` and the second is pure, takes those
 /// stores out and gives them results of the `if` to store.
-pub(super) fn take_repeated_stores(at: &mut Cursor, inst: Inst, [then, otherwise]: [Region; 2]) -> Option<Vec<Inst>> {
+pub(super) fn take_repeated_stores(
+    at: &mut Cursor,
+    inst: Inst,
+    [then, otherwise]: [Region; 2],
+    is_uniform: impl Fn(Value) -> bool,
+) -> Option<Vec<Inst>> {
     let f = &mut *at.f;
     if f[then].insts.len() > WINDOW || !f[otherwise].insts.iter().all(|&inner| f[inner].op.is_pure()) {
         return None;
@@ -18,7 +23,11 @@ pub(super) fn take_repeated_stores(at: &mut Cursor, inst: Inst, [then, otherwise
     let stores: Vec<Inst> = f[then].insts.iter().copied().filter(|&inner| !f[inner].op.is_pure()).collect();
     let are_apart = |(index, &store): (usize, &Inst)| stores[..index].iter().all(|&other| are_apart(f, store, other));
     let olds: Vec<Value> = stores.iter().map(|&store| stored_before(f, at.insts, store)).collect::<Option<_>>()?;
-    if stores.is_empty() || !stores.iter().enumerate().all(are_apart) {
+    // Lanes that set one flag are a race, but one whose outcome users count on.
+    if stores.is_empty()
+        || stores.iter().any(|&store| is_uniform(f[store].args[0]))
+        || !stores.iter().enumerate().all(are_apart)
+    {
         return None;
     }
     f[then].insts.retain(|inner| !stores.contains(inner));

@@ -17,14 +17,16 @@ use crate::opt::survey::Footprint;
 /// The most that one turn of the new loop may cost.
 const BUDGET: u32 = 192;
 const MAX_FACTOR: u32 = 4;
+/// How many definitions deep the range of a step is looked for.
+const REACH: u32 = 4;
 /// How many bytes of each lane may be loaded ahead.
 const MAX_BYTES_AHEAD: u32 = 96;
 
-/// `knowledge` is that of the latest walk. The loads in `in_bounds` are valid on every turn up to the limit, even
+/// The loads in `in_bounds` are valid on every turn up to the limit, even
 /// after a failed check. `allowance` is how many instructions may still be added. Returns whether anything changed.
 pub(in crate::opt) fn unroll_partly(
     f: &mut Function,
-    knowledge: &Knowledge,
+    wave_size: u32,
     in_bounds: &EntitySet<Inst>,
     allowance: &mut u32,
 ) -> bool {
@@ -36,7 +38,8 @@ pub(in crate::opt) fn unroll_partly(
         let factor = 1 << (BUDGET / region_cost(at.f, body)).min(MAX_FACTOR).checked_ilog2()?;
         let inside = Inside::of(at.f, body);
         let counter = Counter::of(at.f, body, &inside)?;
-        let (params, step) = (at.f[body].params.clone(), knowledge.range(at.f, counter.step));
+        let (params, step) =
+            (at.f[body].params.clone(), Knowledge::new(wave_size).define_afresh(at.f, counter.step, REACH));
         let mut insts = at.f[body].insts.clone();
         let guard = insts.remove(counter.guard);
         if factor < 2 || step.max >> (step.ty.bits() / 2 + 8) != 0 || at.f.as_guard(guard)?.leaving != summary.breaks[0]

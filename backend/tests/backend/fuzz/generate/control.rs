@@ -32,9 +32,8 @@ pub(super) struct Frame {
 type Slot = (Type, Spread);
 
 impl Generator {
-    /// Where the innermost whole-wave body's values start in the scope.
-    pub(super) fn whole_wave(&self) -> Option<usize> {
-        self.frames.iter().rfind(|frame| self.is_whole_wave(frame)).map(|frame| frame.scope_start)
+    pub(super) fn is_in_whole_wave(&self) -> bool {
+        self.frames.iter().any(|frame| self.is_whole_wave(frame))
     }
 
     fn is_whole_wave(&self, frame: &Frame) -> bool {
@@ -59,9 +58,7 @@ impl Generator {
                 self.arm(regions[0], then, 5);
                 self.arm(regions[1], otherwise, 12);
             }
-            (_, 0) if self.has(Features::WHOLE_WAVES) && self.whole_wave().is_none() => {
-                self.whole_wave_body(&bodies[0])
-            }
+            (_, 0) if self.has(Features::WHOLE_WAVES) && !self.is_in_whole_wave() => self.whole_wave_body(&bodies[0]),
             (_, 0..6) if loops < MAX_LOOP_NESTING => self.counted_loop(&bodies[0], in_step),
             _ => {
                 let body = self.function.new_region();
@@ -97,7 +94,7 @@ impl Generator {
 
     fn open(&mut self, op: Op, args: &[Value], in_step: bool) {
         let construct = self.function.append(self.region, op, args, Location::NONE);
-        let passes_checksum = !self.one_in(4) || self.whole_wave().is_some() || matches!(op, Op::WholeWave(_));
+        let passes_checksum = !self.one_in(4) || self.is_in_whole_wave() || matches!(op, Op::WholeWave(_));
         let (results, params, scope_start) = (self.slots(), Vec::new(), self.scope.len());
         let (next_turn, completes) = (None, false);
         self.frames.push(Frame {

@@ -112,11 +112,6 @@ impl Generator {
                 let masked = self.with_constant(Op::And, bits, bit);
                 self.equals(masked, 0)
             }
-            _ if by_lane && self.whole_wave().is_some() => {
-                let lane = self.emit(Op::LaneId, &[], I32);
-                let conversion = if ty == I64 { Op::Extend(Unsigned) } else { Op::IntToFloat(Unsigned) };
-                if ty == I32 { lane } else { self.emit(conversion, &[lane], ty) }
-            }
             I32 if self.one_in(3) => {
                 let uniform = [Op::GroupId, Op::GroupSize, Op::GroupCount, Op::GlobalSize].map(|op| op(axis));
                 let op = match by_lane {

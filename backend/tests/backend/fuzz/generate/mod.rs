@@ -133,7 +133,7 @@ impl Generator {
             let is_drawn = |leaf: &&Leaf| ticket.checked_sub(leaf.0).map(|rest| ticket = rest).is_none();
             let &(_, needs, leaf) = LEAVES.iter().find(is_drawn).expect("a ticket in range");
             let is_harmless = (Features::FLOATS | Features::WAVES).contains(needs);
-            if self.has(needs) && (is_harmless || self.whole_wave().is_none()) {
+            if self.has(needs) && (is_harmless || !self.is_in_whole_wave()) {
                 leaf(self)
             } else {
                 self.compute()
@@ -237,11 +237,10 @@ impl Generator {
 
     /// A value of type `ty` in scope, by preference one that nothing has used.
     fn existing(&mut self, ty: Type) -> Option<Value> {
-        let (salt, hidden) = (self.current.random.u64(..), self.whole_wave().unwrap_or(0));
+        let salt = self.current.random.u64(..);
         let is_usable = |&index: &usize| {
             let value = self.scope[index].value;
-            let limit = if index < hidden { Spread::Group } else { self.current.limit };
-            self.type_of(value) == ty && self.facts(value).spread <= limit
+            self.type_of(value) == ty && self.facts(value).spread <= self.current.limit
         };
         let score = |&index: &usize| {
             let Named { name, awaits_use, .. } = self.scope[index];
