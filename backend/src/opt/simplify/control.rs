@@ -157,6 +157,7 @@ impl Simplifier<'_> {
     /// Adds a block, whose body is rewritten already, in the simplest form that it can take.
     fn end_block(&mut self, inst: Inst, body: Region, breaks: &[Region]) -> Flow {
         if breaks == [body] {
+            self.available.forget(self.survey.regions[body].changes);
             self.take_insts(body).into_iter().for_each(|inner| self.append(inner));
             let exit = std::mem::take(&mut self.f[body].exit);
             self.replace_all(&self.f[inst].results.clone(), exit.args());

@@ -115,7 +115,7 @@ impl Writer {
     }
 
     fn condition(&mut self) -> String {
-        if self.random.bool() { self.comparison() } else { self.value(BOOL) }
+        if self.random.bool() { self.comparison() } else { self.operand(BOOL) }
     }
 
     fn operation(&mut self) {
@@ -268,7 +268,12 @@ impl Writer {
         for _ in 0..self.random.u32(..=most) {
             match self.random.u8(..if self.labels.len() < 3 { 24 } else { 19 }) {
                 0..4 if self.uses_slices => self.slice_statement(),
-                0..11 => self.operation(),
+                9 | 10 => {
+                    self.access("global.object0", "own", true);
+                    let latest = self.visible[I32][self.visible[I32].len() - 1].clone();
+                    self.store_own(&latest);
+                }
+                0..9 => self.operation(),
                 11 => drop(self.comparison()),
                 12..15 => self.observe(),
                 15 => self.accesses(),
