@@ -26,6 +26,8 @@ use crate::ir::{Exit, Function, Inst, Op, Region, Space, Uniformity};
 const MAX_SIZE: u32 = 4096;
 /// The general copy of a larger kernel keeps its loops.
 const MAX_UNROLLED_SIZE: u32 = 192;
+/// Tests that cost more are not worth comparing with each other.
+const MAX_TEST_COST: u32 = 256;
 /// How many instructions have to be saved beyond those of the tests.
 const MIN_GAIN: u32 = 4;
 /// And what share of the kernel's own, as the denominator.
@@ -80,6 +82,7 @@ pub(super) fn specialise(f: &mut Function, rolled: Option<Function>, knowledge: 
     for (check, needed) in &refuted {
         gain += sites.places[*check].weight * check_cost(f, *check);
         premises.add(needed.clone());
+        (premises.cost() <= MAX_TEST_COST).then_some(())?;
     }
     let parts_lanes = |&check: &Inst| !uniformity.is_uniform(f[check].args[0]);
     if refuted.iter().any(|(check, _)| parts_lanes(check)) && !remaining.iter().any(parts_lanes) {
