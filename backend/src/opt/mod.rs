@@ -66,7 +66,10 @@ pub fn optimize(f: &mut Function, settings: &Settings) -> Result<Option<Function
     }
     let mut general = passes.run("specialise", |f, knowledge| specialise::specialise(f, rolled, knowledge))?;
     if let Some(general) = &mut general {
-        passes.simplify()?;
+        // The second walk narrows the counters that the first has shown to be small.
+        for _ in 0..1 + usize::from(loops::has_loop(passes.f, passes.f.body)) {
+            passes.simplify()?;
+        }
         let mut passes = Passes::new(general, settings, Stage::Source);
         passes.run("rotate", |f, _| loops::rotate(f))?;
         passes.run("gather checks", |f, _| checks::gather_checks(f))?;

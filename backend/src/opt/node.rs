@@ -1,6 +1,6 @@
 //! A value's definition in a form that patterns can match.
 
-use crate::ir::{Access, Definition, Exit, Function, Inst, Op, Region, Value};
+use crate::ir::{Access, Definition, Exit, Function, Inst, Op, Region, Sign, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Node {
@@ -31,6 +31,11 @@ pub(super) struct Element {
 }
 
 impl Element {
+    /// Whether its index is this unsigned value.
+    pub fn has_index(self, f: &Function, index: Value) -> bool {
+        self.index == index || f.node(self.index) == Node::Unary(Op::Extend(Sign::Unsigned), index)
+    }
+
     /// Whether an access of this many bytes at the address stays within the element.
     pub fn covers(self, access: Access, bytes: u32) -> bool {
         u64::try_from(access.offset).is_ok_and(|offset| offset + u64::from(bytes) <= self.bytes)

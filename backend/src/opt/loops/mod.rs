@@ -78,14 +78,17 @@ fn rewrite_loops(f: &mut Function, mut rewrite: impl FnMut(&mut Cursor, Loop) ->
     changed
 }
 
-/// For a load from an element of a slice argument, the index and the definition of the length.
-fn indexes_slice(f: &Function, load: Inst) -> Option<(Value, Node)> {
-    let Op::Load(access) = f[load].op else { return None };
-    let ((pointer, length), element) = f.slice_of(access.object?).zip(f.element_of(f[load].args[0]))?;
-    let is_element = f.node(element.start) == Node::Leaf(Op::Argument(pointer))
+/// Whether `load` reads an element of a slice argument, which is there if `index` is below `limit`.
+fn is_bounded_by(f: &Function, load: Inst, (index, limit): (Value, Value)) -> bool {
+    let Op::Load(access) = f[load].op else { return false };
+    let slice = access.object.and_then(|object| f.slice_of(object));
+    let Some(((pointer, length), element)) = slice.zip(f.element_of(f[load].args[0])) else { return false };
+    let limit = if let Node::Unary(Op::Low, whole) = f.node(limit) { whole } else { limit };
+    (f.node(element.start), f.node(limit))
+        == (Node::Leaf(Op::Argument(pointer)), Node::Leaf(Op::Argument(length.offset)))
+        && element.has_index(f, index)
         && element.bytes == length.element_bytes
-        && element.covers(access, bytes_of(f, access, &f[load].results));
-    is_element.then_some((element.index, Node::Leaf(Op::Argument(length.offset))))
+        && element.covers(access, bytes_of(f, access, &f[load].results))
 }
 
 /// The values that a loop defines.

@@ -5,13 +5,13 @@
 
 use cranelift_entity::EntitySet;
 
-use super::{Counter, Inside, Loop, indexes_slice, rewrite_loops};
+use super::{Counter, Inside, Loop, is_bounded_by, rewrite_loops};
 use crate::ir::{Access, Exit, Function, Inst, IntCondition, Op, Sign, Space, Uniformity, Value, Values};
 use crate::opt::bytes_of;
 use crate::opt::cost::region_cost;
 use crate::opt::edit::{Copier, Cursor, Emit};
 use crate::opt::facts::Knowledge;
-use crate::opt::node::{Guard, Node};
+use crate::opt::node::Guard;
 use crate::opt::survey::Footprint;
 
 /// The most that one turn of the new loop may cost.
@@ -48,9 +48,10 @@ pub(in crate::opt) fn unroll_partly(
         }
         let next = counter.unsaturated.unwrap_or(at.f[body].exit.args()[counter.index]);
         let turn = Turn { f: at.f, insts: &insts, inside: &inside, counter: params[counter.index] };
-        let own_limit = Some((turn.counter, at.f.node(counter.limit))).filter(|_| counter.sign == Sign::Unsigned);
-        let is_in_bounds =
-            |load| in_bounds.contains(load) || own_limit.is_some() && indexes_slice(at.f, load) == own_limit;
+        let is_in_bounds = |load| {
+            in_bounds.contains(load)
+                || counter.sign == Sign::Unsigned && is_bounded_by(at.f, load, (turn.counter, counter.limit))
+        };
         let loads = turn.loads_ahead(is_in_bounds, step.min > 0, MAX_BYTES_AHEAD / factor);
         let is_uniform = uniformity.is_uniform(at.f[guard].args[0]);
         let saves_branches = is_uniform && !insts.iter().any(|&inner| branches(at.f[inner].op));
@@ -141,9 +142,7 @@ impl Turn<'_> {
         let f = self.f;
         let (Op::Load(read), Op::Store(written)) = (f[load].op, f[store].op) else { return false };
         let element = f.element_of(f[load].args[0]).filter(|element| {
-            let is_counter = element.index == self.counter
-                || f.node(element.index) == Node::Unary(Op::Extend(Sign::Unsigned), self.counter);
-            is_counter && self.inside.is_invariant(element.start) && element.bytes < 1 << 20
+            element.has_index(f, self.counter) && self.inside.is_invariant(element.start) && element.bytes < 1 << 20
         });
         f[store].args[0] == f[load].args[0]
             && element.is_some_and(|element| {

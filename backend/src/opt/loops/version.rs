@@ -5,7 +5,7 @@
 
 use cranelift_entity::EntitySet;
 
-use super::{Counter, Inside, Loop, indexes_slice, rewrite_loops};
+use super::{Counter, Inside, Loop, is_bounded_by, rewrite_loops};
 use crate::ir::IntCondition::{Less, LessOrEqual, NotEqual};
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::{Function, Inst, Op, Type, Value};
@@ -54,13 +54,8 @@ fn version_loop(
     f.bequeath_results(inst, choice);
     let mut checked = Vec::new();
     Copier::default().copy(f, inst, &mut checked);
-    let bounded: Vec<_> = checks
-        .iter()
-        .filter_map(|&check| index_and_length(f, f[check].args[0]).map(|(index, length)| (index, f.node(length))))
-        .collect();
-    in_bounds.extend(
-        f[body].insts.iter().copied().filter(|&load| indexes_slice(f, load).is_some_and(|it| bounded.contains(&it))),
-    );
+    let bounds: Vec<_> = checks.iter().filter_map(|&check| index_and_length(f, f[check].args[0])).collect();
+    in_bounds.extend(f[body].insts.iter().copied().filter(|&load| bounds.iter().any(|&it| is_bounded_by(f, load, it))));
     f.rewrite_lists(body, &mut |_, insts| insts.retain(|inner| !checks.contains(inner)));
     for (arm, version) in arms.into_iter().zip([checked[0], inst]) {
         (f[arm].insts, f[arm].exit) = (vec![version], original.exit_after(f, version, choice));

@@ -4,7 +4,8 @@
 //! bounds in symbols from a guard, its range or its operation. Those bounds need to be near the truth as well as
 //! sound, since a loose one sends a correct launch to the general copy. A value without such bounds ends the attempt.
 
-use super::premises::{Meaning, Polynomial, Premises, Symbol, Symbols};
+use super::TURNS;
+use super::premises::{MULTIPLIER_BITS, Meaning, Polynomial, Premises, Symbol, Symbols};
 use crate::ir::{Definition, Function, IntCondition, Length, Op, Sign, Type, Uniformity, Value};
 use crate::opt::facts::Knowledge;
 use crate::opt::node::Node;
@@ -49,10 +50,6 @@ impl<'a> Bounds<'a> {
 
     /// Premises under which `condition` does not hold here.
     pub fn refute(&mut self, condition: Value) -> Option<Premises> {
-        // Testing it in front of the kernel would save nothing.
-        if self.symbols.is_fixed(self.f, condition) {
-            return None;
-        }
         self.rule_out(condition)?;
         Some(std::mem::take(&mut self.premises))
     }
@@ -64,6 +61,7 @@ impl<'a> Bounds<'a> {
             (Op::And, &[a, b]) => return self.attempt(|this| this.rule_out(b)).or_else(|| self.rule_out(a)),
             (Op::Compare(IntCondition::Less(Sign::Unsigned)), &[a, b]) => (a, 0, b),
             (Op::Compare(IntCondition::LessOrEqual(Sign::Unsigned)), &[a, b]) => (a, 1, b),
+            (Op::Compare(IntCondition::Equal), &[a, b]) if self.f.as_constant(b) == Some(0) => (a, 1, b),
             _ => return None,
         };
         // With the lesser not negative and the greater within its type, neither has wrapped.
@@ -86,14 +84,18 @@ impl<'a> Bounds<'a> {
     }
 
     /// Limits under which the part of `address` that differs by lane fits 32 bits, and how many instructions that
-    /// saves, if it has a product and does not fit without them.
+    /// saves, if it has a product or a counter and does not fit without them.
     pub fn limit_strides(&mut self, address: Value, uniformity: &Uniformity) -> Option<(u32, Premises)> {
         let offset = self.offset(address, uniformity)?;
-        let products = Some(products(&offset)).filter(|&products| products > 0)?;
+        let is_counter =
+            |variable: &Variable| matches!(variable, Variable::Varying(it) if self.symbols.params.contains_key(it));
+        let (products, counts) =
+            (products(&offset), offset.terms().iter().any(|term| term.variables.iter().any(is_counter)));
+        (products > 0 || counts).then_some(())?;
         let span = self.extreme(&offset, true)?.minus(&self.extreme(&offset, false)?)?;
         let mut premises = Premises::default();
-        premises.fit_offset(self.symbols, &span)?;
-        (!premises.is_empty()).then_some((2 + 4 * products, premises))
+        premises.fit(self.symbols, &span, 32, if counts { 32 } else { MULTIPLIER_BITS })?;
+        (!premises.is_empty()).then_some((2 + 4 * products + if counts { 2 * TURNS } else { 0 }, premises))
     }
 
     /// The same for a limit on the length of the slice that `address` is in, under which all of it fits.
@@ -151,6 +153,15 @@ impl<'a> Bounds<'a> {
             return Some(Sum::variable(Variable::Varying(value)));
         }
         match (f.node(value), self.knowledge.ring_step(f, value, None)) {
+            // Bounding the two apart would forget that they are ordered.
+            (Node::Binary(Op::Sub, a, b), _)
+                if self.heeds_guards
+                    && !self.symbols.is_fixed(f, a)
+                    && !self.symbols.is_fixed(f, b)
+                    && self.knowledge.is_at_most(f, Sign::Unsigned, b, a) =>
+            {
+                Some(Sum::variable(Variable::Varying(value)))
+            }
             (_, Some((op, a, b))) => self.sum(a)?.apply(op, &self.sum(b)?, ty),
             (Node::Unary(Op::Extend(sign), narrow), _) => {
                 let sum = self.sum(narrow)?;
@@ -273,6 +284,10 @@ impl<'a> Bounds<'a> {
             }
             Node::Binary(Op::Rem(Sign::Unsigned), _, divisor) if knowledge.range(f, divisor).min > 0 => {
                 self.greatest(divisor)?.plus_constant(-1)
+            }
+            Node::Binary(Op::Sub, a, b) if knowledge.is_at_most(f, Sign::Unsigned, b, a) => self.greatest(a),
+            Node::Select(_, a, b) if [a, b].iter().any(|&it| f.as_constant(it) == Some(0)) => {
+                self.greatest(if f.as_constant(a).is_some() { b } else { a })
             }
             Node::Binary(Op::And, a, b) => {
                 self.greatest([a, b].into_iter().find(|&side| self.symbols.is_fixed(f, side))?)

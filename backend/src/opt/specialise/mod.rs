@@ -33,7 +33,7 @@ const MIN_GAIN: u32 = 4;
 /// And what share of the kernel's own, as the denominator.
 const MIN_SHARE: u32 = 48;
 /// A guess at how often a loop's body runs.
-const TURNS: u32 = 4;
+const TURNS: u32 = 8;
 /// What a shuffle saves when no lane can have panicked.
 const SHUFFLE_GAIN: u32 = 4;
 

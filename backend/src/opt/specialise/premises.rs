@@ -11,7 +11,7 @@ use crate::opt::polynomial::{self, Term, Variables};
 use crate::opt::survey::Survey;
 
 /// A multiplier of no more bits has a multiplication of its own at full rate.
-const MULTIPLIER_BITS: u32 = 24;
+pub(super) const MULTIPLIER_BITS: u32 = 24;
 /// A tighter limit than this would send ordinary launches to the general copy.
 const LEAST_BITS: u32 = 12;
 
@@ -168,7 +168,7 @@ impl Premises {
         let inequality = Inequality { slack, floors };
         if !inequality.allows(&inequality.slack) {
             let sides = inequality.sides();
-            sides[0].terms().first()?;
+            sides[0].as_constant().is_none_or(|most| most >> LEAST_BITS != 0).then_some(())?;
             sides.iter().try_for_each(|side| self.fit(symbols, side, 64, 32))?;
             self.add_inequality(inequality);
         }
@@ -196,11 +196,6 @@ impl Premises {
 
     pub fn fits(&self, symbols: &Symbols, sum: &Polynomial, bits: u32) -> bool {
         self.greatest(symbols, sum) >> bits == 0
-    }
-
-    /// The same for a sum of lanes' ids times strides.
-    pub fn fit_offset(&mut self, symbols: &Symbols, sum: &Polynomial) -> Option<()> {
-        self.fit(symbols, sum, 32, MULTIPLIER_BITS)
     }
 
     /// Saturating.

@@ -120,6 +120,12 @@ impl Generator {
                 };
                 self.emit(op, &[], I32)
             }
+            // The body turns on lanes that may have left before a barrier, and those must not use memory.
+            _ if by_lane && self.is_in_whole_wave() && self.has(Features::BARRIERS) => {
+                let lane = self.emit(Op::LaneId, &[], I32);
+                let conversion = if ty == I64 { Op::Extend(Unsigned) } else { Op::IntToFloat(Unsigned) };
+                if ty == I32 { lane } else { self.emit(conversion, &[lane], ty) }
+            }
             _ if by_lane => self.input_by_id(ty),
             _ => {
                 let offset = 8 * BUFFERS.len() as u32 + 4 * self.below((SCALAR_BYTES - ty.bytes()) / 4 + 1);
