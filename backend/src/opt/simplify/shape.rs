@@ -57,13 +57,22 @@ struct Landmark {
     distance: Option<Polynomial>,
 }
 
+/// All that the shape of an address depends on.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Use {
+    address: Value,
+    object: Option<Object>,
+    offset_is_positive: bool,
+    offset_is_far: bool,
+}
+
 pub(super) struct Shaper {
     /// Of the function before the walk.
     uniformity: Uniformity,
     variances: SecondaryMap<Value, Variance>,
     landmarks: Vec<Landmark>,
-    /// What each address has become, for an object and for whether the offset is positive and whether it is far.
-    shaped: HashMap<(Value, Option<Object>, bool, bool), (Value, Scope)>,
+    /// What each address has become.
+    shaped: HashMap<Use, (Value, Scope)>,
     /// What panics record, which is computed in any case.
     recorded: EntitySet<Value>,
     /// How many loops the walk is in.
@@ -117,7 +126,12 @@ impl Simplifier<'_> {
 
     pub(super) fn shape(&mut self, address: Value, access: Access) -> Value {
         // Unrolled code has many accesses from each base.
-        let key = (address, access.object, access.offset > 0, access.offset.unsigned_abs() > u32::from(MARGIN));
+        let key = Use {
+            address,
+            object: access.object,
+            offset_is_positive: access.offset > 0,
+            offset_is_far: access.offset.unsigned_abs() > u32::from(MARGIN),
+        };
         let known = self.shaper.as_ref().and_then(|shaper| shaper.shaped.get(&key));
         if let Some(&(shaped, _)) = known.filter(|&&(_, scope)| self.is_open(scope)) {
             return shaped;

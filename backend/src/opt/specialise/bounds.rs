@@ -4,7 +4,6 @@
 //! bounds in symbols from a guard, its range or its operation. Those bounds need to be near the truth as well as
 //! sound, since a loose one sends a correct launch to the general copy. A value without such bounds ends the attempt.
 
-use super::TURNS;
 use super::premises::{MULTIPLIER_BITS, Meaning, Polynomial, Premises, Symbol, Symbols};
 use crate::ir::{Definition, Function, IntCondition, Length, Op, Sign, Type, Uniformity, Value};
 use crate::opt::facts::Knowledge;
@@ -84,18 +83,14 @@ impl<'a> Bounds<'a> {
     }
 
     /// Limits under which the part of `address` that differs by lane fits 32 bits, and how many instructions that
-    /// saves, if it has a product or a counter and does not fit without them.
+    /// saves, if it has a product and does not fit without them.
     pub fn limit_strides(&mut self, address: Value, uniformity: &Uniformity) -> Option<(u32, Premises)> {
         let offset = self.offset(address, uniformity)?;
-        let is_counter =
-            |variable: &Variable| matches!(variable, Variable::Varying(it) if self.symbols.params.contains_key(it));
-        let (products, counts) =
-            (products(&offset), offset.terms().iter().any(|term| term.variables.iter().any(is_counter)));
-        (products > 0 || counts).then_some(())?;
+        let products = Some(products(&offset)).filter(|&products| products > 0)?;
         let span = self.extreme(&offset, true)?.minus(&self.extreme(&offset, false)?)?;
         let mut premises = Premises::default();
-        premises.fit(self.symbols, &span, 32, if counts { 32 } else { MULTIPLIER_BITS })?;
-        (!premises.is_empty()).then_some((2 + 4 * products + if counts { 2 * TURNS } else { 0 }, premises))
+        premises.fit(self.symbols, &span, 32, MULTIPLIER_BITS)?;
+        (!premises.is_empty()).then_some((2 + 4 * products, premises))
     }
 
     /// The same for a limit on the length of the slice that `address` is in, under which all of it fits.
