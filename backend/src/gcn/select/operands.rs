@@ -43,7 +43,7 @@ enum Key {
     Replica(SmallVec<[Part; 4]>, Pool),
     Displaced(Bits, u64),
     Field(Part, u8),
-    LaneAddress(Part),
+    LaneAddress(Part, u32),
 }
 
 type Moves = SmallVec<[(Word, Operand); 4]>;
@@ -161,9 +161,13 @@ impl Selector<'_> {
         self.once(Key::Field(register, shift), extract).low()
     }
 
-    /// A lane's number in bytes, computed once in a scope.
-    pub(super) fn lane_address(&mut self, lane: Part) -> Part {
-        self.once(Key::LaneAddress(lane), |this| this.binary(Op::Shl, lane, Part::Constant(2)).into()).low()
+    /// The number of the lane `back` places below `lane`, in bytes, computed once in a scope.
+    pub(super) fn lane_address(&mut self, lane: Part, back: u32) -> Part {
+        let compute = |this: &mut Self| match back {
+            0 => this.binary(Op::Shl, lane, Part::Constant(2)).into(),
+            _ => this.vector(Isa::VAddLshlU32, 1, &[lane.into(), back.wrapping_neg().into(), 2.into()]),
+        };
+        self.once(Key::LaneAddress(lane, back), compute).low()
     }
 
     fn once(&mut self, key: Key, compute: impl FnOnce(&mut Self) -> Bits) -> Bits {

@@ -11,6 +11,9 @@ use super::operands::Replicas;
 use crate::gcn::machine::{Inst, Kind, Operand, Pool, Tuple};
 use crate::ir::{self, Definition, Op, Region, Type, Value};
 
+/// How far below a lane the shuffles that look back share an address: the most that an inline constant reaches.
+const BACK: u32 = 16;
+
 /// What to put back when the code that runs with every lane on ends.
 pub struct Outside {
     pub lanes: Tuple,
@@ -68,11 +71,16 @@ impl Selector<'_> {
         if size == 32 || self.hardware.generation() != Generation::Gfx11 {
             let sum = self.producer(lane).filter(|(op, _)| *op == Op::Add);
             let step = sum.and_then(|(_, args)| Some((self.bits(args[0]), self.function.as_constant(args[1])?)));
-            let (index, step) = step.unwrap_or((index, 0));
-            let address = self.lane_address(index.low());
-            return self.gather(address, 4 * (step as u32 % size), data.low()).into();
+            // The hardware takes the sum modulo the wave's size, but tinygrad's emulator does not, so it is kept exact.
+            let (index, back, offset) = match step.map(|(base, step)| (base, step as u32)) {
+                Some((base, step)) if step < size => (base, 0, step),
+                Some((base, step)) if step.wrapping_neg() <= BACK => (base, BACK, step.wrapping_add(BACK)),
+                _ => (index, 0, 0),
+            };
+            let address = self.lane_address(index.low(), back);
+            return self.gather(address, 4 * offset, data.low()).into();
         }
-        let address = self.lane_address(index.low());
+        let address = self.lane_address(index.low(), 0);
         // Each half of the wave gathers only from itself, so gather from the data and from its halves exchanged.
         let outside = self.turn_every_lane_on();
         let address = self.select_word(outside.lanes.into(), address.into(), 0.into());

@@ -281,9 +281,8 @@ impl<'a> Bounds<'a> {
                 self.greatest(divisor)?.plus_constant(-1)
             }
             Node::Binary(Op::Sub, a, b) if knowledge.is_at_most(f, Sign::Unsigned, b, a) => self.greatest(a),
-            Node::Select(_, a, b) if [a, b].iter().any(|&it| f.as_constant(it) == Some(0)) => {
-                self.greatest(if f.as_constant(a).is_some() { b } else { a })
-            }
+            Node::Select(_, a, b) if f.as_constant(a) == Some(0) => self.greatest(b),
+            Node::Select(_, a, b) if f.as_constant(b) == Some(0) => self.greatest(a),
             Node::Binary(Op::And, a, b) => {
                 self.greatest([a, b].into_iter().find(|&side| self.symbols.is_fixed(f, side))?)
             }
