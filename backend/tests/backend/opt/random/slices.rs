@@ -44,18 +44,19 @@ impl Writer {
         }
         let (a, b) = (self.index(ty, depth - 1), self.index(ty, depth - 1));
         let (count, constant) = (self.random.u8(1..4), format!("{}{suffix}", self.random.u8(1..8)));
-        let operation = match self.random.u8(..22) {
+        let operation = match self.random.u8(..23) {
             0..7 => format!("add {a}, {b}"),
             7..11 => format!("mul {a}, {}", pick(&mut self.random, &[["small", "n"], ["other_small", "m"]])[ty]),
             11 => format!("sub {a}, {b}"),
             12 => format!("mul {a}, {b}"),
             13 => format!("{} {a}, {count}", pick(&mut self.random, &["shl", "shr.u"])),
             14 => format!("{} {a}, {constant}", pick(&mut self.random, &["div.u", "rem.u", "and", "or", "xor", "mul"])),
-            15 => format!("{} {a}, {b}", pick(&mut self.random, &["min.u", "min.s", "max.u", "max.s", "and", "rem.u"])),
+            15 => format!("{} {a}, {b}", pick(&mut self.random, &["min.u", "min.s", "max.u", "max.s", "and"])),
             16 | 17 if ty == I64 => {
                 format!("extend.{} {}", pick(&mut self.random, &["u", "s"]), self.index(I32, depth))
             }
             16 => format!("low {}", self.index(I64, depth - 1)),
+            20 => format!("rem.u {a}, {}", self.temporary(ty, format!("max.u {b}, 1{suffix}"))),
             18 | 19 => {
                 let is_less = self.temporary(BOOL, format!("compare.lt.u {a}, {b}"));
                 let arms = [a, b, format!("0{suffix}"), self.constant(ty)];
