@@ -9,14 +9,30 @@ use syn::{
     TypeParamBound, WherePredicate, parse_quote,
 };
 
-use crate::paths::wavesmith;
+use crate::paths::{lists, wavesmith};
 
 type Bounds = Punctuated<TypeParamBound, Token![+]>;
 
 /// The foreign traits whose device side is a trait of the library, called `<Name>Mirror`.
 const MIRRORED_TRAITS: &str = "Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not AddAssign SubAssign MulAssign \
     DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign PartialEq PartialOrd Ord Index \
-    IndexMut Iterator DoubleEndedIterator ExactSizeIterator IntoIterator Sum Product Default From Into TryFrom TryInto";
+    IndexMut Deref DerefMut Iterator DoubleEndedIterator ExactSizeIterator IntoIterator Sum Product Default From Into TryFrom TryInto";
+
+pub fn is_mirrored(name: &Ident) -> bool {
+    lists(MIRRORED_TRAITS, &name.to_string())
+}
+
+/// Whether one of std's arithmetic or logical operators has a method of this name.
+pub fn is_operator_method(name: &str) -> bool {
+    lists("add sub mul div rem bitand bitor bitxor shl shr", name.trim_end_matches("_assign")) || lists("neg not", name)
+}
+
+/// The mirror for `Owner::function`. A type of the user's may be called `Sum` or `Add` too, and have other functions.
+pub fn mirror_with(owner: &PathSegment, function: &Ident) -> Option<Path> {
+    let name = owner.ident.to_string();
+    let is_one_word = is_operator_method(&name.to_lowercase()) || lists("Sum Product Index Deref", &name);
+    mirror_of(owner).filter(|_| !is_one_word || *function == name.to_lowercase())
+}
 
 pub fn mirror_name(name: &Ident) -> Ident {
     format_ident!("{}Mirror", name, span = name.span())
@@ -24,8 +40,7 @@ pub fn mirror_name(name: &Ident) -> Ident {
 
 /// The library's mirror of the trait that `segment` names, if it has one.
 pub fn mirror_of(segment: &PathSegment) -> Option<Path> {
-    let name = segment.ident.to_string();
-    if !MIRRORED_TRAITS.split(' ').any(|mirrored| mirrored == name) {
+    if !is_mirrored(&segment.ident) {
         return None;
     }
     let (wavesmith, mirror) = (wavesmith(), mirror_name(&segment.ident));

@@ -2,10 +2,12 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
-use syn::{Error, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Path, Result, TraitItem, Type, Visibility};
+use syn::{
+    Error, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Path, PathArguments, Result, TraitItem, Type, Visibility,
+};
 
 use crate::body::Origin;
-use crate::bounds::{add_device_bounds, device_generics, implementation_generics, mirror_of, turbofish};
+use crate::bounds::{add_device_bounds, device_generics, implementation_generics, is_mirrored, mirror_of, turbofish};
 use crate::paths::{allow_lints, checker_name, twin_name, wavesmith};
 use crate::twin::{Extras, Function};
 use crate::{derive, shadow};
@@ -17,11 +19,8 @@ pub fn expand(item: Item) -> Result<TokenStream> {
             Ok(quote!(#function #twin))
         }
         Item::Impl(block) => implementation(block),
-        Item::Trait(definition) => Ok(definition_with_twins(definition)),
-        Item::Struct(_) | Item::Enum(_) => {
-            let descriptor = derive::local_type(&syn::parse2(quote!(#item))?)?;
-            Ok(quote!(#item #descriptor))
-        }
+        Item::Trait(definition) => definition_with_twins(definition),
+        Item::Struct(_) | Item::Enum(_) => derive::local_type(&syn::parse2(quote!(#item))?),
         _ => Err(Error::new(
             Span::call_site(),
             "`#[device]` goes on a function, an `impl`, a trait, a struct or an enum",
@@ -49,7 +48,7 @@ pub fn free_function(item: &ItemFn, origin: Origin, stands_for: Option<&Path>) -
     let checker = (origin == Origin::User).then(|| format_ident!("__check", span = item.sig.ident.span()));
     let check = checker.as_ref().map(|name| function.checker(name));
     let checker = checker.map(|name| quote!(Self::#name));
-    let twin = function.twin(format_ident!("__device"), &quote!(pub), &Extras { checker, notes, is_marked: false });
+    let twin = function.twin(format_ident!("__device"), &quote!(pub), &Extras { checker, notes });
     let (attributes, allow, visibility) = (function.twin_attributes(), allow_lints(), &item.vis);
     let (wavesmith, result) = (wavesmith(), if function.returns_opaque() { quote!(Opaque) } else { quote!(Nameable) });
     let result = quote!(#wavesmith::__private::twin::#result);
@@ -103,16 +102,32 @@ pub fn methods(block: &ItemImpl, origin: Origin) -> impl Iterator<Item = (Functi
 }
 
 /// The twins of the methods of a user's `impl` of a trait, which go in an `impl` of `holder`: the trait or its mirror.
-fn trait_method_twins(block: &ItemImpl, implemented: &Path, holder: &Path) -> TokenStream {
+fn trait_method_twins(block: &ItemImpl, holder: &Path) -> TokenStream {
     let twin = |(method, _): (Function, _)| {
-        let (name, notes) = (&method.signature.ident, shadow::note(block, implemented, method.signature));
+        let (name, notes) = (&method.signature.ident, shadow::note(block, &method));
+        let notes = [notes, mutable_form(holder)].into_iter().collect();
         let checker = (!matches!(*block.self_ty, Type::Slice(_))).then(|| checker_name(name));
         let check = checker.as_ref().map(|checker| method.checker(checker));
         let checker = checker.map(|checker| quote!(<Self as #holder>::#checker));
-        let twin = method.twin(twin_name(name), &quote!(), &Extras { is_marked: !notes.is_empty(), notes, checker });
+        let twin = method.twin(twin_name(name), &quote!(), &Extras { notes, checker });
         quote!(#twin #check)
     };
-    methods(block, Origin::User).map(twin).collect()
+    methods(block, Origin::User).map(twin).chain([shadow::answer(block)]).collect()
+}
+
+/// A statement for the twin of an `index` or a `deref`, which records the `Mut` form if the type has one.
+fn mutable_form(holder: &Path) -> TokenStream {
+    let record = Ident::new("__record", Span::mixed_site());
+    let Some(name) = holder.segments.last() else { return quote!() };
+    let subject = match &name.arguments {
+        PathArguments::AngleBracketed(index) if name.ident == "IndexMirror" => {
+            let index = &index.args;
+            quote!(__twin::Operands<Self, #index>)
+        }
+        _ if name.ident == "DerefMirror" => quote!(__twin::Slot<Self>),
+        _ => return quote!(),
+    };
+    quote!((&__twin::Empty::<*mut #subject>).__note_mutable_form(#record);)
 }
 
 fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
@@ -129,32 +144,34 @@ fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
                 visibility,
                 &Extras { checker: Some(quote!(Self::#checker)), ..Extras::default() },
             );
-            quote!(#twin #check)
+            let marker = shadow::marker(&method);
+            quote!(#twin #check #marker)
         });
         return Ok(quote!(#block #allow impl #parameters #self_type #where_clause { #(#twins)* }));
     };
-    if ["Deref", "DerefMut", "Drop"].iter().any(|implicit| name.ident == implicit) {
-        let message = format!("device code cannot call `{}` implicitly; write a method and call it", name.ident);
-        return Err(Error::new_spanned(name, message));
+    if name.ident == "Drop" {
+        return Err(Error::new_spanned(name, "device code cannot call `Drop` implicitly; write a method and call it"));
     }
     // The host evaluates every `default()` while staging.
     if name.ident == "Default" {
         return Ok(quote!(#block));
     }
     if let Some(mirror) = mirror_of(name) {
-        let twins = trait_method_twins(&block, path, &mirror);
+        let twins = trait_method_twins(&block, &mirror);
         return Ok(
             quote!(#block #allow #[diagnostic::do_not_recommend] impl #parameters #mirror for #self_type #where_clause { #twins }),
         );
     }
-    let twins = trait_method_twins(&block, path, path);
+    let twins = trait_method_twins(&block, path);
     block.items.push(ImplItem::Verbatim(twins));
     block.generics = generics;
     Ok(quote!(#block))
 }
 
-/// The twins of a trait's methods, required where the method is.
-pub fn declared_twins(definition: &ItemTrait, origin: Origin) -> TokenStream {
+/// The twins of a trait's methods, required where the method is. They go in the trait `holder`.
+pub fn declared_twins(definition: &ItemTrait, holder: &Ident, origin: Origin) -> TokenStream {
+    let (_, arguments, _) = definition.generics.split_for_impl();
+    let holder = quote!(#holder #arguments);
     let twins = definition.items.iter().filter_map(|item| {
         let TraitItem::Fn(method) = item else { return None };
         let function = Function {
@@ -165,11 +182,12 @@ pub fn declared_twins(definition: &ItemTrait, origin: Origin) -> TokenStream {
             outer_generics: Some(&definition.generics),
             self_type: None,
         };
-        let twin = function.twin(twin_name(&method.sig.ident), &quote!(), &Extras::default());
+        let notes = shadow::default_note(&holder, &definition.ident, &method.sig.ident);
+        let twin = function.twin(twin_name(&method.sig.ident), &quote!(), &Extras { notes, checker: None });
         let check = function.declared_checker(&checker_name(&method.sig.ident));
         Some(quote!(#twin #check))
     });
-    twins.collect()
+    twins.chain([shadow::question()]).collect()
 }
 
 /// Bounds a trait's implementers, parameters and associated types as device code needs.
@@ -183,9 +201,14 @@ pub fn bound_definition(definition: &mut ItemTrait) {
     }
 }
 
-fn definition_with_twins(mut definition: ItemTrait) -> TokenStream {
-    let twins = declared_twins(&definition, Origin::User);
+fn definition_with_twins(mut definition: ItemTrait) -> Result<TokenStream> {
+    let name = &definition.ident;
+    if is_mirrored(name) {
+        let message = format!("in device code the trait `{name}` is always std's; give this one another name");
+        return Err(Error::new_spanned(name, message));
+    }
+    let (twins, lister) = (declared_twins(&definition, name, Origin::User), shadow::lister(&definition));
     bound_definition(&mut definition);
     definition.items.push(TraitItem::Verbatim(twins));
-    quote!(#definition)
+    Ok(quote!(#definition #lister))
 }

@@ -50,7 +50,9 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// Lets a struct, enum or union without references be a kernel's argument, variable or buffer element.
-#[proc_macro_derive(DeviceCopy)]
+///
+/// Kernels can also use a `PartialEq`, `PartialOrd` or `Ord` that the same `#[derive(..)]` lists.
+#[proc_macro_derive(DeviceCopy, attributes(__compared_by_device))]
 pub fn derive_device_copy(item: TokenStream) -> TokenStream {
     derive::device_copy(&parse_macro_input!(item as DeriveInput)).unwrap_or_else(Error::into_compile_error).into()
 }
@@ -68,6 +70,13 @@ pub fn mirror(stands_for: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn device_only(_: TokenStream, item: TokenStream) -> TokenStream {
     mirror::device_only(&parse_macro_input!(item as ItemFn)).into()
+}
+
+/// For the expansion of `#[device]` on an `impl` of a trait.
+#[doc(hidden)]
+#[proc_macro]
+pub fn hidden_defaults(defaults: TokenStream) -> TokenStream {
+    parse_macro_input!(defaults as shadow::Defaults).expand().into()
 }
 
 /// Keeps the item, so that its users get no errors of their own.

@@ -9,6 +9,7 @@ use crate::body::Origin;
 use crate::bounds::{device_generics, identifiers, implementation_generics, mirror_name, mirror_of, turbofish};
 use crate::device::{bound_definition, declared_twins, free_function, methods};
 use crate::paths::{allow_lints, twin_name, wavesmith};
+use crate::shadow;
 use crate::twin::{Extras, Function};
 
 pub fn expand(stands_for: Option<Path>, item: Item) -> Result<TokenStream> {
@@ -16,7 +17,7 @@ pub fn expand(stands_for: Option<Path>, item: Item) -> Result<TokenStream> {
     match item {
         Item::Fn(function) => Ok(free_function(&function, Origin::Library, stands_for.as_ref())),
         Item::Trait(mut definition) => {
-            let twins = declared_twins(&definition, Origin::Library);
+            let twins = declared_twins(&definition, &mirror_name(&definition.ident), Origin::Library);
             bound_definition(&mut definition);
             definition.ident = mirror_name(&definition.ident);
             definition.items.retain(|item| !matches!(item, TraitItem::Fn(_)));
@@ -26,7 +27,7 @@ pub fn expand(stands_for: Option<Path>, item: Item) -> Result<TokenStream> {
         Item::Impl(block) if block.trait_.is_none() => inherent(&block),
         Item::Impl(mut block) => {
             block.generics = implementation_generics(&block);
-            Ok(trait_implementation(block))
+            Ok(trait_implementation(block, Origin::Library))
         }
         _ => Err(Error::new(Span::call_site(), "`#[mirror]` goes on a function, an `impl` or a trait")),
     }
@@ -54,15 +55,19 @@ pub fn device_only(function: &ItemFn) -> TokenStream {
     }
 }
 
-fn twins(block: &ItemImpl) -> TokenStream {
-    let twin =
-        |(method, _): (Function, _)| method.twin(twin_name(&method.signature.ident), &quote!(), &Extras::default());
+fn twins(block: &ItemImpl, owner: Origin) -> TokenStream {
+    let twin = |(method, _): (Function, _)| {
+        let notes = if owner == Origin::User { shadow::note(block, &method) } else { quote!() };
+        method.twin(twin_name(&method.signature.ident), &quote!(), &Extras { notes, checker: None })
+    };
     methods(block, Origin::Library).map(twin).collect()
 }
 
-/// Implements the trait's mirror, under the block's own bounds.
-pub fn trait_implementation(mut block: ItemImpl) -> TokenStream {
-    let (twins, allow) = (twins(&block), allow_lints());
+/// Implements the trait's mirror, under the block's own bounds. `owner` is who wrote the implementing type, and may
+/// have given it inherent methods too.
+pub fn trait_implementation(mut block: ItemImpl, owner: Origin) -> TokenStream {
+    let (mut twins, allow) = (twins(&block, owner), allow_lints());
+    twins.extend((owner == Origin::User).then(|| shadow::answer(&block)));
     if let Some((_, path, _)) = &mut block.trait_
         && let Some(name) = path.segments.last_mut()
     {
@@ -79,7 +84,7 @@ pub fn trait_implementation(mut block: ItemImpl) -> TokenStream {
 /// An extension trait in place of inherent methods. Those that take `self` by value are also inherent on the probe's
 /// receiver, so that they outrank a trait's method of the same name, as the real ones do.
 fn inherent(block: &ItemImpl) -> Result<TokenStream> {
-    let twins = twins(block);
+    let twins = twins(block, Origin::Library);
     let Some((first, _)) = methods(block, Origin::Library).next() else {
         return Err(Error::new_spanned(block, "this mirrors no method"));
     };
@@ -88,18 +93,17 @@ fn inherent(block: &ItemImpl) -> Result<TokenStream> {
     let generics = device_generics(&block.generics);
     let (parameters, arguments, where_clause) = generics.split_for_impl();
     let declarations = methods(block, Origin::Library).map(|(method, _)| {
-        let mut signature = method.twin_signature(twin_name(&method.signature.ident), false);
+        let mut signature = method.twin_signature(twin_name(&method.signature.ident));
         ReplaceSelf(self_type).visit_generics_mut(&mut signature.generics);
         ReplaceSelf(self_type).visit_return_type_mut(&mut signature.output);
         quote!(#signature;)
     });
 
-    let is_blanket = generics.type_params().any(|parameter| identifiers(self_type) == [parameter.ident.to_string()]);
     let by_value = |method: &Function| method.signature.receiver().is_some_and(|receiver| receiver.reference.is_none());
     let sized = (!matches!(self_type, Type::Slice(_))).then(|| quote!(: Sized));
-    let outranking = methods(block, Origin::Library).filter(|(method, _)| !is_blanket && by_value(method));
+    let outranking = methods(block, Origin::Library).filter(|(method, _)| by_value(method));
     let forwarders = outranking.map(|(method, _)| {
-        let mut signature = method.twin_signature(twin_name(&method.signature.ident), false);
+        let mut signature = method.twin_signature(twin_name(&method.signature.ident));
         let mut passed = Vec::new();
         for input in &mut signature.inputs {
             if let FnArg::Typed(input) = input {
@@ -132,7 +136,7 @@ fn inherent(block: &ItemImpl) -> Result<TokenStream> {
     })
 }
 
-struct ReplaceSelf<'a>(&'a Type);
+pub struct ReplaceSelf<'a>(pub &'a Type);
 
 impl VisitMut for ReplaceSelf<'_> {
     fn visit_type_mut(&mut self, ty: &mut Type) {

@@ -30,14 +30,12 @@ pub struct Extras {
     pub checker: Option<TokenStream>,
     /// Statements that tell `__record` more about the function.
     pub notes: TokenStream,
-    /// Whether its return type tells callers that know the implementing type from those that are generic over it.
-    pub is_marked: bool,
 }
 
 impl Function<'_> {
     /// The twin, without a visibility. If the body is refused, the error comes with a twin that callers can still use.
     pub fn twin(&self, name: Ident, visibility: &dyn ToTokens, extras: &Extras) -> TokenStream {
-        let (attributes, signature) = (self.twin_attributes(), self.twin_signature(name, extras.is_marked));
+        let (attributes, signature) = (self.twin_attributes(), self.twin_signature(name));
         let Some(block) = self.body else { return quote!(#attributes #signature;) };
         let wavesmith = wavesmith();
         let record = Ident::new("__record", Span::mixed_site());
@@ -67,6 +65,7 @@ impl Function<'_> {
         let (types, notes) = (self.signature_probes(&record, &parameters, &returned), &extras.notes);
         quote! {
             #attributes
+            #[deny(static_mut_refs, reason = "device code cannot use a `static mut`; pass a buffer to the kernel")]
             #[inline]
             #visibility #signature {
                 use #wavesmith::__private::{mirrors::*, twin as __twin};
@@ -122,7 +121,7 @@ impl Function<'_> {
         quote!(#(#conditions)* #allow #[doc(hidden)])
     }
 
-    pub fn twin_signature(&self, name: Ident, is_marked: bool) -> Signature {
+    pub fn twin_signature(&self, name: Ident) -> Signature {
         let mut signature = self.signature.clone();
         signature.ident = name;
         (signature.constness, signature.unsafety, signature.abi, signature.asyncness) = (None, None, None, None);
@@ -141,8 +140,8 @@ impl Function<'_> {
         let (wavesmith, mut return_type) = (wavesmith(), self.return_type());
         BoundImplTraits.visit_type_mut(&mut return_type);
         let twin = quote!(#wavesmith::__private::twin);
-        let mark = is_marked.then(|| quote!(+ #twin::Marked));
-        signature.output = parse_quote!(-> #twin::Call<impl #twin::Twin #mark, #return_type>);
+        let taken = signature.receiver().map(|receiver| &receiver.ty).into_iter();
+        signature.output = parse_quote!(-> #twin::Call<impl #twin::Twin, #return_type #(, #taken)*>);
         signature
     }
 

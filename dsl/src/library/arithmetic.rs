@@ -41,9 +41,6 @@ impl<T: Integer> T {
     fn overflowing_neg(self) -> (T, bool) {
         T::NOUGHT.overflowing_sub(self)
     }
-    fn overflowing_abs(self) -> (T, bool) {
-        if is_negative(self) { self.overflowing_neg() } else { (self, false) }
-    }
     fn overflowing_shl(self, rhs: u32) -> (T, bool) {
         (self << rhs, rhs >= T::WIDTH)
     }
@@ -85,9 +82,6 @@ impl<T: Integer> T {
     fn checked_neg(self) -> Option<T> {
         unless(self.overflowing_neg())
     }
-    fn checked_abs(self) -> Option<T> {
-        unless(self.overflowing_abs())
-    }
     fn checked_shl(self, rhs: u32) -> Option<T> {
         unless(self.overflowing_shl(rhs))
     }
@@ -96,11 +90,6 @@ impl<T: Integer> T {
     }
     fn checked_pow(self, exponent: u32) -> Option<T> {
         unless(self.overflowing_pow(exponent))
-    }
-
-    fn checked_add_signed(self, rhs: T::Signed) -> Option<T> {
-        let (sum, carried) = self.overflowing_add(cast(rhs));
-        unless((sum, carried != is_negative(rhs)))
     }
 
     fn saturating_add(self, rhs: T) -> T {
@@ -115,26 +104,11 @@ impl<T: Integer> T {
     fn saturating_div(self, rhs: T) -> T {
         unless(self.overflowing_div(rhs)).unwrap_or(T::GREATEST)
     }
-    fn saturating_neg(self) -> T {
-        self.checked_neg().unwrap_or(T::GREATEST)
-    }
-    fn saturating_abs(self) -> T {
-        self.checked_abs().unwrap_or(T::GREATEST)
-    }
-    fn saturating_add_signed(self, rhs: T::Signed) -> T {
-        self.checked_add_signed(rhs).unwrap_or(bound(is_negative(rhs)))
-    }
 
     fn saturating_pow(self, exponent: u32) -> T {
         self.checked_pow(exponent).unwrap_or(bound(is_negative(self) & (exponent & 1 != 0)))
     }
 
-    fn wrapping_add_signed(self, rhs: T::Signed) -> T {
-        self + cast::<T::Signed, T>(rhs)
-    }
-    fn wrapping_add_unsigned(self, rhs: T::Unsigned) -> T {
-        self + cast::<T::Unsigned, T>(rhs)
-    }
     fn wrapping_pow(self, exponent: u32) -> T {
         self.pow(exponent)
     }
@@ -153,38 +127,8 @@ impl<T: Integer> T {
         power
     }
 
-    fn carrying_add(self, rhs: T, carry: bool) -> (T, bool) {
-        let (sum, first) = self.overflowing_add(rhs);
-        let (sum, second) = sum.overflowing_add(cast(carry));
-        (sum, first != second)
-    }
-
-    fn borrowing_sub(self, rhs: T, borrow: bool) -> (T, bool) {
-        let (difference, first) = self.overflowing_sub(rhs);
-        let (difference, second) = difference.overflowing_sub(cast(borrow));
-        (difference, first != second)
-    }
-
     fn abs_diff(self, other: T) -> T::Unsigned {
         cast(if self < other { other - self } else { self - other })
-    }
-    fn unsigned_abs(self) -> T::Unsigned {
-        self.abs_diff(T::NOUGHT)
-    }
-    fn signum(self) -> T {
-        cast::<bool, T>(self.is_positive()) - cast::<bool, T>(self.is_negative())
-    }
-    fn is_positive(self) -> bool {
-        self > T::NOUGHT
-    }
-    fn is_negative(self) -> bool {
-        is_negative(self)
-    }
-    fn cast_signed(self) -> T::Signed {
-        cast(self)
-    }
-    fn cast_unsigned(self) -> T::Unsigned {
-        cast(self)
     }
 
     fn midpoint(self, rhs: T) -> T {
@@ -192,26 +136,15 @@ impl<T: Integer> T {
         if is_negative(floor) { floor + ((self ^ rhs) & T::UNITY) } else { floor }
     }
 
-    fn div_ceil(self, rhs: T) -> T {
-        self / rhs + cast::<bool, T>(self % rhs != T::NOUGHT)
-    }
-    fn is_multiple_of(self, rhs: T) -> bool {
-        (if rhs == T::NOUGHT { self } else { self % rhs }) == T::NOUGHT
-    }
-
-    fn next_multiple_of(self, rhs: T) -> T {
-        let remainder = self % rhs;
-        if remainder == T::NOUGHT { self } else { self + (rhs - remainder) }
-    }
-
     fn div_euclid(self, rhs: T) -> T {
         let quotient = self / rhs;
-        if is_negative(self % rhs) { quotient - rhs.signum() } else { quotient }
+        let step = if is_negative(rhs) { !T::NOUGHT } else { T::UNITY };
+        if is_negative(self % rhs) { quotient - step } else { quotient }
     }
 
     fn rem_euclid(self, rhs: T) -> T {
         let remainder = self % rhs;
-        if is_negative(remainder) { remainder + cast::<T::Unsigned, T>(rhs.unsigned_abs()) } else { remainder }
+        if is_negative(remainder) { remainder + cast::<T::Unsigned, T>(rhs.abs_diff(T::NOUGHT)) } else { remainder }
     }
 
     fn isqrt(self) -> T {
@@ -231,7 +164,7 @@ impl<T: Integer> T {
 
     fn ilog(self, base: T) -> u32 {
         assert!(base > T::UNITY, "base of integer logarithm must be at least 2");
-        assert!(self.is_positive(), "argument of integer logarithm must be positive");
+        assert!(self > T::NOUGHT, "argument of integer logarithm must be positive");
         let (mut rest, mut logarithm) = (self, 0);
         while rest >= base {
             (rest, logarithm) = (rest / base, logarithm + 1);

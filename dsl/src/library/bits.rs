@@ -89,23 +89,11 @@ impl<T: Integer> T {
     fn trailing_ones(self) -> u32 {
         (!self).trailing_zeros()
     }
-    fn is_power_of_two(self) -> bool {
-        self.count_ones() == 1
-    }
     fn checked_ilog2(self) -> Option<u32> {
         unless((T::WIDTH - 1 - self.leading_zeros(), self <= T::NOUGHT))
     }
     fn ilog2(self) -> u32 {
         self.checked_ilog2().expect("argument of integer logarithm must be positive")
-    }
-
-    fn next_power_of_two(self) -> T {
-        if self <= T::UNITY { T::UNITY } else { (T::GREATEST >> (self - T::UNITY).leading_zeros()) + T::UNITY }
-    }
-
-    fn checked_next_power_of_two(self) -> Option<T> {
-        let power = self.next_power_of_two();
-        unless((power, power == T::NOUGHT))
     }
 
     fn to_le(self) -> T {

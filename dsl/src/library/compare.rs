@@ -90,6 +90,46 @@ macro_rules! tuples {
 tuples!((0 A 1 B) (0 A 1 B 2 C) (0 A 1 B 2 C 3 D));
 
 #[mirror]
+impl<T: PartialOrd> PartialOrd for Option<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        match (self, other) {
+            (Some(a), Some(b)) => PartialOrd::partial_cmp(a, b),
+            _ => PartialOrd::partial_cmp(&self.is_some(), &other.is_some()),
+        }
+    }
+}
+
+#[mirror]
+impl<T: Ord> Ord for Option<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Some(a), Some(b)) => Ord::cmp(a, b),
+            _ => Ord::cmp(&self.is_some(), &other.is_some()),
+        }
+    }
+}
+
+#[mirror]
+impl<T: PartialOrd, const N: usize> PartialOrd for [T; N] {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        for index in 0..N {
+            let order = PartialOrd::partial_cmp(&self[index], &other[index])?;
+            if order.is_ne() {
+                return Some(order);
+            }
+        }
+        Some(Ordering::Equal)
+    }
+}
+
+#[mirror]
+impl<T: Ord, const N: usize> Ord for [T; N] {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (0..N).map(|index| Ord::cmp(&self[index], &other[index])).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    }
+}
+
+#[mirror]
 impl Ord for bool {
     fn cmp(&self, other: &bool) -> Ordering {
         Ord::cmp(&(*self as u32), &(*other as u32))

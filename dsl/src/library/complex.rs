@@ -63,6 +63,13 @@ impl<T: ComplexPart> Complex<T> {
 }
 
 #[mirror]
+impl<T: ComplexPart> From<T> for Complex<T> {
+    fn from(re: T) -> Self {
+        Complex { re, im: cast::<u32, T>(0) }
+    }
+}
+
+#[mirror]
 impl<T: PartialEq> PartialEq for Complex<T> {
     fn eq(&self, other: &Self) -> bool {
         (self.re == other.re) & (self.im == other.im)

@@ -56,6 +56,35 @@ impl<T: Real> Complex<T> {
         }
     }
 
+    fn l1_norm(&self) -> T {
+        self.re.abs() + self.im.abs()
+    }
+
+    fn sin(self) -> Self {
+        let (sin, cos) = self.re.sin_cos();
+        Complex { re: sin * self.im.cosh(), im: cos * self.im.sinh() }
+    }
+
+    fn cos(self) -> Self {
+        let (sin, cos) = self.re.sin_cos();
+        Complex { re: cos * self.im.cosh(), im: -sin * self.im.sinh() }
+    }
+
+    fn sinh(self) -> Self {
+        let (sin, cos) = self.im.sin_cos();
+        Complex { re: self.re.sinh() * cos, im: self.re.cosh() * sin }
+    }
+
+    fn cosh(self) -> Self {
+        let (sin, cos) = self.im.sin_cos();
+        Complex { re: self.re.cosh() * cos, im: self.re.sinh() * sin }
+    }
+
+    fn tanh(self) -> Self {
+        let (twice, (sin, cos)) = (self.re + self.re, (self.im + self.im).sin_cos());
+        Complex { re: twice.sinh(), im: sin } / (twice.cosh() + cos)
+    }
+
     fn ln(self) -> Self {
         Complex { re: self.norm().ln(), im: self.arg() }
     }

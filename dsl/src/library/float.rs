@@ -66,6 +66,24 @@ macro_rules! floats {
                 if self % rhs < 0.0 { quotient - Self::copysign(1.0, rhs) } else { quotient }
             }
 
+            fn midpoint(self, other: Self) -> Self {
+                let sum = self + other;
+                if sum.is_finite() { sum * 0.5 } else { self * 0.5 + other * 0.5 }
+            }
+
+            // From their logarithms, arranged so that nothing cancels. Past 2^28, the root is `x` itself.
+            fn asinh(self) -> Self {
+                let x = self.abs();
+                let near = (x + x * x / (1.0 + x.mul_add(x, 1.0).sqrt())).ln_1p();
+                (if x > 268435456.0 { x.ln() + std::$type::consts::LN_2 } else { near }).copysign(self)
+            }
+            fn acosh(self) -> Self {
+                let excess = self - 1.0;
+                let near = (excess + (excess * (self + 1.0)).sqrt()).ln_1p();
+                if self > 268435456.0 { self.ln() + std::$type::consts::LN_2 } else if self < 1.0 { Self::NAN } else { near }
+            }
+            fn atanh(self) -> Self { (0.5 * (2.0 * self.abs() / (1.0 - self.abs())).ln_1p()).copysign(self) }
+
             fn log(self, base: Self) -> Self { self.ln() / base.ln() }
             fn powi(self, n: i32) -> Self { $maths::powi(self, n) }
             fn powf(self, n: Self) -> Self { $maths::powf(self, n) }

@@ -1,10 +1,12 @@
 //! The device side of std's free functions. The macros list these names.
 
+use std::iter::{Once, Repeat, Successors, Zip};
 use std::sync::atomic::Ordering;
 
 use wavesmith_macros::mirror;
 
 use super::intrinsics::{cast, unspecified};
+use super::types::Closure;
 
 #[mirror(core::mem::swap)]
 pub fn swap<T>(x: &mut T, y: &mut T) {
@@ -50,6 +52,26 @@ pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(mut element: F) -> [T; N
         array[index] = element(index);
     }
     array
+}
+
+#[mirror(core::iter::zip)]
+pub fn zip<A: IntoIterator, B: IntoIterator>(a: A, b: B) -> Zip<A::IntoIter, B::IntoIter> {
+    Iterator::zip(IntoIterator::into_iter(a), b)
+}
+
+#[mirror(core::iter::once)]
+pub fn once<T>(item: T) -> Once<T> {
+    cast(Some(item))
+}
+
+#[mirror(core::iter::repeat)]
+pub fn repeat<T: Copy>(item: T) -> Repeat<T> {
+    cast(item)
+}
+
+#[mirror(core::iter::successors)]
+pub fn successors<T, F: FnMut(&T) -> Option<T>>(first: Option<T>, next: F) -> Successors<T, F> {
+    cast((first, Closure(next)))
 }
 
 #[mirror(core::ptr::null)]

@@ -55,7 +55,7 @@ float_trait! {
     }
     unary {
         abs signum recip floor ceil round trunc fract to_degrees to_radians sqrt cbrt exp exp2 exp_m1 ln log2 log10
-        ln_1p sin cos tan asin acos atan sinh cosh tanh
+        ln_1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh
     }
     binary { min max copysign powf log hypot atan2 }
     tests { is_nan is_infinite is_finite is_normal is_subnormal is_sign_positive is_sign_negative }

@@ -34,8 +34,11 @@ mod option;
 mod overload;
 mod pointer;
 mod range;
+mod signs;
 mod slice;
+mod sort;
 pub(crate) mod types;
+mod wrapping;
 
 /// Every mirror trait. Each twin imports all of this, which puts the mirrored methods in scope, and with them any
 /// other item that these modules share.
@@ -54,8 +57,10 @@ pub mod mirrors {
     pub use super::option::*;
     pub use super::pointer::*;
     pub use super::range::{Mirror_Range_T_contains, Mirror_RangeInclusive_T_start};
+    pub use super::signs::*;
     pub use super::slice::*;
+    pub use super::sort::*;
     pub use crate::image::Mirror_Image2d_a_load;
-    pub use crate::stage::record::{GenericCall as _, KnownCall as _};
+    pub use crate::stage::refine::*;
     pub use crate::view::{Mirror_View_a_T_D_shape, Mirror_ViewMut_a_T_D_shape};
 }

@@ -38,8 +38,14 @@ pub trait Integer:
     const GREATEST: Self;
 }
 
+pub trait SignedInteger: Integer {}
+
+pub trait UnsignedInteger: Integer {}
+
 macro_rules! integers {
     ($($unsigned:ident $signed:ident),*) => {$(
+        impl UnsignedInteger for $unsigned {}
+        impl SignedInteger for $signed {}
         integers!($unsigned: $unsigned $signed);
         integers!($signed: $unsigned $signed);
     )*};

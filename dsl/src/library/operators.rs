@@ -5,6 +5,7 @@ use std::ops;
 
 use wavesmith_macros::mirror;
 
+use crate::Shared;
 use crate::stage::types::DeviceType;
 
 /// An integer or `bool`, or a reference to one.
@@ -232,6 +233,32 @@ pub trait IndexMut<Idx>: ops::IndexMut<Idx> + ops::Index<Idx> {
     fn index_mut(&mut self, index: Idx) -> &mut Self::Output;
 }
 
+#[mirror]
+pub trait Deref: ops::Deref<Target: DeviceType> {
+    fn deref(&self) -> &Self::Target;
+}
+
+#[mirror]
+pub trait DerefMut: ops::DerefMut + ops::Deref {
+    fn deref_mut(&mut self) -> &mut Self::Target;
+}
+
+macro_rules! pointers {
+    ($($name:ident $method:ident [$($mutable:tt)?] $type:ty $(: ?$sized:ident)?;)*) => {$(
+        #[mirror]
+        impl<T $(: ?$sized)?> $name for $type {
+            fn $method(&$($mutable)? self) -> &$($mutable)? T { &$($mutable)? **self }
+        }
+    )*};
+}
+pointers! {
+    Deref deref [] &T: ?Sized;
+    Deref deref [] &mut T: ?Sized;
+    Deref deref [] Shared<T>;
+    DerefMut deref_mut [mut] &mut T: ?Sized;
+    DerefMut deref_mut [mut] Shared<T>;
+}
+
 /// A default is a constant, which the host works out with the real `impl`.
 #[mirror]
 pub trait Default: std::default::Default {
@@ -244,6 +271,10 @@ pub trait Default: std::default::Default {
 impl<T: std::default::Default> Default for T {}
 
 #[mirror]
+#[diagnostic::on_unimplemented(
+    message = "`{T}` cannot be converted to `{Self}` in device code",
+    note = "add `#[device]` to the `impl From`"
+)]
 pub trait From<T>: std::convert::From<T> {
     fn from(value: T) -> Self;
 }

@@ -1,6 +1,7 @@
 //! Slices and arrays.
 
 use std::array::TryFromSliceError;
+use std::cmp::Ordering;
 use std::slice::SliceIndex;
 
 use wavesmith_macros::mirror;
@@ -118,6 +119,30 @@ impl<T> [T] {
         }
     }
 
+    fn clone_from_slice(&mut self, source: &[T])
+    where
+        T: Copy,
+    {
+        self.copy_from_slice(source);
+    }
+
+    fn fill_with<F: FnMut() -> T>(&mut self, mut value: F) {
+        for element in self {
+            *element = value();
+        }
+    }
+
+    fn starts_with(&self, prefix: &[T]) -> bool
+    where
+        T: PartialEq,
+    {
+        self.get(..prefix.len()).is_some_and(|front| *front == *prefix)
+    }
+
+    fn first_chunk<const N: usize>(&self) -> Option<&[T; N]> {
+        if self.len() < N { None } else { Some(cast(self.as_ptr())) }
+    }
+
     fn contains(&self, value: &T) -> bool
     where
         T: PartialEq,
@@ -134,13 +159,17 @@ impl<T> [T] {
         low
     }
 
+    fn binary_search_by<F: FnMut(&T) -> Ordering>(&self, mut compare: F) -> Result<usize, usize> {
+        // Of equal elements, the last, as std finds.
+        let after = self.partition_point(|element| compare(element).is_le());
+        if after > 0 && compare(self.get_unchecked(after - 1)).is_eq() { Ok(after - 1) } else { Err(after) }
+    }
+
     fn binary_search(&self, value: &T) -> Result<usize, usize>
     where
         T: Ord,
     {
-        // Of equal elements, the last, as std finds.
-        let after = self.partition_point(|element| Ord::cmp(element, value).is_le());
-        if after > 0 && Ord::cmp(self.get_unchecked(after - 1), value).is_eq() { Ok(after - 1) } else { Err(after) }
+        self.binary_search_by(|element| Ord::cmp(element, value))
     }
 }
 

@@ -6,11 +6,14 @@ use std::mem::offset_of;
 
 use wavesmith_backend::mir::{Constant, Int, PointerKind, Ty, TyKind};
 
+use crate::stage::twin::{Concrete, Primitive};
 use crate::stage::types::{DeviceType, Member, TypeTable, aggregate};
 
 /// Describes a struct by its public fields.
 macro_rules! describe_struct {
     ($(impl[$($parameter:ident),*] $type:ty { $($field:tt: $field_type:ty),* })*) => {$(
+        impl<$($parameter),*> $crate::__private::twin::Concrete for $type {}
+
         #[diagnostic::do_not_recommend]
         impl<$($parameter: $crate::__private::DeviceType),*> $crate::__private::DeviceType for $type {
             fn describe(types: &mut $crate::__private::TypeTable) -> $crate::__private::Ty {
@@ -29,6 +32,9 @@ pub(crate) use describe_struct;
 
 macro_rules! scalars {
     ($($type:ty: $kind:expr, |$value:ident| $bits:expr;)*) => {$(
+        impl Concrete for $type {}
+        impl Primitive for $type {}
+
         #[diagnostic::do_not_recommend]
         impl DeviceType for $type {
             fn describe(types: &mut TypeTable) -> Ty {

@@ -10,8 +10,8 @@ use crate::stage::{Body, Builtin, Probe, SignatureType, Stage, Staged};
 
 /// A function that is about to be called.
 pub(super) struct Function {
-    stage: Stage,
-    staged: Rc<Staged>,
+    pub stage: Stage,
+    pub staged: Rc<Staged>,
 }
 
 impl Builder<'_> {
@@ -19,9 +19,13 @@ impl Builder<'_> {
         Function { stage, staged: self.shared.staged(stage) }
     }
 
-    fn probed_function(&mut self, probe: ProbeId) -> Result<Function> {
+    pub(super) fn probed_function(&mut self, probe: ProbeId) -> Result<Function> {
         match self.probe(probe)? {
-            Probe::Callee(stage) => Ok(self.function_of(stage)),
+            Probe::Callee(stage) | Probe::Overloaded(stage) => Ok(self.function_of(stage)),
+            Probe::OperatorOutOfScope => Err(self.error(
+                "this has the name of an operator's method, whose trait is not in scope; if it is your own, add \
+                 `#[device]` to its trait and its `impl`, or else import the trait from `std::ops`",
+            )),
             Probe::KnownMethod(stage, owner) => {
                 let function = self.function_of(stage);
                 match function.staged.hidden {
@@ -48,7 +52,7 @@ impl Builder<'_> {
     }
 
     /// `None` if the parameter has the type of its argument, which holds a closure.
-    fn parameter_type(&mut self, function: &Function, index: usize) -> Option<Ty> {
+    pub(super) fn parameter_type(&mut self, function: &Function, index: usize) -> Option<Ty> {
         self.shared.signature_type(*function.staged.signature.get(index)?)
     }
 
@@ -90,6 +94,17 @@ impl Builder<'_> {
         self.call_with(method, [receiver].into_iter().collect(), arguments)
     }
 
+    /// `place op= value`.
+    pub(super) fn update(&mut self, probe: ProbeId, place: &tree::Expr, value: &tree::Expr) -> Result<Expr> {
+        let (mut place, mut statements) = (self.expression(place, Expect::Any)?, Vec::new());
+        let function = self.probed_function(probe)?;
+        if matches!(self.probe(probe)?, Probe::Overloaded(_)) {
+            place = self.settle(place, Some(PointerKind::Mut), &mut statements)?;
+        }
+        let update = self.call_on(&function, place, std::slice::from_ref(value))?;
+        Ok(self.then(statements, update))
+    }
+
     pub(super) fn comparison(&mut self, probe: ProbeId, left: &tree::Expr, right: &tree::Expr) -> Result<Expr> {
         let (function, mut passed) = (self.probed_function(probe)?, Exprs::new());
         for operand in [left, right] {
@@ -102,13 +117,8 @@ impl Builder<'_> {
 
     pub(super) fn index(&mut self, probe: ProbeId, base: &tree::Expr, index: &tree::Expr) -> Result<Expr> {
         let pointer = self.method_call(probe, base, std::slice::from_ref(index))?;
-        let place = self.deref(pointer)?;
-        // The library's `Index` and `IndexMut` give the same place, but a user's need not.
-        let is_users = matches!(self.probed_function(probe)?.staged.body, Some(Body::Tree(tree)) if !tree.is_library);
-        if is_users && self.reference_kind(pointer) == Some(PointerKind::Ref) {
-            self.indexed.push(place);
-        }
-        Ok(place)
+        let function = self.probed_function(probe)?;
+        self.implied_place(&function, pointer)
     }
 
     /// Calls `function` with arguments of its parameters' types.

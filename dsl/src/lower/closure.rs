@@ -2,8 +2,10 @@
 
 use wavesmith_backend::mir::{Callee, Expr, ExprKind, Exprs, PointerKind, Ty, TyKind};
 
+use super::call::Function;
 use super::{Builder, Expect, Result};
-use crate::stage::tree::{self, Closure};
+use crate::stage::Probe;
+use crate::stage::tree::{self, Closure, ProbeId};
 
 impl Builder<'_> {
     pub(super) fn closure(&mut self, closure: &Closure) -> Result<Expr> {
@@ -13,9 +15,10 @@ impl Builder<'_> {
             fields.push(if closure.is_move { place } else { self.borrow(PointerKind::Ref, place)? });
         }
         let ty = self.closure_type(&fields);
-        let result = self.probed_type(closure.result)?;
+        // A result that holds a closure of the body's own has the type that the body gives it.
+        let result = self.probed_type(closure.result).map_or(Expect::Any, Expect::Type);
         let name = format!("{}::closure", self.tree.name);
-        let mut body = Builder::new(self.shared, self.staged, self.tree, &name, self.location, Expect::Type(result));
+        let mut body = Builder::new(self.shared, self.staged, self.tree, &name, self.location, result);
 
         let pointer = body.types_mut().pointer(PointerKind::Mut, ty);
         let captures = body.function.add_param("captures", pointer);
@@ -34,6 +37,39 @@ impl Builder<'_> {
         let callee = self.shared.program.functions.push(function);
         self.shared.closures.insert(ty, callee);
         Ok(self.add(ExprKind::Aggregate { variant: 0, fields }, ty))
+    }
+
+    /// A constant, or a function as a closure that captures nothing.
+    pub(super) fn named(&mut self, probe: ProbeId) -> Result<Expr> {
+        if matches!(self.probe(probe)?, Probe::Constant(..)) {
+            return self.constant_expression(probe);
+        }
+        let function = self.probed_function(probe)?;
+        let ty = match self.shared.named_functions.get(&function.stage.id()) {
+            Some(&ty) => ty,
+            None => self.forwarder(&function)?,
+        };
+        Ok(self.add(ExprKind::Aggregate { variant: 0, fields: Exprs::new() }, ty))
+    }
+
+    /// The type of a new closure that passes its arguments to `function`.
+    fn forwarder(&mut self, function: &Function) -> Result<Ty> {
+        let (ty, name) = (self.closure_type(&[]), format!("{}::closure", self.tree.name));
+        let mut body = Builder::new(self.shared, self.staged, self.tree, &name, self.location, Expect::Any);
+        let pointer = body.types_mut().pointer(PointerKind::Mut, ty);
+        body.function.add_param("captures", pointer);
+        let mut arguments = Exprs::new();
+        for index in 0..function.staged.signature.len() - 1 {
+            let ty = body.parameter_type(function, index).ok_or_else(|| body.unknown_closure())?;
+            let parameter = body.function.add_param("", ty);
+            arguments.push(body.add(ExprKind::Local(parameter), ty));
+        }
+        let call = body.apply(function, arguments)?;
+        (body.function.result, body.function.body) = (body.ty(call), call);
+        let forwarder = body.function;
+        self.shared.closures.insert(ty, self.shared.program.functions.push(forwarder));
+        self.shared.named_functions.insert(function.stage.id(), ty);
+        Ok(ty)
     }
 
     /// A tuple of the captures that differs from every other type.

@@ -1,6 +1,6 @@
 //! Blocks, conditions, loops and jumps.
 
-use wavesmith_backend::mir::{Expr, ExprKind, Label, Ty, UnaryOp};
+use wavesmith_backend::mir::{Expr, ExprKind, Exprs, Label, Ty, UnaryOp};
 
 use super::pattern::{Alternative, borrows};
 use super::{Builder, Expect, Result};
@@ -381,17 +381,18 @@ impl Builder<'_> {
     }
 
     /// `?` on an `Option` or a `Result`.
-    pub(super) fn attempt(&mut self, operand: &tree::Expr) -> Result<Expr> {
+    pub(super) fn attempt(&mut self, conversion: ProbeId, operand: &tree::Expr) -> Result<Expr> {
         let (value, mut statements) = (self.expression(operand, Expect::Any)?, Vec::new());
         let Expect::Type(result) = self.result else { return Err(self.unknown_closure()) };
         let (ty, place) = (self.ty(value), self.settle(value, None, &mut statements)?);
         let success = self.variant_index(ty, "Some").or_else(|_| self.variant_index(ty, "Ok"))?;
         let failure = 1 - success;
-        let payload = |ty| self.types().fields(ty, failure).first().map(|field| field.ty);
-        if payload(ty) != payload(result) {
-            return Err(self.error("in device code `?` does not convert the error; call `map_err` first"));
+        let has_error = !self.types().fields(ty, failure).is_empty();
+        let mut fields: Exprs = has_error.then(|| self.field(place, failure, 0)).into_iter().collect();
+        if !matches!(self.probe(conversion)?, Probe::NoConversion) {
+            let convert = self.probed_function(conversion)?;
+            fields = [self.apply(&convert, fields)?].into_iter().collect();
         }
-        let fields = payload(ty).map(|_| self.field(place, failure, 0)).into_iter().collect();
         let failed = self.add(ExprKind::Aggregate { variant: failure, fields }, result);
         let (has_failed, leave) =
             (self.is_variant(place, failure), self.add(ExprKind::Return(Some(failed)), Ty::NEVER));

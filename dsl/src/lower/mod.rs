@@ -6,6 +6,7 @@
 mod call;
 mod closure;
 mod control;
+mod implied;
 mod pattern;
 mod place;
 mod print;
@@ -20,6 +21,7 @@ use wavesmith_backend::ir::{File, Location};
 use wavesmith_backend::mir::{self, Callee, Constant, Expr, ExprKind, Item, Program, Ty, Types};
 
 use self::control::Target;
+use self::implied::Mutable;
 use crate::stage::tree::{self, Kind, ProbeId};
 use crate::stage::types::{Describer, TypeTable};
 use crate::stage::{Body, Probe, SignatureType, Stage, Staged};
@@ -49,6 +51,8 @@ struct Lowering {
     callees: HashMap<TypeId, Option<Callee>>,
     /// The body of each closure, by the type of its captures.
     closures: HashMap<Ty, Callee>,
+    /// The closure type that stands for each function whose name is a value.
+    named_functions: HashMap<TypeId, Ty>,
     items: HashMap<(Ty, Constant), Item>,
     files: HashMap<&'static str, File>,
     depth: usize,
@@ -77,8 +81,8 @@ struct Builder<'a> {
     targets: Vec<Target>,
     /// What `return` expects; `Any` if the function returns a closure of its own.
     result: Expect,
-    /// The places that a user's `Index` gave.
-    indexed: Vec<Expr>,
+    /// The calls of `deref` and `index` that places imply.
+    implied: HashMap<Expr, Mutable>,
 }
 
 impl Lowering {
@@ -134,7 +138,7 @@ impl<'a> Builder<'a> {
             variables,
             targets: Vec::new(),
             result,
-            indexed: Vec::new(),
+            implied: HashMap::new(),
         }
     }
 
@@ -180,6 +184,7 @@ impl<'a> Builder<'a> {
             Kind::Unit => Ok(self.unit()),
             Kind::Local(binding) => self.variable(binding),
             Kind::Constant(probe) => self.constant_expression(probe),
+            Kind::Name(probe) => self.named(probe),
             Kind::Field(base, name) => self.named_field(base, name),
             Kind::Deref(pointer) => self.deref_expression(pointer),
             Kind::Borrow(is_mutable, place) => self.borrow_expression(is_mutable, place),
@@ -193,7 +198,7 @@ impl<'a> Builder<'a> {
             Kind::Call(probe, arguments) => self.call(probe, arguments),
             Kind::Method(probe, receiver, arguments) => self.method_call(probe, receiver, arguments),
             Kind::Compare(probe, left, right) => self.comparison(probe, left, right),
-            Kind::Update(probe, place, value) => self.method_call(probe, place, std::slice::from_ref(value)),
+            Kind::Update(probe, place, value) => self.update(probe, place, value),
             Kind::Index(probe, base, index) => self.index(probe, base, index),
             Kind::Closure(closure) => self.closure(closure),
             Kind::CallClosure(closure, arguments) => self.closure_call(closure, arguments),
@@ -203,7 +208,7 @@ impl<'a> Builder<'a> {
             Kind::Break(target, value) => self.break_to(target, value),
             Kind::Continue(target) => self.continue_at(target),
             Kind::Return(value) => self.return_with(value),
-            Kind::Try(operand) => self.attempt(operand),
+            Kind::Try(probe, operand) => self.attempt(probe, operand),
             Kind::Assert(condition, panic) => self.assertion(condition, panic),
             Kind::Panic(message, values) => self.panic(message, values),
             Kind::Print(call) => self.print(call),

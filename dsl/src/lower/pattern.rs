@@ -68,7 +68,7 @@ impl Builder<'_> {
         for (place, value) in self.alternatives(pattern, copy, None)?.into_iter().flat_map(|only| only.stores) {
             let place = self.expression(place, Expect::Any)?;
             let value = self.coerce(value, self.ty(place))?;
-            statements.push(self.add(ExprKind::Assign { place, value }, Ty::UNIT));
+            statements.push(self.store(place, value)?);
         }
         let unit = self.unit();
         Ok(self.sequence(statements, unit))

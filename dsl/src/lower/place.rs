@@ -69,11 +69,12 @@ impl Builder<'_> {
     }
 
     pub(super) fn named_field(&mut self, base: &tree::Expr, name: &str) -> Result<Expr> {
-        let base = self.expression(base, Expect::Any)?;
-        let base = self.without_references(base)?;
-        match self.field_index(self.ty(base), 0, name) {
-            Some(index) => Ok(self.field(base, 0, index)),
-            None => Err(self.overloaded_deref(self.ty(base))),
+        let mut base = self.expression(base, Expect::Any)?;
+        loop {
+            if let Some(index) = self.field_index(self.ty(base), 0, name) {
+                return Ok(self.field(base, 0, index));
+            }
+            base = self.deref(base)?;
         }
     }
 
@@ -103,13 +104,8 @@ impl Builder<'_> {
         }
         match self.types().pointee(self.ty(pointer)) {
             Some(pointee) => Ok(self.add(ExprKind::Deref(pointer), pointee)),
-            None => Err(self.overloaded_deref(self.ty(pointer))),
+            None => self.overloaded_deref(pointer),
         }
-    }
-
-    fn overloaded_deref(&self, ty: Ty) -> wavesmith_backend::Error {
-        let name = self.types().name(ty);
-        self.error(format!("device code cannot call the `Deref` of `{name}`; name the field that it leads to"))
     }
 
     pub(super) fn borrow_expression(&mut self, is_mutable: bool, place: &tree::Expr) -> Result<Expr> {
@@ -119,12 +115,9 @@ impl Builder<'_> {
 
     pub(super) fn borrow(&mut self, kind: PointerKind, mut place: Expr) -> Result<Expr> {
         if kind == PointerKind::Mut {
-            let root = self.root(place);
-            if self.indexed.contains(&root) {
-                return Err(self.error("this borrows through `IndexMut`, which must be explicit: write `(&mut a[i])`"));
-            }
+            place = self.mutable(place)?;
             // Each mention of a `const` is a fresh copy.
-            if matches!(self.function[root].kind, ExprKind::Item(_)) {
+            if matches!(self.function[self.root(place)].kind, ExprKind::Item(_)) {
                 place = self.sequence(Vec::new(), place);
             }
         }
@@ -171,6 +164,11 @@ impl Builder<'_> {
     pub(super) fn assignment(&mut self, place: &tree::Expr, value: &tree::Expr) -> Result<Expr> {
         let place = self.expression(place, Expect::Any)?;
         let value = self.expression(value, Expect::Type(self.ty(place)))?;
+        self.store(place, value)
+    }
+
+    pub(super) fn store(&mut self, place: Expr, value: Expr) -> Result<Expr> {
+        let place = self.mutable(place)?;
         Ok(self.add(ExprKind::Assign { place, value }, Ty::UNIT))
     }
 }

@@ -12,7 +12,8 @@ impl Builder<'_> {
     fn expected(&self, expect: Expect) -> Result<Ty> {
         match expect {
             Expect::Type(ty) => Ok(ty),
-            Expect::Any | Expect::Nothing => Err(self.internal("an expression has no type")),
+            Expect::Any => Err(self.unknown_closure()),
+            Expect::Nothing => Err(self.internal("an expression has no type")),
         }
     }
 

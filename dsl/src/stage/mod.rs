@@ -1,6 +1,8 @@
 //! Staging: running a twin to get a function's syntax tree, with what rustc inferred for one instantiation of it.
 
+mod lookup;
 pub mod record;
+pub mod refine;
 pub mod tree;
 pub mod twin;
 pub mod types;
@@ -22,7 +24,7 @@ pub struct Stage {
 
 impl Stage {
     /// The function whose twin `call` calls. It is not run.
-    pub fn of<K: Twin, R>(_call: impl FnOnce() -> Call<K, R>) -> Stage {
+    pub fn of<K: Twin, R, Taken>(_call: impl FnOnce() -> Call<K, R, Taken>) -> Stage {
         Stage::new::<K>()
     }
 
@@ -52,6 +54,8 @@ pub struct Staged {
     pub(crate) probes: Vec<Option<Probe>>,
     /// The path of the free function that this stands for.
     pub(crate) path: Option<&'static str>,
+    /// The `index_mut` or `deref_mut` that goes with this `index` or `deref`.
+    pub(crate) mutable: Option<Stage>,
     /// The names of this method's trait and of the method, if an inherent method hides it.
     pub(crate) hidden: Option<(&'static str, &'static str)>,
 }
@@ -77,6 +81,12 @@ pub(crate) enum Probe {
     Callee(Stage),
     /// A trait's method on a type that the caller knows, and what the call has before its `::`.
     KnownMethod(Stage, &'static str),
+    /// A compound assignment that rustc compiles as a call, which evaluates the place before the value.
+    Overloaded(Stage),
+    /// An operator's method, which rustc cannot have called because its trait is not in scope.
+    OperatorOutOfScope,
+    /// A `?` that passes the error on as it is.
+    NoConversion,
     /// A free function's twin, and the type name of the function that rustc calls.
     Function(Stage, &'static str),
     Iteration {

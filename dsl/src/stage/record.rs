@@ -3,13 +3,13 @@
 
 use std::any::type_name;
 
-use super::twin::{Describe, Evaluated, Marked, Operands, Slot, Twin, any, conjure};
+use super::twin::{Call, Describe, Empty, Evaluated, NoTwin, Operands, OutOfScope, Slot, Twin, any, conjure};
 use super::types::{DeviceType, TypeTable};
 use super::{Probe, Stage, Staged};
 use crate::library::mirrors::*;
 
 impl Staged {
-    fn set(&mut self, number: usize, probe: Probe) {
+    pub(super) fn set(&mut self, number: usize, probe: Probe) {
         self.probes[number] = Some(probe);
     }
 }
@@ -29,24 +29,61 @@ pub fn callee<K: Twin>(staged: &mut Staged, number: usize, _: Slot<K>) {
     staged.set(number, Probe::Callee(Stage::new::<K>()));
 }
 
-/// Called on `&slot`, this outranks [`GenericCall`] when the caller knows the type whose trait method it found.
-pub trait KnownCall {
-    /// `owner` is what stands before the `::` of the call, if anything does.
-    fn __check_hiding(&self, staged: &mut Staged, number: usize, owner: &'static str) {
-        if let Some(Probe::Callee(stage)) = staged.probes[number] {
-            staged.set(number, Probe::KnownMethod(stage, owner));
-        }
+/// `owner` is what stands before the `::` of an associated function.
+pub fn owner(staged: &mut Staged, number: usize, owner: &'static str, is_concrete: bool) {
+    if let Some(Probe::Callee(stage) | Probe::Function(stage, _)) = staged.probes[number] {
+        staged.set(number, if is_concrete { Probe::KnownMethod(stage, owner) } else { Probe::Callee(stage) });
     }
 }
 
-impl<K: Marked> KnownCall for Slot<K> {}
-
-/// No inherent method can be what such a call means.
-pub trait GenericCall {
-    fn __check_hiding(&self, _: &mut Staged, _: usize, _: &'static str) {}
+/// `Scope` is what the callee's name gives on an [`Operand`](super::twin::Operand).
+pub fn operator<K, Scope>(staged: &mut Staged, number: usize, _: Slot<K>, _: Slot<Scope>) {
+    let is_operator = type_name::<K>().contains(" as wavesmith::library::operators::");
+    if is_operator && typeid::of::<Scope>() == typeid::of::<OutOfScope>() {
+        staged.set(number, Probe::OperatorOutOfScope);
+    }
 }
 
-impl<K> GenericCall for &Slot<K> {}
+pub fn no_conversion<T>(staged: &mut Staged, number: usize, _: Slot<T>) {
+    staged.set(number, Probe::NoConversion);
+}
+
+/// The type of a constant, whose twin `G` is missing, or of a function that is called as `Shape` says.
+#[diagnostic::on_unimplemented(
+    message = "this is not a device function",
+    label = "used in device code here",
+    note = "add `#[device]` to its definition; a function of another crate needs a closure that calls it"
+)]
+pub trait Named<G, Shape>: Sized {
+    fn record<K: Fn() -> Self>(staged: &mut Staged, number: usize);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeviceType> Named<NoTwin, ()> for T {
+    fn record<K: Fn() -> T>(staged: &mut Staged, number: usize) {
+        staged.set(number, Probe::Constant(TypeTable::of::<T>, || conjure::<K>()().constant()));
+    }
+}
+
+macro_rules! named_functions {
+    ($(($($argument:ident)*))*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<F, G, $($argument,)* R, Callee: Twin, Taken> Named<G, fn($($argument),*) -> Call<Callee, R, Taken>> for F
+        where
+            F: FnOnce($($argument),*) -> R,
+            G: FnOnce($($argument),*) -> Call<Callee, R, Taken>,
+        {
+            fn record<K>(staged: &mut Staged, number: usize) {
+                function::<Callee, F>(staged, number, Empty, Empty);
+            }
+        }
+    )*};
+}
+named_functions!(() (A1) (A1 A2) (A1 A2 A3) (A1 A2 A3 A4) (A1 A2 A3 A4 A5) (A1 A2 A3 A4 A5 A6));
+
+pub fn named<K: Fn() -> T, T: Named<G, Shape>, G, Shape>(staged: &mut Staged, number: usize, _: Slot<(K, G, Shape)>) {
+    T::record::<K>(staged, number);
+}
 
 pub fn function<K: Twin, F>(staged: &mut Staged, number: usize, _: Slot<K>, _: Slot<F>) {
     staged.set(number, Probe::Function(Stage::new::<K>(), type_name::<F>()));

@@ -55,6 +55,8 @@ pub enum Kind {
     Text(&'static str),
     Local(Binding),
     Constant(ProbeId),
+    /// Of a function or a constant.
+    Name(ProbeId),
     Field(Child, &'static str),
     Deref(Child),
     /// `&mut` if true.
@@ -86,7 +88,8 @@ pub enum Kind {
     Break(Target, Option<Child>),
     Continue(Target),
     Return(Option<Child>),
-    Try(Child),
+    /// With the function that converts the error.
+    Try(ProbeId, Child),
     /// A condition, and the panic if it is false.
     Assert(Child, Child),
     /// In the message, `{0}`, `{1}` and so on stand for the values.

@@ -8,6 +8,8 @@ use std::ops::{Deref, DerefMut};
 use wavesmith_backend::mir::{Constant, Ty};
 
 use super::Staged;
+pub use super::lookup::*;
+use super::record::Named;
 use super::types::{Describer, DeviceType, TypeTable};
 pub use super::{record, tree};
 pub use crate::library::functions;
@@ -65,32 +67,31 @@ impl<K: Fn(&mut Staged)> Twin for K {
     }
 }
 
-/// On the twins in a user's `impl` of a trait. Code that is generic over the implementing type cannot see it.
-pub trait Marked {}
-
-impl<K: Fn(&mut Staged)> Marked for K {}
-
 /// Whether two functions are different ones.
 pub fn differ<A, B>(_: &A, _: &B) -> bool {
     typeid::of::<A>() != typeid::of::<B>()
 }
 
-/// What a twin returns: `K` stages the function, whose own result is `R`.
-pub struct Call<K, R>(Slot<(K, R)>);
+/// What a twin returns: `K` stages the function, whose own result is `R` and whose `self` is a `Taken`.
+pub struct Call<K, R, Taken: ?Sized = ()>(Slot<(K, R, Taken)>);
 
-impl<K: Fn(&mut Staged), R> Call<K, R> {
+impl<K: Fn(&mut Staged), R, Taken: ?Sized> Call<K, R, Taken> {
     pub fn new(_: Slot<R>, _: K) -> Self {
         Call(PhantomData)
     }
 }
 
 // These are methods so that the type expected of a result does not reach the call, where it would not be coerced.
-impl<K, R> Call<K, R> {
+impl<K, R, Taken: ?Sized> Call<K, R, Taken> {
     pub fn returning(_: Slot<R>) -> Self {
         any()
     }
 
     pub fn returned(self, _: Slot<K>) -> R {
+        any()
+    }
+
+    pub fn lookup<Whole: ?Sized>(&self, _: Slot<Lookup<Whole, Taken>>) -> Lookup<Whole, Taken> {
         any()
     }
 
@@ -178,6 +179,10 @@ impl Gate {
         value
     }
 
+    pub fn get_right<A, B>(self, _: Slot<Operands<A, B>>) -> B {
+        any()
+    }
+
     pub fn left_place<'a, A: ?Sized, B: ?Sized>(self, _: Slot<Operands<A, B>>, _: &A) -> &'a mut A {
         any()
     }
@@ -190,7 +195,16 @@ impl Gate {
         any()
     }
 
+    /// `K` gives the value of a name, and `G` is its twin.
+    pub fn named<K: Fn() -> T, T: Named<G, Shape>, G, Shape>(self, _: Slot<(K, G, Shape)>, _: K, _: G) -> T {
+        any()
+    }
+
     pub fn receiver<T: ?Sized>(self, _: &T) -> Peel<T, 2> {
+        any()
+    }
+
+    pub fn receiver_in<T: ?Sized, Taken>(self, _: Slot<Lookup<T, Taken>>, _: &T) -> Peel<T, 2> {
         any()
     }
 }
@@ -277,6 +291,11 @@ pub struct Arity<const N: usize>;
 
 /// Where the closure of a twin should be, for a function that has none.
 pub struct NoTwin;
+
+#[allow(non_upper_case_globals, reason = "it stands in for a function")]
+impl NoTwin {
+    pub const __device: NoTwin = NoTwin;
+}
 
 pub fn require_twin(_verdict: impl Twin) {}
 

@@ -6,12 +6,14 @@ use std::any::{TypeId, type_name};
 use hashbrown::HashMap;
 use wavesmith_backend::mir::{Constant, Enum, Field, Layout, Record, Role, Tag, Ty, TyKind, Types, Variant};
 
+use super::Stage;
+
 /// A type that device code can use.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be used in device code",
     label = "not a device type",
     note = "device code has no heap: use slices and arrays in place of `Vec`, `String` and `Box`",
-    note = "to pass a function, write a closure that calls it",
+    note = "a function or a closure can be an argument or a variable, but not a part of another value",
     note = "to a type of your own, add `#[derive(Clone, Copy, DeviceCopy)]`, or `#[device]` if it holds references"
 )]
 pub trait DeviceType {
@@ -65,6 +67,7 @@ impl Identity {
 pub struct TypeTable {
     pub(crate) types: Types,
     known: HashMap<TypeId, Ty>,
+    derefs: HashMap<Ty, Stage>,
     /// Whether a type was described before the closure in it had been seen.
     lacks_closure: bool,
     /// The types that were described since the outermost one was asked for.
@@ -92,6 +95,15 @@ impl TypeTable {
     pub(crate) fn bind(&mut self, id: TypeId, ty: Ty) {
         self.known.insert(id, ty);
         self.recent.push(id);
+    }
+
+    pub(super) fn set_deref(&mut self, ty: Ty, deref: Stage) {
+        self.derefs.insert(ty, deref);
+    }
+
+    /// The type's `Deref::deref`, if that is a device function.
+    pub(crate) fn deref_of(&self, ty: Ty) -> Option<Stage> {
+        self.derefs.get(&ty).copied()
     }
 
     /// `None` if the type holds a closure that has not been passed to a function yet.

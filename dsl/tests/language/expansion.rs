@@ -3,7 +3,11 @@
 #![forbid(unsafe_code)]
 #![deny(warnings, missing_debug_implementations, unused_qualifications, unused_results, clippy::pedantic)]
 
+use std::process::Command;
+
 use wavesmith::prelude::*;
+
+use crate::rustc::rustc;
 
 #[derive(Clone, Copy, Debug, DeviceCopy)]
 #[repr(u8)]
@@ -50,6 +54,23 @@ fn a_crate_may_forbid_unsafe_code_and_deny_warnings() {
         let (sides, mut out) = (device.upload(&[Side::Left, Side::Right]).unwrap(), device.zeros(2).unwrap());
         signed_halves::launch(&device, Grid::new(1, 1), &sides, 10, &mut out).unwrap();
         assert_eq!(out.to_vec().unwrap(), [-5, 5]);
+    }
+}
+
+#[test]
+fn device_code_crosses_crates_and_editions() {
+    let directory = tempfile::tempdir().unwrap();
+    let (library, program) = (directory.path().join("liblibrary.rlib"), directory.path().join("program"));
+    let run = |command: &mut Command| {
+        let output = command.output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    };
+    for (inner, outer) in [("2021", "2024"), ("2024", "2021")] {
+        let _ = run(rustc(inner).args(["tests/crates/library.rs", "--crate-type=lib", "-o"]).arg(&library));
+        let dependency = format!("--extern=library={}", library.display());
+        let _ = run(rustc(outer).args(["tests/crates/program.rs", &dependency, "-o"]).arg(&program));
+        assert_eq!(run(&mut Command::new(&program)), "[5.0, 43.0, 15.0, 6.0]\n");
     }
 }
 

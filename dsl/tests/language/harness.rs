@@ -1,13 +1,13 @@
 //! Runs a function of two arguments on the simulator and on the host, for every pair of edge values.
 
 use std::fmt::Debug;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 
 use wavesmith::Error;
 use wavesmith::prelude::*;
 
 /// One chip of each family, and both wave sizes.
-const TARGETS: [&str; 5] = ["gfx900", "gfx942", "gfx1030", "gfx1100:wave64", "gfx1201"];
+pub const TARGETS: [&str; 5] = ["gfx900", "gfx942", "gfx1030", "gfx1100:wave64", "gfx1201"];
 
 /// The values at which code for a type tends to be wrong.
 pub trait Edges: DeviceCopy + Debug {
@@ -84,6 +84,13 @@ pub fn compare<A: Edges, B: Edges, R: DeviceCopy + Debug>(
             assert_eq!(format!("{result:?}"), format!("{expected:?}"), "for ({a:?}, {b:?}) on {}", device.target());
         }
     }
+}
+
+/// Asserts that `compile` refuses the kernel, naming this line of the caller's file.
+#[track_caller]
+pub fn assert_refused(kernel: Kernel, line: u32, message: &str) {
+    let error = kernel.compile("gfx90a".parse().unwrap()).expect_err("the kernel compiled").to_string();
+    assert!(error.contains(&format!("{}:{line}:", Location::caller().file())) && error.contains(message), "{error}");
 }
 
 /// Makes each function a test that it gives the same results on the device as on the host.

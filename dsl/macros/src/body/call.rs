@@ -1,25 +1,23 @@
-//! Calls, which the probed copy makes to twins, and closures.
+//! Calls, which the probed copy makes to twins, and the names of functions as values.
 
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{
-    Error, Expr, ExprCall, ExprClosure, ExprMethodCall, ExprPath, Pat, PathSegment, Result, Token, parse_quote_spanned,
-};
+use syn::{Error, Expr, ExprCall, ExprMethodCall, ExprPath, Ident, PathSegment, Result, Token, parse_quote_spanned};
 
 use super::expression::last_name;
-use super::pattern::Refutable;
+use super::rivals::operator_scope;
 use super::{Body, Origin, Piece, Use, is_capitalised, unwrapped};
-use crate::bounds::{identifiers, mirror_of};
-use crate::paths::{generated, twin_name};
+use crate::bounds::{identifiers, is_mirrored, mirror_with};
+use crate::paths::{generated, lists};
 
 /// The types whose names look like modules'.
 const LOWER_CASE_TYPES: &str = "bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f16 bf16 f32 f64";
 
 /// The free functions of std that the library's `functions` module mirrors.
 const MIRRORED_FUNCTIONS: &str = "swap replace take size_of align_of min max from_fn null null_mut read write \
-    read_volatile write_volatile from_raw_parts from_raw_parts_mut fence spin_loop";
+    read_volatile write_volatile from_raw_parts from_raw_parts_mut fence spin_loop once repeat successors zip";
 
 /// The inherent methods of `f32` and `f64` that take `self` by value. In `f32::sqrt(x)` they outrank a trait's.
 const FLOAT_METHODS: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt ceil clamp copysign cos cosh div_euclid \
@@ -27,25 +25,35 @@ const FLOAT_METHODS: &str = "abs acos acosh asin asinh atan atan2 atanh cbrt cei
     is_subnormal ln ln_1p log log10 log2 max midpoint min mul_add powf powi recip rem_euclid round round_ties_even \
     signum sin sin_cos sinh sqrt tan tanh to_bits to_degrees to_radians trunc";
 
+/// The inherent methods of `Complex` that `Scalar` has too.
+const COMPLEX_METHODS: &str = "conj norm norm_sqr scale";
+
 /// std's methods whose last argument is a function of no, one or two arguments.
 const TAKING_FUNCTIONS: [&str; 3] = [
-    "ok_or_else then_with",
-    "all and_then any filter filter_map find find_map for_each is_none_or is_ok_and is_some_and map map_err map_or \
-     max_by_key min_by_key position take_while",
-    "fold max_by min_by reduce",
+    "fill_with ok_or_else then_with",
+    "all and_then any filter filter_map find find_map flat_map for_each inspect is_none_or is_ok_and is_some_and map map_err map_or \
+     map_while max_by_key min_by_key position rposition skip_while sort_by_key sort_unstable_by_key take_while",
+    "fold max_by min_by reduce rfold scan sort_by sort_unstable_by",
 ];
 
-const BINARY_METHODS: &str = "add sub mul div rem bitand bitor bitxor min max cmp atan2 copysign hypot pow powf powi";
+const BINARY_METHODS: &str =
+    "add sub mul div rem bitand bitor bitxor min max cmp total_cmp atan2 copysign hypot pow powf powi";
 
 /// As many as `__twin::Arity` has.
 const MOST_ARGUMENTS: usize = 24;
 
-fn lists(list: &str, name: &str) -> bool {
-    list.split(' ').any(|listed| listed == name)
-}
-
 fn is_type(owner: &PathSegment) -> bool {
     is_capitalised(&owner.ident) || lists(LOWER_CASE_TYPES, &owner.ident.to_string())
+}
+
+/// Whether the twins of a type's or trait's functions are the library's, which only a call can find.
+fn is_foreign(owner: &PathSegment) -> bool {
+    let name = owner.ident.to_string();
+    lists(LOWER_CASE_TYPES, &name) || is_complex(&name) || is_mirrored(&owner.ident)
+}
+
+fn is_complex(name: &str) -> bool {
+    lists("Complex Complex32 Complex64", name)
 }
 
 /// If `path` must be a function, as the last argument of `method` or by its own looks, how many arguments it takes.
@@ -59,7 +67,7 @@ fn arity(path: &ExprPath, method: &str) -> Option<usize> {
     if !is_constant && let Some(count) = TAKING_FUNCTIONS.iter().position(|methods| lists(methods, method)) {
         return Some(count);
     }
-    let is_associated = !is_capitalised(name) && segments.next().is_some_and(is_type);
+    let is_associated = !is_capitalised(name) && segments.next().is_some_and(is_foreign);
     let name = name.to_string();
     let operation = name.trim_start_matches("wrapping_").trim_start_matches("saturating_");
     (is_associated || lists("Some Ok Err", &name)).then(|| 1 + usize::from(lists(BINARY_METHODS, operation)))
@@ -69,13 +77,28 @@ impl Body<'_> {
     pub(super) fn method_call(&mut self, call: &ExprMethodCall) -> Result<Piece> {
         let Piece { probed: receiver, tree: receiver_tree } = self.expression(&call.receiver, Use::Value)?;
         let span = call.method.span();
-        let (method, turbofish) = (twin_name(&call.method), &call.turbofish);
-        let slot = self.slot(span);
-        let number = self.record_method(span, &slot, "");
+        let (method, turbofish) = (self.rivals.twin(&call.method), &call.turbofish);
+        let (slot, number) = self.probe(span, "callee");
         let (arguments, trees) = self.arguments(&call.args, &call.method.to_string())?;
         let tree = quote!(Method(#number, &#receiver_tree, &[#(#trees),*]));
-        let probed = quote_spanned! {generated(span)=>
-            __gate.receiver(&#receiver).peel().#method #turbofish(#(#arguments),*).returned(#slot)
+        let call_of_twin = quote_spanned!(generated(span)=> peel().#method #turbofish(#(#arguments),*));
+        let probed = if self.origin == Origin::Library {
+            quote_spanned!(generated(span)=> __gate.receiver(&#receiver).#call_of_twin.returned(#slot))
+        } else {
+            let lookup = self.slot(span);
+            self.refine(&lookup, "__check_hiding", &number);
+            let rivals = self.rivals.check(&call.method, arguments.len());
+            let scope = self.check_operator(&call.method, &slot, &number, true);
+            quote_spanned! {generated(span)=>
+                ({
+                    let __call = __gate.receiver_in(#lookup, &#receiver).#call_of_twin;
+                    let __lookup = __call.lookup(#lookup);
+                    #scope
+                    #rivals
+                    __call
+                })
+                .returned(#slot)
+            }
         };
         // rustc places a panic in a method at the method's name.
         Ok(Piece { probed, tree: self.node(span, tree) })
@@ -108,8 +131,17 @@ impl Body<'_> {
         }
         let (slot, here) = (self.slot(span), generated(name.ident.span()));
         let (probed, number) = if path.qself.is_some() || owner.is_some_and(is_type) {
-            let owner_name = owner.map(|owner| owner.ident.to_string()).unwrap_or_default();
-            (self.associated_call(path, name, owner, &arguments), self.record_method(span, &slot, &owner_name))
+            let (probed, number) =
+                (self.associated_call(path, name, owner, &arguments), self.record(span, "callee", &[&slot]));
+            self.record_owner(path, &number);
+            // `Add::add` names its trait.
+            let scope = self.check_operator(
+                &name.ident,
+                &slot,
+                &number,
+                owner.and_then(|owner| mirror_with(owner, &name.ident)).is_none(),
+            );
+            (quote!(({ #scope #probed })), number)
         } else if self.origin == Origin::Library && !lists(MIRRORED_FUNCTIONS, &name.ident.to_string()) {
             let (module, turbofish) = (without_turbofish(path), &name.arguments);
             (quote!(#module::__device #turbofish(#(#arguments),*)), self.record(span, "callee", &[&slot]))
@@ -140,18 +172,82 @@ impl Body<'_> {
             Some(parse_quote_spanned!(span=> |#(#names),*| #path(#(#names),*)))
         };
         let closures: Vec<Option<Expr>> = arguments.iter().enumerate().map(closure).collect();
-        self.expected(arguments.iter().zip(&closures).map(|(argument, closure)| closure.as_ref().unwrap_or(argument)))
+        let piece = |(argument, closure): (&Expr, &Option<Expr>)| {
+            let Piece { probed, tree } = self.value_or_function(closure.as_ref().unwrap_or(argument), Use::Expected)?;
+            Ok((probed, tree))
+        };
+        arguments.iter().zip(&closures).map(piece).collect()
+    }
+
+    /// An expression that may be the name of a function. A name in lower case may also be a constant's, which only
+    /// rustc knows.
+    pub(super) fn value_or_function(&mut self, expression: &Expr, usage: Use) -> Result<Piece> {
+        let Expr::Path(path) = unwrapped(expression) else { return self.expression(expression, usage) };
+        let mut segments = path.path.segments.iter().rev();
+        let is_value = |name: &Ident| is_capitalised(name) || self.generics.contains(&name.to_string());
+        let Some(name) = segments.next().filter(|name| !is_value(&name.ident) && self.variable(path).is_none()) else {
+            return self.expression(expression, usage);
+        };
+        let (span, turbofish) = (generated(name.ident.span()), &name.arguments);
+        let (slot, number) = self.probe(span, "named");
+        let twin = if path.qself.is_some() || segments.next().is_some_and(is_type) {
+            self.record_owner(path, &number);
+            self.path_of_twin(path)
+        } else {
+            let item = without_turbofish(path);
+            // The inner name hides the outer one only if it is a function's with a struct beside it.
+            quote_spanned!(span=> { type __Named = __twin::NoTwin; { use #item as __Named; __Named::__device #turbofish } })
+        };
+        Ok(Piece {
+            probed: quote_spanned!(span=> __gate.named(#slot, || #path, #twin)),
+            tree: self.node(span, quote!(Name(#number))),
+        })
+    }
+
+    /// Records what stands before the `::` of an associated function, which an inherent one may hide.
+    fn record_owner(&mut self, path: &ExprPath, number: &Literal) {
+        let owner = path.path.segments.iter().nth_back(1).map(|owner| owner.ident.to_string()).unwrap_or_default();
+        let first = match identifiers(path).into_iter().next() {
+            Some(first) if first == "Self" => identifiers(&self.self_type).into_iter().next(),
+            first => first,
+        };
+        let is_concrete = first.is_some_and(|first| !self.generics.contains(&first));
+        self.chunk.records.extend(quote_spanned! {Span::mixed_site()=>
+            __twin::record::owner(__record, #number, #owner, #is_concrete);
+        });
+    }
+
+    /// A statement that has the call refused if it found an operator's mirror, where rustc cannot have found the operator.
+    fn check_operator(
+        &mut self,
+        method: &Ident,
+        callee: &Ident,
+        number: &Literal,
+        is_by_scope: bool,
+    ) -> Option<TokenStream> {
+        let scope = operator_scope(method).filter(|_| is_by_scope && self.origin == Origin::User)?;
+        let (span, slot) = (generated(method.span()), self.slot(method.span()));
+        self.chunk.records.extend(quote_spanned!(span=> __twin::record::operator(__record, #number, #callee, #slot);));
+        Some(quote_spanned!(span=> __gate.value(#slot, #scope);))
+    }
+
+    fn path_of_twin(&mut self, path: &ExprPath) -> TokenStream {
+        let mut path = path.clone();
+        if let Some(name) = path.path.segments.last_mut() {
+            name.ident = self.rivals.twin(&name.ident);
+        }
+        path.into_token_stream()
     }
 
     /// `Type::name(..)`, `Trait::name(..)` or `<Type as Trait>::name(..)`.
     fn associated_call(
-        &self,
+        &mut self,
         path: &ExprPath,
         name: &PathSegment,
         owner: Option<&PathSegment>,
         arguments: &[TokenStream],
     ) -> TokenStream {
-        let (span, twin, turbofish) = (generated(name.ident.span()), twin_name(&name.ident), &name.arguments);
+        let (span, twin, turbofish) = (generated(name.ident.span()), self.rivals.twin(&name.ident), &name.arguments);
         let inherent_owner = match (&path.qself, owner) {
             (Some(qself), None) => identifiers(&qself.ty),
             (None, Some(owner)) if owner.ident == "Self" => identifiers(&self.self_type),
@@ -165,57 +261,18 @@ impl Body<'_> {
             let float = format_ident!("{float}");
             return quote_spanned!(span=> __gate.receiver::<#float>(&#receiver).peel().#twin(#(#arguments),*));
         }
-        let callee = match (owner.and_then(mirror_of), &path.qself) {
+        if let (Some(owner), [receiver, arguments @ ..]) = (inherent_owner.first(), arguments)
+            && is_complex(owner)
+            && lists(COMPLEX_METHODS, &name.ident.to_string())
+        {
+            return quote_spanned!(span=> __gate.receiver(&#receiver).peel().#twin(#(#arguments),*));
+        }
+        let callee = match (owner.and_then(|owner| mirror_with(owner, &name.ident)), &path.qself) {
             (Some(mirror), Some(syn::QSelf { ty, .. })) => quote!(<#ty as #mirror>::#twin #turbofish),
             (Some(mirror), None) => quote!(#mirror::#twin #turbofish),
-            (None, _) => {
-                let mut path = path.clone();
-                path.path.segments.iter_mut().rev().take(1).for_each(|name| name.ident = twin.clone());
-                path.into_token_stream()
-            }
+            (None, _) => self.path_of_twin(path),
         };
         quote_spanned!(span=> __gate.pass(#callee)(#(#arguments),*))
-    }
-
-    pub(super) fn closure(&mut self, closure: &ExprClosure) -> Result<Piece> {
-        if let Some(keyword) = closure.asyncness {
-            return Err(Error::new_spanned(keyword, "device code cannot be `async`"));
-        }
-        let (mark, targets) = (self.scope.mark(), std::mem::take(&mut self.targets));
-        self.scope.enter_closure();
-        let (mut inputs, mut declarations, mut parameters) = (Vec::new(), TokenStream::new(), Vec::new());
-        for (index, input) in closure.inputs.iter().enumerate() {
-            let (pattern, annotation) = match input {
-                Pat::Type(syn::PatType { pat, ty, .. }) => (&**pat, Some(quote!(: #ty))),
-                pattern => (pattern, None),
-            };
-            let span = generated(pattern.span());
-            let (name, (slot, number)) = (format_ident!("__input{index}", span = span), self.probe(span, "ty"));
-            let Piece { probed, tree } = self.pattern(pattern, Refutable::No)?;
-            inputs.push(quote!(#name #annotation));
-            declarations.extend(quote_spanned!(span=> __gate.place(#slot, &#name); let #probed = #name;));
-            parameters.push(quote!((#tree, #number)));
-        }
-        let Piece { probed, tree } = self.expression(&closure.body, Use::Expected)?;
-        let span = generated(closure.or2_token.span);
-        let (slot, result) = self.probe(span, "ty");
-        let captures = self.scope.leave_closure();
-        self.scope.restore(mark);
-        self.targets = targets;
-        let (is_move, output) = (closure.capture.is_some(), &closure.output);
-        Ok(Piece {
-            // The borrow checker sees each closure on its own, so each must be unreachable on its own.
-            probed: quote_spanned! {span=>
-                (|#(#inputs),*| #output { loop {} #declarations __gate.value(#slot, #probed) })
-            },
-            tree: quote!(Closure(&__twin::tree::Closure {
-                is_move: #is_move,
-                captures: &[#(#captures),*],
-                parameters: &[#(#parameters),*],
-                result: #result,
-                body: #tree,
-            })),
-        })
     }
 }
 
@@ -227,7 +284,7 @@ fn without_turbofish(path: &ExprPath) -> syn::Path {
 
 /// The twin of a free function, which is in the struct of the same name. The function itself goes into `original`, so
 /// that lowering can check that the struct is its own.
-fn free_callee(path: &ExprPath, name: &PathSegment, original: &syn::Ident, call: &ExprCall) -> Result<TokenStream> {
+fn free_callee(path: &ExprPath, name: &PathSegment, original: &Ident, call: &ExprCall) -> Result<TokenStream> {
     if call.args.len() > MOST_ARGUMENTS {
         let message = format!("a device function takes at most {MOST_ARGUMENTS} arguments; group them in a struct");
         return Err(Error::new_spanned(call, message));

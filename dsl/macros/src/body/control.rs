@@ -159,7 +159,13 @@ impl Body<'_> {
             Expr::Try(attempt) => {
                 let (Piece { probed, tree }, mark) =
                     (self.expression(&attempt.expr, Use::Value)?, attempt.question_token);
-                Ok(Piece { probed: quote!((#probed) #mark), tree: quote!(Try(&#tree)) })
+                let (span, slot) = (generated(mark.span), self.slot(mark.span));
+                let number = self.record(span, "no_conversion", &[&slot]);
+                self.refine(&slot, "__convert_error", &number);
+                let operand = quote_spanned! {span=>
+                    ({ if false { return __gate.get_right(#slot); } __gate.left(#slot, #probed) })
+                };
+                Ok(Piece { probed: quote!(#operand #mark), tree: quote!(Try(#number, &#tree)) })
             }
             _ => Err(Error::new_spanned(expression, "expected a jump")),
         }

@@ -140,8 +140,10 @@ impl Body<'_> {
     /// A value that the host works out while staging.
     pub(super) fn constant(&mut self, span: Span, value: &dyn ToTokens) -> Piece {
         let (slot, number) = self.probe(span, "constant");
+        // With the user's span, so that rustc reports a `static mut`.
+        let reference = quote_spanned!(span=> &#value);
         Piece {
-            probed: quote_spanned!(generated(span)=> __gate.constant(#slot, || __twin::evaluate(&#value))),
+            probed: quote_spanned!(generated(span)=> __gate.constant(#slot, || __twin::evaluate(#reference))),
             tree: quote!(Constant(#number)),
         }
     }

@@ -5,12 +5,14 @@
 //! around it. Reachable code then hands each slot to a recorder, under the number by which the tree refers to it.
 
 mod call;
+mod closure;
 mod control;
 mod expression;
 mod format;
 mod macros;
 mod operator;
 mod pattern;
+mod rivals;
 mod scope;
 
 use proc_macro2::{Literal, Span, TokenStream};
@@ -21,7 +23,9 @@ use syn::{Attribute, Block, Error, Expr, FnArg, Ident, Result, Stmt, Type};
 use self::control::Target;
 pub use self::expression::member_name;
 use self::pattern::Refutable;
+use self::rivals::Rivals;
 use self::scope::Scope;
+use crate::bounds::{identifiers, turbofish};
 use crate::paths::generated;
 use crate::twin::Function;
 
@@ -67,6 +71,9 @@ struct Chunk {
 struct Body<'a> {
     origin: Origin,
     self_type: Option<&'a Type>,
+    /// The names of the type and const parameters.
+    generics: Vec<String>,
+    rivals: Rivals,
     /// Where the function is. Tokens that a macro brought from another file are placed here.
     start: Span,
     file: String,
@@ -100,6 +107,12 @@ pub fn stage(
     let mut body = Body {
         origin: function.origin,
         self_type: function.self_type,
+        generics: [Some(&signature.generics), function.outer_generics]
+            .into_iter()
+            .flatten()
+            .flat_map(|generics| identifiers(&turbofish(generics)))
+            .collect(),
+        rivals: Rivals::new(&signature.ident),
         start,
         file: start.unwrap().file(),
         scope: Scope::default(),
@@ -128,6 +141,7 @@ pub fn stage(
     let blames_caller =
         is_library || function.attributes.iter().any(|attribute| attribute.path().is_ident("track_caller"));
     let (bindings, chunks, records, probe_count) = (body.scope.names(), &body.chunks, &body.records, body.probe_count);
+    let rivals = (!is_library).then(|| body.rivals.items());
     let empty = chunks.iter().map(|_| quote!(__twin::Empty));
     Ok(quote_spanned! {Span::mixed_site()=>
         static __TREE: __twin::tree::Function = {
@@ -147,6 +161,7 @@ pub fn stage(
         };
         let (#(#chunks,)*) = (#(#empty,)*);
         if false {
+            #rivals
             loop {}
             let __gate = #gate;
             __gate.body(#returned, || { loop {} #declarations unsafe { #probed } });
@@ -184,14 +199,11 @@ impl Body<'_> {
         number
     }
 
-    /// Records the callee of `receiver.name(..)` or `Owner::name(..)`, which an inherent method may hide.
-    fn record_method(&mut self, span: Span, slot: &Ident, owner: &str) -> Literal {
-        let number = self.record(span, "callee", &[slot]);
-        if self.origin == Origin::User {
-            let span = generated(span);
-            self.chunk.records.extend(quote_spanned!(span=> (&#slot).__check_hiding(__record, #number, #owner);));
-        }
-        number
+    /// Adds to the probe `number` what the method `refinement` of the slot says. Which method that is depends on the
+    /// types as rustc knows them here, before any instantiation.
+    fn refine(&mut self, slot: &Ident, refinement: &str, number: &Literal) {
+        let refinement = Ident::new(refinement, slot.span());
+        self.chunk.records.extend(quote_spanned!(slot.span()=> (&#slot).#refinement(__record, #number);));
     }
 
     /// A slot, and the number of the probe that records it.
@@ -290,7 +302,7 @@ impl Body<'_> {
                 let value = self.expression(&init.expr, Use::Expected)?;
                 self.typed(syn::spanned::Spanned::span(ty), value, Use::Value)
             }
-            None => self.expression(&init.expr, Use::Value)?,
+            None => self.value_or_function(&init.expr, Use::Value)?,
         };
         let (mut otherwise, mut otherwise_tree) = (None, quote!(None));
         if let Some((keyword, block)) = &init.diverge

@@ -7,7 +7,7 @@ use syn::{BinOp, Error, Expr, ExprAssign, ExprBinary, ExprIndex, ExprUnary, Iden
 
 use super::expression::{last_name, member_name};
 use super::pattern::{positional_members, sequence};
-use super::{Body, Piece, Use, unwrapped};
+use super::{Body, Origin, Piece, Use, unwrapped};
 use crate::paths::{generated, twin_name};
 
 /// How an operator takes its operands.
@@ -53,6 +53,11 @@ impl Body<'_> {
         let Piece { probed: left, tree: left_tree } = self.expression(&binary.left, usage)?;
         let Piece { probed: right, tree: right_tree } = self.expression(&binary.right, Use::Expected)?;
         let (slot, number) = self.probe(span, method);
+        // Of a mere variable, nothing shows when it is evaluated.
+        let is_variable = matches!(unwrapped(&binary.left), Expr::Path(_));
+        if matches!(operands, Operands::PlaceAndValue) && !is_variable && self.origin == Origin::User {
+            self.refine(&slot, "__order_operands", &number);
+        }
         let (left, right, tree) = match operands {
             Operands::Values => (
                 quote_spanned!(span=> __gate.left(#slot, #left)),

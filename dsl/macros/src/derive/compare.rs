@@ -5,8 +5,16 @@ use quote::quote;
 use syn::{Generics, parse_quote};
 
 use super::Shape;
-use crate::bounds::device_generics;
+use crate::body::Origin;
+use crate::bounds::{device_generics, mirror_of};
 use crate::mirror;
+
+/// Whether it is an error that a field cannot be compared on the device.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Demand {
+    Required,
+    IfPossible,
+}
 
 impl Shape<'_> {
     /// A derive cannot see its neighbours. For a fieldless enum it need not: staging tries the host's comparison on
@@ -46,7 +54,7 @@ impl Shape<'_> {
     }
 
     /// What std's derives write, for each of the three traits that the type `derives`.
-    pub(super) fn derived_comparisons(&self, derives: impl Fn(&str) -> bool) -> TokenStream {
+    pub(super) fn derived_comparisons(&self, derives: impl Fn(&str) -> bool, demand: Demand) -> TokenStream {
         let (ordering, some) = (quote!(::core::cmp::Ordering), quote!(::core::option::Option::Some));
         let partial = self.lexicographic(quote!(PartialOrd::partial_cmp), quote!(#some(#ordering::Equal)));
         let total = self.lexicographic(quote!(Ord::cmp), quote!(#ordering::Equal));
@@ -61,7 +69,18 @@ impl Shape<'_> {
         ];
         let derived = implementations.into_iter().filter(|(name, _)| derives(&name.to_string()));
         let implement = |(name, methods): (TokenStream, TokenStream)| {
-            self.implementation(&device_generics(&self.generics_with(quote!(::core::cmp::#name))), name, methods)
+            let mut generics = device_generics(&self.generics_with(quote!(::core::cmp::#name)));
+            if demand == Demand::IfPossible {
+                let mirror = |name: &TokenStream| mirror_of(&parse_quote!(#name));
+                let fields = self.variants.iter().flat_map(|variant| &variant.fields).map(|slot| &slot.field.ty);
+                let mut conditions: Vec<_> = fields.map(|ty| (quote!(#ty), mirror(&name))).collect();
+                let weaker = [quote!(PartialEq), quote!(PartialOrd), quote!(Ord)].into_iter();
+                let weaker = weaker.take_while(|weaker| weaker.to_string() != name.to_string());
+                conditions.extend(weaker.map(|weaker| (quote!(Self), mirror(&weaker))));
+                let predicates = &mut generics.make_where_clause().predicates;
+                conditions.iter().for_each(|(ty, bound)| predicates.push(parse_quote!(for<'unused> #ty: #bound)));
+            }
+            self.implementation(&generics, name, methods)
         };
         derived.map(implement).collect()
     }
@@ -80,13 +99,16 @@ impl Shape<'_> {
     /// `same`, of the fields of `self` and `other`, if they hold the same variant.
     fn by_variant(
         &self,
-        same: impl Fn(&[syn::Ident], &[syn::Ident]) -> TokenStream,
+        same: impl Fn(&[TokenStream], &[TokenStream]) -> TokenStream,
         different: TokenStream,
     ) -> TokenStream {
         let arms = self.variants.iter().map(|variant| {
             let ((left, left_names), (right, right_names)) = (variant.pattern("left"), variant.pattern("right"));
-            let result = same(&left_names, &right_names);
-            quote!((#left, #right) => #result,)
+            // A packed field can only be copied.
+            let borrow = self.is_packed.then(|| quote!(&));
+            let references = |names: Vec<syn::Ident>| Vec::from_iter(names.iter().map(|name| quote!(#borrow #name)));
+            let result = same(&references(left_names), &references(right_names));
+            quote!((#borrow #left, #borrow #right) => #result,)
         });
         let rest = (self.variants.len() != 1).then(|| quote!(_ => #different));
         quote!(match (self, other) { #(#arms)* #rest })
@@ -94,6 +116,7 @@ impl Shape<'_> {
 
     fn implementation(&self, generics: &Generics, name: TokenStream, methods: TokenStream) -> TokenStream {
         let (ty, (parameters, arguments, where_clause)) = (&self.input.ident, generics.split_for_impl());
-        mirror::trait_implementation(parse_quote!(impl #parameters #name for #ty #arguments #where_clause { #methods }))
+        let block = parse_quote!(impl #parameters ::core::cmp::#name for #ty #arguments #where_clause { #methods });
+        mirror::trait_implementation(block, Origin::User)
     }
 }

@@ -1,6 +1,7 @@
 //! What the host and the compiler must know about a user's struct, enum or union.
 
 mod compare;
+mod siblings;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -9,6 +10,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Data, DataEnum, DeriveInput, Field, Generics, Ident, Member, Meta, Result, Token, parse_quote};
 
+use self::compare::Demand;
 use crate::bounds::device_generics;
 use crate::paths::{allow_lints, wavesmith};
 
@@ -44,7 +46,15 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
     }
     let shape = Shape::of(input)?;
     let (layout, descriptor) = (shape.host_layout(), shape.descriptor());
-    let comparisons = shape.is_fieldless_enum().then(|| shape.checked_comparisons());
+    let is_compared = input.attrs.iter().any(|attribute| attribute.path().is_ident("__compared_by_device"));
+    let comparisons = match &input.data {
+        _ if shape.is_fieldless_enum() => shape.checked_comparisons(),
+        Data::Struct(_) | Data::Enum(_) if !is_compared => {
+            let derived = siblings::siblings().unwrap_or_default();
+            shape.derived_comparisons(|name| derived.iter().any(|derive| derive == name), Demand::IfPossible)
+        }
+        _ => quote!(),
+    };
     Ok(quote!(#layout #descriptor #comparisons))
 }
 
@@ -54,10 +64,13 @@ pub fn local_type(input: &DeriveInput) -> Result<TokenStream> {
     let derives = |name: &str| derived.iter().any(|derive| derive == name);
     let descriptor = (!derives("DeviceCopy")).then(|| shape.descriptor());
     let is_checked = derives("DeviceCopy") && shape.is_fieldless_enum();
-    let comparisons = (!is_checked).then(|| shape.derived_comparisons(derives));
+    let comparisons = (!is_checked).then(|| shape.derived_comparisons(derives, Demand::Required));
     let (name, (parameters, arguments, where_clause)) = (&input.ident, input.generics.split_for_impl());
     let allow = allow_lints();
+    let mut item = input.clone();
+    item.attrs.extend(derives("DeviceCopy").then(|| parse_quote!(#[__compared_by_device])));
     Ok(quote! {
+        #item
         #descriptor
         #comparisons
         // The two conflict if the type has a destructor, and rustc's message has the trait's name.
@@ -233,12 +246,20 @@ impl<'a> Shape<'a> {
         });
         let generics = device_generics(&self.input.generics);
         let ((parameters, arguments, where_clause), allow) = (generics.split_for_impl(), allow_lints());
+        let (plain_parameters, _, plain_where_clause) = self.input.generics.split_for_impl();
         quote! {
+            #allow
+            impl #plain_parameters #private::twin::Concrete for #name #arguments #plain_where_clause {}
             #allow
             #[diagnostic::do_not_recommend]
             impl #parameters #private::DeviceType for #name #arguments #where_clause {
                 #[inline]
-                fn describe(types: &mut #private::TypeTable) -> #private::Ty { #description }
+                fn describe(types: &mut #private::TypeTable) -> #private::Ty {
+                    use #private::mirrors::{WithDeref as _, WithoutDeref as _};
+                    let ty = #description;
+                    (&#private::twin::Empty::<*mut Self>).__note_deref(types, ty);
+                    ty
+                }
                 #constant
             }
         }

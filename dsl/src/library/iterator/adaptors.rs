@@ -1,6 +1,6 @@
 //! The iterator adaptors.
 
-use std::iter::{Chain, Cloned, Copied, Enumerate, Filter, FilterMap, Map, Rev, Skip, StepBy, Take, TakeWhile, Zip};
+use std::iter::*;
 
 use wavesmith_macros::mirror;
 
@@ -8,7 +8,7 @@ use super::DeviceStep;
 use super::state::{Adapted, Stride, jump_or_owe, state};
 
 #[mirror]
-fn changed<A, B, F: FnOnce(A) -> DeviceStep<B>>(step: DeviceStep<A>, change: F) -> DeviceStep<B> {
+pub fn changed<A, B, F: FnOnce(A) -> DeviceStep<B>>(step: DeviceStep<A>, change: F) -> DeviceStep<B> {
     match step {
         DeviceStep::Item(item) => change(item),
         DeviceStep::Skip => DeviceStep::Skip,
@@ -17,7 +17,7 @@ fn changed<A, B, F: FnOnce(A) -> DeviceStep<B>>(step: DeviceStep<A>, change: F) 
 }
 
 #[mirror]
-fn found<T>(item: Option<T>, otherwise: DeviceStep<T>) -> DeviceStep<T> {
+pub fn found<T>(item: Option<T>, otherwise: DeviceStep<T>) -> DeviceStep<T> {
     if let Some(item) = item { DeviceStep::Item(item) } else { otherwise }
 }
 
@@ -28,6 +28,20 @@ impl<I: Iterator> Iterator for &mut I {
     }
     fn device_step(&mut self) -> DeviceStep<I::Item> {
         I::device_step(*self)
+    }
+}
+
+#[mirror]
+impl<I: DoubleEndedIterator> DoubleEndedIterator for &mut I {
+    fn device_step_back(&mut self) -> DeviceStep<I::Item> {
+        I::device_step_back(*self)
+    }
+}
+
+#[mirror]
+impl<I: ExactSizeIterator> ExactSizeIterator for &mut I {
+    fn len(&self) -> usize {
+        I::len(*self)
     }
 }
 
@@ -117,6 +131,7 @@ macro_rules! transformers {
 transformers! {
     [B, F: FnMut(I::Item) -> B] Map<I, F>, |f, item| -> B { DeviceStep::Item((f.0)(item)) }
     [B, F: FnMut(I::Item) -> Option<B>] FilterMap<I, F>, |f, item| -> B { found((f.0)(item), DeviceStep::Skip) }
+    [F: FnMut(&I::Item)] Inspect<I, F>, |f, item| -> I::Item { (f.0)(&item); DeviceStep::Item(item) }
     [F: FnMut(&I::Item) -> bool] Filter<I, F>, |test, item| -> I::Item {
         if (test.0)(&item) { DeviceStep::Item(item) } else { DeviceStep::Skip }
     }

@@ -2,13 +2,12 @@
 //! exit test is the one that a hand-written loop would have.
 
 mod adaptors;
+mod sequential;
 mod sources;
 mod state;
 
 use std::cmp::Ordering;
-use std::iter::{
-    Chain, Cloned, Copied, Enumerate, Filter, FilterMap, Map, Product, Rev, Skip, StepBy, Sum, Take, TakeWhile, Zip,
-};
+use std::iter::*;
 
 use wavesmith_macros::{device, mirror};
 
@@ -120,6 +119,33 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
         cast(Adapted { inner: self, state: (Closure(test), false) })
     }
 
+    fn skip_while<P: FnMut(&Self::Item) -> bool>(self, test: P) -> SkipWhile<Self, P> {
+        cast(Adapted { inner: self, state: (Closure(test), false) })
+    }
+
+    fn map_while<B, F: FnMut(Self::Item) -> Option<B>>(self, f: F) -> MapWhile<Self, F> {
+        cast(Adapted { inner: self, state: Closure(f) })
+    }
+
+    fn inspect<F: FnMut(&Self::Item)>(self, f: F) -> Inspect<Self, F> {
+        cast(Adapted { inner: self, state: Closure(f) })
+    }
+
+    fn scan<S, B, F: FnMut(&mut S, Self::Item) -> Option<B>>(self, start: S, f: F) -> Scan<Self, S, F> {
+        cast(Adapted { inner: self, state: (start, Closure(f)) })
+    }
+
+    fn flat_map<U: IntoIterator, F: FnMut(Self::Item) -> U>(self, f: F) -> FlatMap<Self, U, F> {
+        cast(Adapted { inner: Iterator::map(self, f), state: None::<U::IntoIter> })
+    }
+
+    fn flatten(self) -> Flatten<Self>
+    where
+        Self::Item: IntoIterator,
+    {
+        cast(Adapted { inner: self, state: None::<<Self::Item as IntoIterator>::IntoIter> })
+    }
+
     fn chain<U: IntoIterator<Item = Self::Item>>(self, other: U) -> Chain<Self, U::IntoIter> {
         cast(Adapted { inner: self, state: (IntoIterator::into_iter(other), false) })
     }
@@ -179,6 +205,17 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
             index += 1;
         }
         None
+    }
+
+    fn rposition<P: FnMut(Self::Item) -> bool>(&mut self, mut test: P) -> Option<usize>
+    where
+        Self: DoubleEndedIterator + ExactSizeIterator,
+    {
+        loop {
+            if test(DoubleEndedIterator::next_back(self)?) {
+                return Some(ExactSizeIterator::len(self));
+            }
+        }
     }
 
     fn nth(&mut self, index: usize) -> Option<Self::Item> {
@@ -241,6 +278,10 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
 pub trait DoubleEndedIterator: std::iter::DoubleEndedIterator + std::iter::Iterator {
     fn next_back(&mut self) -> Option<Self::Item> {
         Iterator::next(cast::<&mut Self, &mut Rev<Self>>(self))
+    }
+
+    fn rfold<B, F: FnMut(B, Self::Item) -> B>(self, total: B, f: F) -> B {
+        Iterator::fold(Iterator::rev(self), total, f)
     }
 
     /// As `device_step`, from the other end. An implementation defines this or `next_back`.

@@ -1,6 +1,6 @@
 //! What std's iterators, whose fields are private, are on the device.
 
-use std::iter::{Chain, Cloned, Copied, Enumerate, Filter, FilterMap, Map, Rev, Skip, StepBy, Take, TakeWhile, Zip};
+use std::iter::*;
 use std::{array, slice};
 
 use wavesmith_backend::mir::Ty;
@@ -82,6 +82,18 @@ models! {
     [I: DeviceType, F] Map<I, F> => Adapted<I, Closure<F>>;
     [I: DeviceType, F] Filter<I, F> => Adapted<I, Closure<F>>;
     [I: DeviceType, F] FilterMap<I, F> => Adapted<I, Closure<F>>;
+    [T: DeviceType] Once<T> => Option<T>;
+    [T: DeviceType] Repeat<T> => T;
+    [T: DeviceType, F] Successors<T, F> => (Option<T>, Closure<F>);
+    [I: DeviceType, F] Inspect<I, F> => Adapted<I, Closure<F>>;
+    [I: DeviceType, F] MapWhile<I, F> => Adapted<I, Closure<F>>;
+    [I: DeviceType, S: DeviceType, F] Scan<I, S, F> => Adapted<I, (S, Closure<F>)>;
+    // With whether an item has failed the test.
+    [I: DeviceType, F] SkipWhile<I, F> => Adapted<I, (Closure<F>, bool)>;
+    // With the piece that is being gone through.
+    [I: DeviceType, U: IntoIterator<IntoIter: DeviceType>, F] FlatMap<I, U, F> => Adapted<Map<I, F>, Option<U::IntoIter>>;
+    [I: DeviceType + Iterator<Item: IntoIterator<IntoIter: DeviceType>>] Flatten<I>
+        => Adapted<I, Option<<I::Item as IntoIterator>::IntoIter>>;
     // With whether the inner iterator is finished with.
     [I: DeviceType, F] TakeWhile<I, F> => Adapted<I, (Closure<F>, bool)>;
     [I: DeviceType, J: DeviceType] Chain<I, J> => Adapted<I, (J, bool)>;

@@ -1,0 +1,84 @@
+//! The calls that a place implies: `Deref` and `Index`, which become their `Mut` forms if the place is changed.
+
+use wavesmith_backend::mir::{Expr, ExprKind, PointerKind, TyKind};
+
+use super::call::Function;
+use super::{Builder, Result};
+use crate::stage::{Body, Stage};
+
+/// What a call of `deref` or `index` becomes if what it points to is changed.
+#[derive(Clone, Copy)]
+pub(super) enum Mutable {
+    /// The library's two forms give the same place.
+    Same,
+    Other(Stage),
+    Missing,
+}
+
+impl Builder<'_> {
+    /// The place that `call`, of `function`, points to.
+    pub(super) fn implied_place(&mut self, function: &Function, call: Expr) -> Result<Expr> {
+        let mutable = match (function.staged.body, function.staged.mutable) {
+            (_, Some(stage)) => Mutable::Other(stage),
+            (Some(Body::Tree(tree)), None) if !tree.is_library => Mutable::Missing,
+            _ => Mutable::Same,
+        };
+        if self.reference_kind(call) == Some(PointerKind::Ref) {
+            self.implied.insert(call, mutable);
+        }
+        self.deref(call)
+    }
+
+    /// `*value`, where it is not a pointer.
+    pub(super) fn overloaded_deref(&mut self, value: Expr) -> Result<Expr> {
+        let Some(stage) = self.shared.table.deref_of(self.ty(value)) else {
+            let name = self.types().name(self.ty(value));
+            return Err(self.error(format!("this calls the `Deref` of `{name}`; add `#[device]` to its `impl`")));
+        };
+        let (function, receiver) = (self.function_of(stage), self.borrow(PointerKind::Ref, value)?);
+        let call = self.apply(&function, [receiver].into_iter().collect())?;
+        self.implied_place(&function, call)
+    }
+
+    /// `place` for code that changes it: each implied call on the way is the `Mut` form, as rustc's is.
+    pub(super) fn mutable(&mut self, place: Expr) -> Result<Expr> {
+        let mut kind = self.function[place].kind.clone();
+        let (ExprKind::Field { base: inner, .. } | ExprKind::Index(inner, _) | ExprKind::Deref(inner)) = &mut kind
+        else {
+            return Ok(place);
+        };
+        let changed = match self.types()[self.ty(*inner)] {
+            TyKind::Pointer(PointerKind::Ref, _) => self.mutable_call(*inner)?,
+            TyKind::Pointer(PointerKind::Raw, _) => *inner,
+            _ => self.mutable(*inner)?,
+        };
+        Ok(if std::mem::replace(inner, changed) == changed { place } else { self.add(kind, self.ty(place)) })
+    }
+
+    /// The same for a shared reference, if it is an implied call.
+    fn mutable_call(&mut self, call: Expr) -> Result<Expr> {
+        let (Some(&mutable), ExprKind::Call(callee, mut arguments)) =
+            (self.implied.get(&call), self.function[call].kind.clone())
+        else {
+            return Ok(call);
+        };
+        let reference = if let ExprKind::Cast(array) = self.function[arguments[0]].kind { array } else { arguments[0] };
+        let receiver = self.deref(reference)?;
+        match mutable {
+            Mutable::Same => {
+                let changed = self.mutable(receiver)?;
+                arguments[0] = self.coerce(changed, self.ty(arguments[0]))?;
+                Ok(self.add(ExprKind::Call(callee, arguments), self.ty(call)))
+            }
+            Mutable::Other(stage) => {
+                let function = self.function_of(stage);
+                let ty = self.parameter_type(&function, 0).ok_or_else(|| self.unknown_closure())?;
+                arguments[0] = self.coerce(receiver, ty)?;
+                self.apply(&function, arguments)
+            }
+            Mutable::Missing => {
+                Err(self.error("this calls an `IndexMut` or a `DerefMut`; add `#[device]` to its `impl`"))
+            }
+        }
+    }
+}
