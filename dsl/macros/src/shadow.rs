@@ -199,11 +199,10 @@ fn is_hidden(block: &ItemImpl, name: &Ident, generics: Option<&Generics>) -> Opt
     all.make_where_clause().predicates.push(parse_quote!(#ty: #implemented));
     let PathArguments::AngleBracketed(given) = &implemented.segments.last()?.arguments else { return None };
     // As a parameter's type, each reference implies that what it points to lives as long.
-    let references =
-        given.args.iter().filter(|argument| has_lifetime(argument)).filter_map(|argument| match argument {
-            syn::GenericArgument::Type(ty) => Some(ty),
-            _ => None,
-        });
+    let references = given.args.iter().filter(has_lifetime).filter_map(|argument| match argument {
+        syn::GenericArgument::Type(ty) => Some(ty),
+        _ => None,
+    });
     let ((parameters, _, clause), instance, test) = (all.split_for_impl(), turbofish(&all), differ(&ty, &implemented));
     Some(quote!({
         fn is_hidden #parameters(_: [(*const #ty, #(*const #references),*); 0]) -> bool #clause { #test }

@@ -91,6 +91,13 @@ conform! {
         )
     }
 
+    fn unchecked_elements(a: u8, b: usize) -> [u8; 4] {
+        let mut bytes = [a, 1, 2, 3];
+        // SAFETY: every index is below 4.
+        unsafe { *bytes.get_unchecked_mut(b % 4) = *bytes.get_unchecked(b % 3..).get_unchecked(1) };
+        bytes
+    }
+
     fn sub_slices(a: usize, b: usize) -> [(bool, u32); 6] {
         let array: [u32; 7] = array::from_fn(|index| (index * index) as u32);
         [array.get(a..b), array.get(a..=b), array.get(a..), array.get(..b), array.get(..=b), array.get(..)]

@@ -76,6 +76,47 @@ fn implicit_calls_that_device_code_cannot_see_are_refused() {
 }
 
 #[test]
+fn a_large_array_with_a_run_time_index_is_sent_to_shared_memory() {
+    const LINE: u32 = line!() + 4;
+    #[kernel]
+    fn tally<const N: usize>(at: usize, out: &mut u32) {
+        let mut counts = [0; N];
+        counts[at] = 1;
+        *out = counts[5];
+    }
+    assert_refused(tally::kernel::<129>(), LINE, "shared");
+    assert!(tally::kernel::<128>().ir().is_ok());
+}
+
+#[test]
+fn nesting_past_the_limit_names_the_function() {
+    #[device]
+    trait Depth {
+        fn count() -> u32;
+    }
+    #[device]
+    impl Depth for () {
+        fn count() -> u32 {
+            0
+        }
+    }
+    #[device]
+    impl<T: Depth> Depth for Option<T> {
+        #[rustfmt::skip]
+        fn count() -> u32 { !!!!!!!!!!!!!!!!T::count() }
+    }
+    const LINE: u32 = line!() - 2;
+    #[kernel]
+    fn deep<T: Depth>(out: &mut u32) {
+        *out = T::count();
+    }
+    type Four<T> = Option<Option<Option<Option<T>>>>;
+    type Sixteen<T> = Four<Four<Four<Four<T>>>>;
+    assert!(deep::kernel::<Sixteen<()>>().ir().is_ok());
+    assert_refused(deep::kernel::<Sixteen<Sixteen<()>>>(), LINE, "nest more than 512 deep in `count`");
+}
+
+#[test]
 fn a_static_that_can_change_is_refused() {
     static COUNTER: AtomicU32 = AtomicU32::new(0);
     const LINE: u32 = line!() + 3;
