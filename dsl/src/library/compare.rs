@@ -110,6 +110,28 @@ impl<T: Ord> Ord for Option<T> {
 }
 
 #[mirror]
+impl<T: PartialOrd, E: PartialOrd> PartialOrd for Result<T, E> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        match (self, other) {
+            (Ok(a), Ok(b)) => PartialOrd::partial_cmp(a, b),
+            (Err(a), Err(b)) => PartialOrd::partial_cmp(a, b),
+            _ => PartialOrd::partial_cmp(&self.is_err(), &other.is_err()),
+        }
+    }
+}
+
+#[mirror]
+impl<T: Ord, E: Ord> Ord for Result<T, E> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            (Ok(a), Ok(b)) => Ord::cmp(a, b),
+            (Err(a), Err(b)) => Ord::cmp(a, b),
+            _ => Ord::cmp(&self.is_err(), &other.is_err()),
+        }
+    }
+}
+
+#[mirror]
 impl<T: PartialOrd, const N: usize> PartialOrd for [T; N] {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         for index in 0..N {

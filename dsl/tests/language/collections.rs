@@ -73,6 +73,10 @@ conform! {
         )
     }
 
+    fn options_and_results_are_ordered(a: u8, b: u8) -> ([bool; 2], [i8; 2]) {
+        ([odd(a) < odd(b), small(a) >= small(b)], [odd(a).cmp(&odd(b)) as i8, small(a).cmp(&small(b)) as i8])
+    }
+
     fn slice_elements(a: u8, b: usize) -> ([u32; 6], bool, (bool, usize)) {
         let array = [2, 3, 5, 5, 11, 32];
         let slice = &array[..usize::from(a % 7)];
