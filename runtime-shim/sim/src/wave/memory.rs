@@ -16,8 +16,8 @@ impl Wave<'_> {
         let base = self.registers.scalar(load.base, 2).deciding("an address")?;
         let index = self.registers.uniform(load.index, 1).deciding("an address")?;
         let (address, size) = (base.wrapping_add(index).wrapping_add_signed(load.offset), load.bytes.min(4));
-        if !address.is_multiple_of(size as u64) {
-            return Err(problem!(Misaligned, "a scalar load ignores the low bits of its address {address:#x}"));
+        if !(base | index | address).is_multiple_of(size as u64) {
+            return Err(problem!(Misaligned, "a scalar load ignores the low bits of each term of {address:#x}"));
         }
         let (buffer, offset) = finder.find(address, load.bytes, false, 0)?;
         if self.launch.options.sanitize && buffer.is_writable {

@@ -181,6 +181,7 @@ fn addresses() {
         (OutOfBounds, "!ds_write_b8 v0, v0 offset:<129|128>"),
         (Misaligned, "!global_atomic_add v1, v0, s[2:3] offset:<2|4>"),
         (Misaligned, "!s_load_dword s4, s[2:3], <2|4>"),
+        (Misaligned, "s_mov_b32 s5, <2|4>; s_add_u32 s2, s2, s5; !s_load_dword s4, s[2:3], s5"),
     ]);
 }
 

@@ -43,7 +43,7 @@ template <class T, class S> FN T convert(S a) {
     if constexpr (is_float<S> && !is_float<T>) return a > ((T)-1 < 0 ? -(f64)(1ul << (bits<T> - 1)) : 0.0) && a < (f64)(1ul << (bits<T> - 1)) ? (T)a : 0;
     else if constexpr (is_float<T> && sizeof(T) == 2 && !is_float<S>) return (T)(f32)a;
     // clang 22 turns the narrowing of a product into a multiply-add with +0, which loses the sign of -0.
-    else if constexpr (is_float<T> && sizeof(T) == 2) return (T)tidy(a);
+    else if constexpr (is_float<T> && sizeof(T) == 2) return a == 0 ? from_bits<T>(to_bits(a) >> (bits<S> - 16)) : (T)a;
     else return (T)a;
 }
 
