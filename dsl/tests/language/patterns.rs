@@ -113,6 +113,15 @@ conform! {
         [ends(&[]), ends(&[a]), ends(&four), ends(&middle), (first ^ last) as u32, inner as u32]
     }
 
+    fn elements_after_a_gap_that_may_be_empty(a: u8, b: u8) -> [u8; 3] {
+        let three = [a, b, 3];
+        match &three[..usize::from(a % 4)] {
+            &[.., before, last] => [before, last, 1],
+            &[first, ..] => [first, 0, 2],
+            [] => [0; 3],
+        }
+    }
+
     #[allow(non_snake_case)]
     fn capitals_can_be_variables(A: u8, B: u8) -> u8 {
         let (N, M) = (A / 2, B / 2);

@@ -1,9 +1,9 @@
 //! clang's files.
 
-use wavesmith_hsaco::{CodeObject, ReadError};
+use wavesmith_hsaco::{CodeObject, Field, ReadError};
 use wavesmith_testkit::Llvm;
 
-use crate::target;
+use crate::{module, target};
 
 pub const SOURCE: &str = r#"
 __attribute__((device)) int table[3] = {4, 5, 6};
@@ -37,6 +37,29 @@ fn each_version_is_read_and_listed() {
         let again = CodeObject::read(&again.unwrap()).unwrap();
         assert_eq!(again.kernels()[0].metadata, kernel.metadata);
         assert_eq!(again.kernels()[0].descriptor.0[24..], kernel.descriptor.0[24..], "{name}");
+    }
+}
+
+/// The listing repeats these fields, so assembling it does not check them, and the simulator needs only some.
+#[test]
+fn our_modes_are_clangs() {
+    let Some(llvm) = Llvm::find("our_modes_are_clangs") else { return };
+    let modes = [
+        Field::ROUND_MODE_32,
+        Field::ROUND_MODE_16_64,
+        Field::DENORM_MODE_32,
+        Field::DENORM_MODE_16_64,
+        Field::DX10_CLAMP,
+        Field::IEEE_MODE,
+        Field::FP16_OVERFLOW,
+        Field::WORKGROUP_PROCESSOR_MODE,
+        Field::MEMORY_ORDERED,
+        Field::FORWARD_PROGRESS,
+    ];
+    for name in ["gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1201"] {
+        let files = [module(target(name)).write().unwrap(), llvm.compile_hip(name, &[], SOURCE).unwrap()];
+        let [ours, theirs] = files.map(|bytes| CodeObject::read(&bytes).unwrap().kernels()[0].descriptor);
+        assert_eq!(modes.map(|mode| ours.get(mode)), modes.map(|mode| theirs.get(mode)), "{name}");
     }
 }
 

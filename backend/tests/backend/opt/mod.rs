@@ -52,6 +52,19 @@ fn optimised(original: &Function) -> Result<[Function; 2], wavesmith_backend::Er
     Ok([halfway, function])
 }
 
+/// No test can launch a grid that large.
+#[test]
+fn a_check_that_only_the_last_work_item_of_the_largest_grid_fails_is_kept() {
+    let text = r#"kernel k() {
+        site0 = "last"
+        id: i32 = global_id.x; is_last: bool = compare.le.u 0xfffffffe, id
+        panic_if.site0 is_last
+    }"#;
+    for function in optimised(&text.parse().unwrap()).unwrap() {
+        assert!(function.to_string().contains("panic_if"), "{function}");
+    }
+}
+
 /// Each file holds a kernel, a line that names a stage, and the kernel after that stage. `WAVESMITH_BLESS=1` writes
 /// the last part afresh.
 #[test]

@@ -137,6 +137,13 @@ fn casts() {
     each!(u8 i8 u16 i16 u32 i32 u64 i64 u128 i128 f32 f64);
 }
 
+/// A store of the result would hide its high bits.
+#[test]
+fn a_cast_to_a_wider_unsigned_type_stops_extending_there() {
+    let function = kernel::<i8>(|b, x, _| b.cast(b.cast(x, b.intern(u16::KIND)), Ty::U32));
+    check("i8 to u16 to u32", &function, -1i8, 0, Some(0xffff_u32));
+}
+
 #[test]
 fn the_high_half_of_a_signed_product_is_one_instruction() {
     let function = kernel::<i64>(|b, x, y| {
