@@ -1,10 +1,13 @@
 //! The calls that a place implies: `Deref` and `Index`, which become their `Mut` forms if the place is changed.
 
-use wavesmith_backend::mir::{Expr, ExprKind, PointerKind, TyKind};
+use wavesmith_backend::mir::{Expr, ExprKind, PointerKind, Ty, TyKind};
 
 use super::call::Function;
 use super::{Builder, Result};
 use crate::stage::{Body, Stage};
+
+/// How many `Deref`s rustc follows under its default recursion limit.
+const MAX_DEREFS: u32 = 128;
 
 /// What a call of `deref` or `index` becomes if what it points to is changed.
 #[derive(Clone, Copy)]
@@ -38,6 +41,27 @@ impl Builder<'_> {
         let (function, receiver) = (self.function_of(stage), self.borrow(PointerKind::Ref, value)?);
         let call = self.apply(&function, [receiver].into_iter().collect())?;
         self.implied_place(&function, call)
+    }
+
+    /// A type that `ty` derefs to and that has a field `name` too. rustc takes that one where the first is private,
+    /// which the tree does not say.
+    pub(super) fn target_with_field(&mut self, mut ty: Ty, name: &str) -> Option<Ty> {
+        for _ in 0..MAX_DEREFS {
+            let deref = self.shared.staged(self.shared.table.deref_of(ty)?);
+            let deref_mut = deref.mutable.map(|stage| self.shared.staged(stage));
+            // Inside these two, going on to the target would be recursion.
+            if deref_mut.iter().chain([&deref]).any(|staged| std::ptr::eq(&**staged, self.staged)) {
+                return None;
+            }
+            ty = self.shared.signature_type(*deref.signature.last()?)?;
+            while let Some(pointee) = self.types().pointee(ty) {
+                ty = pointee;
+            }
+            if self.own_field(ty, name).is_some() {
+                return Some(ty);
+            }
+        }
+        None
     }
 
     /// `place` for code that changes it: each implied call on the way is the `Mut` form, as rustc's is.

@@ -68,11 +68,21 @@ impl Builder<'_> {
         self.types().fields(ty, variant).iter().position(|field| field.name == name)
     }
 
+    /// The field that `.name` finds in a `ty` itself. Those of an enum's variants are not found that way.
+    pub(super) fn own_field(&self, ty: Ty, name: &str) -> Option<usize> {
+        self.field_index(ty, 0, name).filter(|_| !matches!(self.types()[ty], TyKind::Enum(_)))
+    }
+
     pub(super) fn named_field(&mut self, base: &tree::Expr, name: &str) -> Result<Expr> {
         let mut base = self.expression(base, Expect::Any)?;
         loop {
-            if let Some(index) = self.field_index(self.ty(base), 0, name) {
-                return Ok(self.field(base, 0, index));
+            let ty = self.ty(base);
+            if let Some(index) = self.own_field(ty, name) {
+                let Some(target) = self.target_with_field(ty, name) else { return Ok(self.field(base, 0, index)) };
+                let [owner, target] = [ty, target].map(|ty| self.types().name(ty));
+                return Err(self.error(format!(
+                    "`{owner}` derefs to `{target}`, and both have a field `{name}`; rename one, or bind it in a pattern"
+                )));
             }
             base = self.deref(base)?;
         }
