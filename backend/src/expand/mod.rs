@@ -27,7 +27,7 @@ pub fn expand(function: &mut Function, target: Target) {
         let InstData { op, args, .. } = &function[inst];
         divides_by_constant |= matches!(op, Op::Div(_) | Op::Rem(_)) && function.as_constant(args[1]).is_some();
     });
-    let ranges = divides_by_constant.then(|| Ranges::compute(function));
+    let ranges = divides_by_constant.then(|| Ranges::compute(function, target.wave_size()));
     Expander { function, target, ranges, replacements: SecondaryMap::new() }.region(body);
 }
 

@@ -59,7 +59,7 @@ pub fn select(function: &Function, hardware: &Hardware, statics: &mut Statics) -
         statics,
         survey: &survey,
         uniformity: &uniformity,
-        ranges: Ranges::compute(function),
+        ranges: Ranges::compute(function, hardware.wave_size().into()),
         unwritten: unwritten::unwritten_loads(function, &uniformity),
         shared: &shared,
         inputs: Inputs::default(),

@@ -269,8 +269,8 @@ pub struct Ranges {
 }
 
 impl Ranges {
-    pub fn compute(f: &Function) -> Ranges {
-        let mut knowledge = Knowledge::new(f.signature.wave_size.unwrap_or(64));
+    pub fn compute(f: &Function, wave_size: u32) -> Ranges {
+        let mut knowledge = Knowledge::new(wave_size);
         let mut small_products = EntitySet::with_capacity(f.value_count());
         for _ in 0..2 {
             knowledge.observe(f, &mut |knowledge, inst| {
