@@ -88,7 +88,9 @@ impl Builder<'_> {
         };
         let reference = if let ExprKind::Cast(array) = self.function[arguments[0]].kind { array } else { arguments[0] };
         let receiver = self.deref(reference)?;
-        match mutable {
+        // A panic in the new call is blamed on the index, not on what changes the place.
+        let outer = std::mem::replace(&mut self.location, self.function[call].location);
+        let changed = match mutable {
             Mutable::Same => {
                 let changed = self.mutable(receiver)?;
                 arguments[0] = self.coerce(changed, self.ty(arguments[0]))?;
@@ -103,6 +105,8 @@ impl Builder<'_> {
             Mutable::Missing => {
                 Err(self.error("this calls an `IndexMut` or a `DerefMut`; add `#[device]` to its `impl`"))
             }
-        }
+        };
+        self.location = outer;
+        changed
     }
 }

@@ -148,7 +148,9 @@ fn the_library_panics_with_the_words_of_std_at_the_callers_line() {
             3 => x.copy_from_slice(&[1, 2]),
             4 => x[0] = *x.get(a).unwrap(),
             5 => x[0] = *x.get(a).expect("a {brace}"),
-            _ => x[0] = small(a as u8).unwrap().into(),
+            6 => x[0] = small(a as u8).unwrap().into(),
+            _ => x[a..] // The panic is on this line.
+                .fill(0),
         }
     }
     let device = simulators().next().unwrap();
@@ -163,6 +165,7 @@ fn the_library_panics_with_the_words_of_std_at_the_callers_line() {
         (4, 4, 0, "called `Option::unwrap()` on a `None` value"),
         (5, 4, 0, "a {brace}"),
         (6, 12, 0, "called `Result::unwrap()` on an `Err` value: -12"),
+        (7, 5, 0, "range start index 5 out of range for slice of length 4"),
     ] {
         fail::launch(&device, Grid::new(1, 1), case, &mut device.zeros(4).unwrap(), a, b).unwrap();
         let error = device.synchronize().unwrap_err().to_string();

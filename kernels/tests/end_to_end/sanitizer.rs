@@ -199,7 +199,7 @@ fn an_atomic_does_not_excuse_what_follows_it() {
 }
 
 #[kernel]
-unsafe fn add_one(from: ReadOnly<u32>, to: *mut u32) {
+unsafe fn store_successor(from: ReadOnly<u32>, to: *mut u32) {
     // SAFETY: none; the test breaks the promise that nothing writes `from`.
     unsafe { *to.add(group_id().x) = from.read() + 1 };
 }
@@ -209,7 +209,9 @@ fn scalar_loads_race_too() {
     simulate(|device| {
         let mut buffer = device.zeros::<u32>(2)?;
         // SAFETY: the simulator's memory is well defined under any race.
-        unsafe { add_one::launch(device, Grid::new(2, 1), ReadOnly::new(buffer.as_ptr()), buffer.as_mut_ptr())? };
+        unsafe {
+            store_successor::launch(device, Grid::new(2, 1), ReadOnly::new(buffer.as_ptr()), buffer.as_mut_ptr())?
+        };
         assert_fault(device.synchronize(), &["race", "(`from`, `to`)"]);
         Ok(())
     });

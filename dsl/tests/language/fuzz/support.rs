@@ -1,6 +1,6 @@
 // The start of each generated program: what its kernels may use, and the code that runs them on both sides.
 
-#![allow(warnings, arithmetic_overflow, unconditional_panic)]
+#![allow(warnings, arithmetic_overflow, overflowing_literals, unconditional_panic)]
 
 use std::ops::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
