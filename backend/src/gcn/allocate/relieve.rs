@@ -111,6 +111,9 @@ fn rewrite(program: &mut Program, homes: &SecondaryMap<Word, Option<Operand>>, p
             if inst.kind == Kind::Copy {
                 inst.srcs.iter_mut().for_each(|src| *src = src.words().next().map_or(*src, home));
             } else {
+                // With every lane on, a reload into an ordinary register would overwrite what waiting lanes keep there.
+                let written = inst.written().map(|word| program[word].pool).find(|it| matches!(it, Pool::WholeWave(_)));
+                let pool = written.filter(|_| pool.is_per_lane()).unwrap_or(pool);
                 let mut reloaded: Vec<(Tuple, Tuple)> = Vec::new();
                 let reads = inst.srcs.iter_mut().map(|src| (src, true));
                 for (operand, is_read) in reads.chain(inst.defs.iter_mut().map(|def| (def, false))) {

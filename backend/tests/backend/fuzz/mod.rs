@@ -104,14 +104,18 @@ fn kept_cases_keep_their_meaning() {
     let mut failures = String::new();
     for path in setting("FILE").map_or_else(every_file, |path: std::path::PathBuf| vec![path]) {
         let case: Case = std::fs::read_to_string(&path).unwrap().parse().unwrap();
-        for (target, turn) in targets().into_iter().flat_map(|target| (0..3).map(move |turn| (target, turn))) {
-            let budgets = [(turn == 2).then_some(24); 2];
-            let setup =
-                Setup { target, optimize: turn != 0, budgets, skew: turn - 1, simulate: simulates(), thorough: true };
+        for (target, turn) in targets().into_iter().flat_map(|target| (0..4).map(move |turn| (target, turn))) {
+            let budgets = [(turn == 2).then_some(24), (turn >= 2).then_some(24)];
+            let setup = Setup {
+                target,
+                optimize: turn != 0,
+                budgets,
+                skew: turn % 3 - 1,
+                simulate: simulates(),
+                thorough: true,
+            };
             match compare(&case, setup) {
-                Ok(Verdict::Refused) if turn != 2 => {
-                    failures += &format!("\n{} was refused\n{setup:?}", path.display())
-                }
+                Ok(Verdict::Refused) if turn < 2 => failures += &format!("\n{} was refused\n{setup:?}", path.display()),
                 Ok(_) => {}
                 Err(mismatch) => failures += &format!("\n{}: {mismatch}\n{setup:?}", path.display()),
             }
