@@ -3,7 +3,7 @@
 //! A [`Module`] is written as a version 4 code object. [`CodeObject`] reads any compiler's, from version 4 to 6, and
 //! lists it in LLVM's syntax. `docs/code-objects.md` describes the formats.
 
-mod atomics;
+mod annotations;
 mod descriptor;
 mod entry;
 mod lines;

@@ -1,5 +1,7 @@
 //! What the compiler hands to the writer.
 
+use std::ops::Range;
+
 use wavesmith_isa::{Chip, Target, Usage};
 
 use crate::{EntryState, Inputs, PanicSite};
@@ -25,6 +27,8 @@ pub struct Kernel {
     pub lines: Vec<LineStart>,
     /// The offsets of the atomic instructions, in order.
     pub atomics: Vec<u32>,
+    /// The code of each outermost loop that holds a barrier, with that of the returns from it, in order.
+    pub barrier_loops: Vec<Range<u32>>,
     pub arguments: Vec<Argument>,
     pub inputs: Inputs,
     /// 32 or 64; it may differ from the module's target.

@@ -77,8 +77,9 @@ pub struct CodeObject {
     symbols: Vec<DefinedSymbol>,
     kernels: Vec<LoadedKernel>,
     panic_sites: Vec<PanicSite>,
-    /// Where in the file the list of atomic instructions lies.
+    /// Where in the file the lists for the sanitizer lie.
     pub(crate) atomics: Option<Range<usize>>,
+    pub(crate) barrier_loops: Option<Range<usize>>,
     pub(crate) debug: DebugRanges,
     pub(crate) lines: OnceLock<LineTable>,
 }
@@ -131,7 +132,8 @@ impl CodeObject {
             symbols,
             kernels,
             panic_sites,
-            atomics: find_section(&sections, bytes, crate::atomics::SECTION),
+            atomics: find_section(&sections, bytes, crate::annotations::ATOMICS),
+            barrier_loops: find_section(&sections, bytes, crate::annotations::BARRIER_LOOPS),
             debug,
             lines,
         };

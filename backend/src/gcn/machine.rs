@@ -10,7 +10,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 use wavesmith_isa::{Flags, Modifiers, Op};
 
@@ -301,6 +301,16 @@ impl Program {
                 block.insts.windows(2).find(|pair| pair[1].reads_scc() && !writes(&pair[0])).map(|pair| &pair[1]);
             broken.or(block.insts.last().filter(|last| block.terminator.reads_scc() && !writes(last)))
         })
+    }
+
+    /// The blocks of the outermost loops that hold a barrier, including those that lead out of them.
+    pub fn blocks_of_barrier_loops(&self) -> EntitySet<Block> {
+        let is_in_loop = |&block: &Block| self[block].loop_depth > 0;
+        let has_barrier = |&block: &Block| self[block].insts.iter().any(|inst| inst.kind == Kind::Barrier);
+        let loops = self.layout.split(|block| !is_in_loop(block));
+        let mut blocks = EntitySet::new();
+        blocks.extend(loops.filter(|body| body.iter().any(has_barrier)).flatten().copied());
+        blocks
     }
 
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {

@@ -63,6 +63,7 @@ pub fn generate(
         files: function.files.values().cloned().collect(),
         lines: finished.locations.into_iter().map(line_start).collect(),
         atomics: finished.atomics,
+        barrier_loops: finished.barrier_loops,
         arguments: function.signature.arguments.clone(),
         inputs,
         wave_size: target.wave_size(),

@@ -257,6 +257,41 @@ fn missed_barriers_and_the_panics_that_outrank_reports() {
     });
 }
 
+/// Each wave takes one turn more than the one before it. `UNIFORM` lets the compiler know that a wave's lanes agree.
+#[kernel]
+fn leave_in_turn<const UNIFORM: bool, const RETURNS: bool>(out: &mut [u32]) {
+    let i = local_id().x;
+    let last = if UNIFORM { wave::broadcast_first(i / 64) } else { i / 64 };
+    let mut turn = 0;
+    loop {
+        barrier();
+        if turn == last {
+            if !RETURNS {
+                break;
+            }
+            out[i] = turn as u32;
+            return;
+        }
+        turn += 1;
+    }
+    out[i] = 9; // after the loop
+}
+
+#[test]
+fn a_wave_may_return_from_a_loop_with_a_barrier_but_not_break_from_it() {
+    fn run<const UNIFORM: bool, const RETURNS: bool>(device: &Device) -> Result<Vec<u32>, Error> {
+        output(device, 192, |out| leave_in_turn::launch::<UNIFORM, RETURNS>(device, Grid::new(1, 192), out))
+    }
+    simulate(|device| {
+        let turns: Vec<u32> = (0..192).map(|i| i / 64).collect();
+        assert_eq!([run::<true, true>(device)?, run::<false, true>(device)?], [turns.clone(), turns]);
+        for broken in [run::<true, false>(device), run::<false, false>(device)] {
+            assert_fault(broken, &["missed", "barrier", &line("after the loop")]);
+        }
+        Ok(())
+    });
+}
+
 #[kernel]
 fn count_up(turns: u32, counter: &[AtomicU32]) {
     while counter[0].fetch_add(1, Relaxed) < turns {}

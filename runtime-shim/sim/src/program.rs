@@ -112,10 +112,14 @@ impl Program {
         Ok(register.plus(index as usize))
     }
 
-    /// Whether control can flow from `earlier` to `later` and not back.
-    pub fn only_follows(&self, later: u64, earlier: u64) -> bool {
+    /// Whether control can flow from `barrier` to `access` and not back, and `access` is not part of a return from
+    /// the barrier's loop.
+    pub fn only_follows(&self, access: u64, barrier: u64) -> bool {
         let mut orders = self.orders.lock().unwrap_or_else(PoisonError::into_inner);
-        *orders.entry((later, earlier)).or_insert_with(|| self.reaches(earlier, later) && !self.reaches(later, earlier))
+        *orders.entry((access, barrier)).or_insert_with(|| {
+            let is_in_its_loop = self.object.barrier_loop(access).is_some_and(|code| code.contains(&barrier));
+            !is_in_its_loop && self.reaches(barrier, access) && !self.reaches(access, barrier)
+        })
     }
 
     fn reaches(&self, from: u64, to: u64) -> bool {

@@ -9,7 +9,7 @@ use wavesmith_isa::{Chip, Features, Generation, Inst, Op, Target};
 use crate::lines::debug_sections;
 use crate::metadata::{Metadata, NOTE_OWNER, NOTE_TYPE, TRIPLE, to_message_pack};
 use crate::panic::{SITES_SYMBOL, site_table};
-use crate::{Contents, Descriptor, Half, Kernel, KernelMetadata, LineStart, Module, PanicRecord, Symbol, atomics};
+use crate::{Contents, Descriptor, Half, Kernel, KernelMetadata, LineStart, Module, PanicRecord, Symbol, annotations};
 
 const PAGE: usize = 4096;
 pub(crate) const ENTRY_ALIGN: usize = 256;
@@ -169,7 +169,7 @@ impl Module {
             let addresses = kernels.iter().map(|&(code, _)| address(code) as u64);
             let placed: Vec<_> = self.kernels.iter().zip(addresses).collect();
             let mut unloaded = debug_sections(&placed);
-            unloaded.push(atomics::section(&placed));
+            unloaded.extend(annotations::sections(&placed));
             unloaded
         };
         Ok(elf::write(self.target, layout, &note(&metadata), link))
@@ -212,6 +212,8 @@ impl Module {
         )?;
         let are_in_code = kernel.atomics.last().is_none_or(|&last| (last as usize) < kernel.code.len());
         require(kernel.atomics.is_sorted() && are_in_code, "its atomics are out of order or outside its code")?;
+        let loop_ends = kernel.barrier_loops.iter().flat_map(|code| [code.start as usize, code.end as usize]);
+        require(loop_ends.chain([kernel.code.len()]).is_sorted(), "its loops are out of order or outside its code")?;
         for fixup in &kernel.fixups {
             let exists = match fixup.symbol {
                 Symbol::PanicRecord => !self.panic_sites.is_empty(),

@@ -36,6 +36,7 @@ fn kernel(name: &str, target: Target, symbol: Symbol) -> Kernel {
             .into(),
         files: vec!["src/lib.rs".into(), "/a b/\"c\"\n.rs".into()],
         lines: vec![start(0, 0, 10), start(20, 1, 3), start(24, 9, 0), start(28, 0, 12)],
+        barrier_loops: std::iter::once(20..28).collect(),
         arguments: vec![
             argument("n", 0, 1, ArgumentKind::Value),
             argument("null", 8, 8, ArgumentKind::Pointer { read_only: true }),

@@ -135,6 +135,8 @@ fn unfit_modules_are_refused() {
         (|module| module.kernels[0].fixups[0].symbol = Symbol::Data(2), "fix-up"),
         (|module| module.panic_sites.clear(), "fix-up"),
         (|module| module.kernels[0].lines.reverse(), "line table"),
+        (|module| module.kernels[0].atomics.push(400), "atomics"),
+        (|module| module.kernels[0].barrier_loops.push(0..4), "loops"),
         (|module| module.data[0].align = 3, "alignment"),
     ] {
         let message = refusal(change).to_string();

@@ -4,7 +4,7 @@ use wavesmith_hsaco::Fixup;
 use wavesmith_isa::{Decoded, Inst, Modifiers, Op, Reg, Target, decode};
 
 use super::lower::{add_literals, plain, read_pc};
-use super::program::{Issue, Program, Role, Step};
+use super::program::{Issue, Origin, Program, Role, Step};
 use super::{Finished, Label, internal};
 use crate::Error;
 
@@ -59,7 +59,11 @@ impl Encoder {
             match step {
                 Step::Label(label) => encoder.labels[label.0 as usize] = encoder.position(),
                 Step::Drain(_) => return Err(internal("a drain was left over")),
-                Step::Issue(issue) => encoder.issue(issue, index, long_steps.binary_search(&index).is_ok())?,
+                Step::Issue(issue) => {
+                    let start = encoder.position();
+                    encoder.issue(issue, index, long_steps.binary_search(&index).is_ok())?;
+                    encoder.note_origin(issue.origin, start);
+                }
             }
         }
         Ok(encoder)
@@ -90,10 +94,20 @@ impl Encoder {
         Ok(self.position() - 4)
     }
 
-    fn issue(&mut self, issue: &Issue, step: usize, is_long: bool) -> Result<(), Error> {
-        if self.finished.locations.last().is_none_or(|last| last.1 != issue.location) {
-            self.finished.locations.push((self.position(), issue.location));
+    /// Says where the code from `start` on comes from.
+    fn note_origin(&mut self, origin: Origin, start: u32) {
+        let (end, Finished { locations, barrier_loops, .. }) = (self.position(), &mut self.finished);
+        if locations.last().is_none_or(|last| last.1 != origin.location) {
+            locations.push((start, origin.location));
         }
+        match barrier_loops.last_mut() {
+            _ if !origin.in_barrier_loop => {}
+            Some(last) if last.end == start => last.end = end,
+            _ => barrier_loops.push(start..end),
+        }
+    }
+
+    fn issue(&mut self, issue: &Issue, step: usize, is_long: bool) -> Result<(), Error> {
         if let (Role::Branch(to) | Role::Call(to), true) = (issue.role, is_long) {
             return self.long_jump(issue, to);
         }

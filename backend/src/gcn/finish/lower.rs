@@ -6,13 +6,12 @@ use wavesmith_isa::{Class, Flags, Generation, Inst, Modifiers, Op, Operand, Reg,
 use super::program::{Output, Program, Role, Step};
 use super::{Action, Item, Label, internal, memory_model};
 use crate::Error;
-use crate::ir::Location;
 
 pub fn lower(items: &[Item], target: Target) -> Result<Program, Error> {
     let targeted = targeted_labels(items)?;
-    let mut output = Output { steps: Vec::with_capacity(2 * items.len()), location: Location::NONE, target };
+    let mut output = Output::new(Vec::with_capacity(2 * items.len()), target);
     for item in items {
-        output.location = item.location;
+        output.origin.location = item.location;
         if let Action::Inst(inst) | Action::Atomic(inst, _) | Action::Volatile(inst) | Action::EarlyScalarLoad(inst) =
             &item.action
         {
@@ -35,6 +34,7 @@ pub fn lower(items: &[Item], target: Target) -> Result<Program, Error> {
             Action::EarlyScalarLoad(inst) => output.emit_as(inst, Role::EarlyScalarLoad),
             Action::Fence(ordering, scope) => memory_model::fence(ordering, scope, &mut output),
             Action::Barrier => memory_model::barrier(&mut output),
+            Action::InBarrierLoop(is_inside) => output.origin.in_barrier_loop = is_inside,
         }
     }
     mark_cold_exits(&mut output.steps);

@@ -22,6 +22,8 @@ mod shift_amount;
 mod tests;
 mod wait_states;
 
+use std::ops::Range;
+
 use wavesmith_hsaco::Fixup;
 pub use wavesmith_hsaco::Symbol;
 use wavesmith_isa::{Generation, Inst, Op, Reg, Target};
@@ -52,6 +54,8 @@ pub enum Action {
     Fence(Ordering, Scope),
     /// Orders both shared and global memory within the group.
     Barrier,
+    /// Says whether what follows belongs to a loop that holds a barrier. It makes no code.
+    InBarrierLoop(bool),
 }
 
 #[derive(Clone, Debug)]
@@ -68,6 +72,7 @@ pub struct Finished {
     pub locations: Vec<(u32, Location)>,
     /// The byte offsets of the atomic instructions.
     pub atomics: Vec<u32>,
+    pub barrier_loops: Vec<Range<u32>>,
     /// Whether a long branch or call clobbers the spare registers.
     pub used_spare: bool,
 }

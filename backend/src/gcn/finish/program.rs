@@ -33,7 +33,14 @@ pub struct Issue {
     pub access: Access,
     /// No hazard may be left open when control leaves by this instruction.
     pub settles: bool,
+    pub origin: Origin,
+}
+
+/// Where in the source an instruction comes from.
+#[derive(Clone, Copy)]
+pub struct Origin {
     pub location: Location,
+    pub in_barrier_loop: bool,
 }
 
 /// What an instruction is for, where its bits do not tell.
@@ -50,11 +57,6 @@ pub enum Role {
 }
 
 impl Issue {
-    pub fn new(inst: Inst, role: Role, location: Location, target: Target) -> Issue {
-        let access = Access::of(&inst, target);
-        Issue { inst, second: None, role, access, settles: false, location }
-    }
-
     pub fn halves(&self) -> impl Iterator<Item = &Inst> {
         std::iter::once(&self.inst).chain(self.second.as_deref())
     }
@@ -82,17 +84,22 @@ impl Step {
 pub struct Output {
     pub steps: Vec<Step>,
     /// Of the instruction at hand, which those that are inserted share.
-    pub location: Location,
+    pub origin: Origin,
     pub target: Target,
 }
 
 impl Output {
+    pub fn new(steps: Vec<Step>, target: Target) -> Output {
+        Output { steps, origin: Origin { location: Location::NONE, in_barrier_loop: false }, target }
+    }
+
     pub fn emit(&mut self, inst: Inst) {
         self.emit_as(inst, Role::Plain);
     }
 
     pub fn emit_as(&mut self, inst: Inst, role: Role) {
-        self.steps.push(Step::Issue(Issue::new(inst, role, self.location, self.target)));
+        let (access, origin) = (Access::of(&inst, self.target), self.origin);
+        self.steps.push(Step::Issue(Issue { inst, second: None, role, access, settles: false, origin }));
     }
 }
 
@@ -105,10 +112,10 @@ impl Program {
     pub fn rewrite(&mut self, mut replace: impl FnMut(usize, Step, &mut Output)) {
         let mut steps = std::mem::take(&mut self.spare);
         steps.reserve(self.steps.len() + self.steps.len() / 2);
-        let mut output = Output { steps, location: Location::NONE, target: self.target };
+        let mut output = Output::new(steps, self.target);
         for (index, step) in self.steps.drain(..).enumerate() {
             if let Step::Issue(issue) = &step {
-                output.location = issue.location;
+                output.origin = issue.origin;
             }
             replace(index, step, &mut output);
         }

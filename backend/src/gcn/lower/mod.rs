@@ -270,8 +270,13 @@ impl Emitter<'_> {
     fn concatenate(&mut self, blocks: &mut Blocks, order: &[Block]) {
         let label = |block: Block| Label(block.index() as u32);
         self.items.reserve(order.iter().map(|&block| blocks[block].items.len() + 3).sum());
+        let (barrier_loops, mut was_inside) = (self.program.blocks_of_barrier_loops(), false);
         for (position, &block) in order.iter().enumerate() {
             self.push(Action::Label(label(block)));
+            if barrier_loops.contains(block) != was_inside {
+                was_inside = !was_inside;
+                self.push(Action::InBarrierLoop(was_inside));
+            }
             self.items.append(&mut blocks[block].items);
             self.location = self.items.last().map_or(self.location, |item| item.location);
             let next = order.get(position + 1).copied();
