@@ -12,6 +12,7 @@ mod schedule;
 mod select;
 mod statics;
 mod tails;
+mod waterfall;
 
 use wavesmith_hsaco::{self as hsaco, EntryState};
 use wavesmith_isa::{Chip, Features, Target};
@@ -31,6 +32,7 @@ pub fn generate(
     statics: &mut Statics,
 ) -> Result<hsaco::Kernel, Error> {
     tails::return_from_tails(function);
+    waterfall::fetch_one_image_at_a_time(function);
     let hardware = Hardware::new(target);
     let budget = budget(function, &hardware, options);
     let select::Selected { mut program, inputs, shared_bytes } = select::select(function, &hardware, statics)?;

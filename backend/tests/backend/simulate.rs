@@ -1,7 +1,9 @@
 //! Runs a code object on the strict simulator, over buffers that the test owns.
 
+use wavesmith_backend::ir::Image;
 use wavesmith_hsaco::PanicRecord;
-use wavesmith_sim::{Approximation, Dispatch, Heap, Module};
+use wavesmith_isa::Target;
+use wavesmith_sim::{Approximation, Dispatch, Heap, Module, Texture};
 
 pub type Attempt<T> = Result<T, Box<dyn std::error::Error>>;
 
@@ -10,6 +12,7 @@ pub type Panic = ([u32; 3], u32, String);
 
 pub struct Run<'a> {
     pub kernel: &'a str,
+    pub images: &'a [Image],
     pub groups: [u32; 3],
     pub group_size: [u32; 3],
     pub step_limit: u64,
@@ -18,7 +21,7 @@ pub struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// `arguments` is given the buffers' addresses. Returns the one panic that machine code records.
+    /// `arguments` is given the addresses of the buffers and then of the images. Returns the one panic that machine code records.
     pub fn simulate(
         &self,
         code: &[u8],
@@ -27,13 +30,10 @@ impl Run<'_> {
     ) -> Attempt<Option<Panic>> {
         let heap = Heap::new();
         let module = Module::load(code, &heap)?;
-        let mut addresses = Vec::new();
-        for bytes in &*buffers {
-            let address = heap.allocate(bytes.len() as u64)?;
-            heap.write(address, bytes)?;
-            addresses.push(address);
-        }
-        let Run { kernel, groups, group_size, step_limit, skew } = *self;
+        let Run { kernel, images, groups, group_size, step_limit, skew } = *self;
+        let textures = images.iter().map(|image| upload_image(&heap, image, module.object().target()));
+        let addresses =
+            buffers.iter().map(|bytes| upload(&heap, bytes)).chain(textures).collect::<Attempt<Vec<_>>>()?;
         let dispatch =
             Dispatch { kernel, groups, group_size, arguments: &arguments(&addresses), dynamic_shared_bytes: 0 };
         let mut options = wavesmith_sim::Options::default();
@@ -51,6 +51,19 @@ impl Run<'_> {
         }
         Ok(module.object().decode_panic(&record)?.map(|panic| (panic.global_id, panic.line, panic.message)))
     }
+}
+
+fn upload(heap: &Heap, bytes: &[u8]) -> Attempt<u64> {
+    let address = heap.allocate(bytes.len() as u64)?;
+    heap.write(address, bytes)?;
+    Ok(address)
+}
+
+fn upload_image(heap: &Heap, &Image { width, ref texels, .. }: &Image, target: Target) -> Attempt<u64> {
+    let (height, pitch) = (texels.len() as u32 / width, width.next_multiple_of(Texture::PITCH_ALIGNMENT));
+    let rows = texels.chunks(width as usize).flat_map(|row| row.iter().cycle().take(pitch as usize));
+    let address = upload(heap, &Vec::from_iter(rows.flatten().flat_map(|channel| channel.to_le_bytes())))?;
+    upload(heap, &Texture { address, width, height, pitch, linear: false, normalized: true }.descriptors(target))
 }
 
 /// One of the interpreter's panics, as the host would report it.

@@ -295,3 +295,21 @@ fn images_agree_with_their_reference() {
     }
     assert!(Image2d::new(&texels, [3, 2], Filter::Linear).is_err());
 }
+
+#[test]
+fn each_work_item_may_choose_its_own_image() {
+    #[kernel]
+    fn choose(a: Image2d, b: Image2d, c: Image2d, y: &mut [[f32; 3]]) {
+        let t = local_id().x;
+        let by_arm = if t % 5 == 1 { a.load([0, 0]) } else { b.load([0, 0]) };
+        let by_choice = if t % 2 == 1 { a } else { c }.load([0, 0]);
+        y[t] = [by_arm[0], by_choice[1], [a, b, c][t % 3].sample([0.5; 2])[2]];
+    }
+    let (grid, texels, mut expected) = (Grid::new(1, 70), [1.0, 2.0, 3.0].map(|value| [[value; 4]]), [[0.0; 3]; 70]);
+    let [a, b, c] = texels.each_ref().map(|texel| Image2d::new(texel, [1, 1], Filter::Nearest).unwrap());
+    choose::reference(grid, a, b, c, &mut expected);
+    for device in simulators().filter(|device| device.target().to_string() != "gfx942") {
+        let [a, b, c] = texels.each_ref().map(|texel| device.image(texel, [1, 1], Filter::Nearest).unwrap());
+        assert_eq!(output(&device, 70, |y| choose::launch(&device, grid, &a, &b, &c, y)), expected);
+    }
+}

@@ -3,10 +3,12 @@
 //! Groups run one after another, and so do the waves of a group, from barrier to barrier. The lanes of a wave run in
 //! lock step: the first arm of an `if` before the second, and lanes that leave a construct wait at its end.
 
+mod image;
 mod memory;
 mod wave;
 
 use super::{Function, Site};
+pub use image::Image;
 use memory::Memory;
 use wave::Wave;
 
@@ -19,6 +21,7 @@ pub struct Dispatch {
     pub wave_size: u32,
     /// The argument segment.
     pub arguments: Vec<u8>,
+    pub images: Vec<Image>,
     /// How many instructions and exits all waves together may run.
     pub step_limit: u64,
     /// By how many times its documented error each approximation is off: -1, 0 or 1.
@@ -29,7 +32,7 @@ impl Dispatch {
     /// A row of groups, in waves of 64.
     pub fn new(groups: u32, group_size: u32, arguments: Vec<u8>) -> Dispatch {
         let (groups, group_size) = ([groups, 1, 1], [group_size, 1, 1]);
-        Dispatch { groups, group_size, wave_size: 64, arguments, step_limit: 10_000_000, skew: 0 }
+        Dispatch { groups, group_size, wave_size: 64, arguments, images: Vec::new(), step_limit: 10_000_000, skew: 0 }
     }
 }
 
@@ -57,8 +60,8 @@ pub enum Fault {
     OutOfBounds { operation: String, address: u64 },
     #[error("`{operation}` at {address:#x} is not aligned as it claims")]
     Misaligned { operation: String, address: u64 },
-    #[error("the interpreter has no images")]
-    Image,
+    #[error("there is no image at {0:#x}")]
+    NoImage(u64),
 }
 
 /// Runs a function that verifies, and returns every panic in order of work-item id.

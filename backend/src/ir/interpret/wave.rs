@@ -185,7 +185,10 @@ impl<'a> Wave<'a> {
                     machine.memory.access(data.op, args, &arg_types[1..], results)?
                 }
                 Op::Load(_) | Op::Atomic(..) => machine.memory.access(data.op, args, &result_types, results)?,
-                Op::Image(_) => return Err(Fault::Image),
+                Op::Image(fetch) => {
+                    let image = self.dispatch.images.iter().find(|image| image.address == args[0]);
+                    image.ok_or(Fault::NoImage(args[0]))?.fetch(fetch, [args[1], args[2]], results);
+                }
                 Op::PanicIf(site) if args[0] != 0 => {
                     self.active &= !(1 << lane);
                     machine.panics.push(Panic { global_id: self.global_id(lane), site, values: args[1..].to_vec() });

@@ -4,13 +4,15 @@ use std::fmt;
 use std::str::FromStr;
 
 use fastrand::Rng;
-use wavesmith_backend::ir::{Function, Type};
+use wavesmith_backend::ir::{Function, Image, Type};
 
 use crate::values::{interesting, pick};
 
-/// A kernel takes a pointer to each of these, in this order, and then `SCALAR_BYTES` by value.
+/// A kernel takes a pointer to each of these, in this order, then `SCALAR_BYTES` by value, and then perhaps images.
 pub const BUFFERS: [&str; 5] = ["input", "output", "scratch", "exchange", "counters"];
 pub const SCALAR_BYTES: u32 = 64;
+/// The width and height of each image.
+pub const IMAGES: [[u32; 2]; 3] = [[4, 4], [7, 3], [1, 5]];
 pub const INPUT_BYTES: u32 = 1024;
 /// What each work-item has of the output and of the scratch buffer.
 pub const SLOT_BYTES: u32 = 128;
@@ -62,6 +64,19 @@ pub struct Case {
 }
 
 impl Case {
+    pub fn has_images(&self) -> bool {
+        self.function.signature.arguments.len() > BUFFERS.len() + 1
+    }
+
+    /// Every channel of every texel is a different number.
+    pub fn images(&self) -> Vec<Image> {
+        let image = |(number, [width, height]): (u32, [u32; 2])| {
+            let texel = |index| [0, 1, 2, 3].map(|channel| ((1000 * number + 4 * index + channel) as f32).to_bits());
+            Image { address: u64::from(number) << 31, width, texels: (0..width * height).map(texel).collect() }
+        };
+        (1..).zip(IMAGES).filter(|_| self.has_images()).map(image).collect()
+    }
+
     /// Drops unused instructions that have no effect.
     pub fn without_dead_code(&self) -> Case {
         let mut function = self.function.clone();

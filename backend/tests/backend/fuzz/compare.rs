@@ -124,8 +124,11 @@ impl Outcome {
     }
 }
 
+/// `addresses` are those of the buffers and then of the images.
 fn arguments(addresses: impl Iterator<Item = u64>, scalars: Vec<u8>) -> Vec<u8> {
-    addresses.flat_map(u64::to_le_bytes).chain(scalars).collect()
+    let mut bytes: Vec<u8> = addresses.flat_map(u64::to_le_bytes).collect();
+    bytes.splice(8 * BUFFERS.len()..8 * BUFFERS.len(), scalars);
+    bytes
 }
 
 fn run_interpreter(case: &Case, function: &Function, setup: Setup) -> Attempt<Outcome> {
@@ -133,11 +136,14 @@ fn run_interpreter(case: &Case, function: &Function, setup: Setup) -> Attempt<Ou
     // Each buffer straddles a multiple of 2^32, so that a lost carry shows.
     let place = |(index, bytes): (u64, _)| Buffer { address: (index << 36) - 64, bytes };
     let mut buffers: Vec<Buffer> = (1..).zip(contents).map(place).collect();
+    let images = case.images();
+    let addresses = buffers.iter().map(|buffer| buffer.address).chain(images.iter().map(|image| image.address));
     let dispatch = ir::Dispatch {
         groups: case.launch.groups,
         group_size: case.launch.group_size,
         wave_size: setup.target.wave_size(),
-        arguments: arguments(buffers.iter().map(|buffer| buffer.address), scalars),
+        arguments: arguments(addresses, scalars),
+        images,
         step_limit: STEP_LIMIT,
         skew: setup.skew,
     };
@@ -149,8 +155,8 @@ const STEP_LIMIT: u64 = 4_000_000;
 
 fn run_simulator(case: &Case, code: &[u8], setup: Setup) -> Attempt<Outcome> {
     let ((mut buffers, scalars), Launch { groups, group_size, .. }) = (case.launch.data(), case.launch);
-    let run =
-        Run { kernel: &case.function.signature.name, groups, group_size, step_limit: STEP_LIMIT, skew: setup.skew };
+    let (kernel, images) = (&case.function.signature.name, &case.images());
+    let run = Run { kernel, images, groups, group_size, step_limit: STEP_LIMIT, skew: setup.skew };
     let panic = run.simulate(code, &mut buffers, |addresses| arguments(addresses.iter().copied(), scalars))?;
     Ok(Outcome { buffers: buffers.into(), panics: panic.into_iter().collect() })
 }

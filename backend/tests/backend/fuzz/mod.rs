@@ -75,7 +75,8 @@ fn random_kernels_keep_their_meaning() {
     let most_statements = setting("STATEMENTS").unwrap_or(usize::MAX);
     let (mut failures, mut refused) = (BTreeMap::<String, Vec<u64>>::new(), 0);
     for seed in first..first + count {
-        let (plan, setup) = (Plan::within(seed, allowed, most_statements), setup_for(seed, &targets));
+        let setup = setup_for(seed, &targets);
+        let plan = Plan::within(seed, allowed & Features::of(setup.target), most_statements);
         match compare(&generate(&plan), setup) {
             Ok(Verdict::Agrees) => {}
             Ok(Verdict::Refused) => refused += 1,
@@ -104,7 +105,10 @@ fn kept_cases_keep_their_meaning() {
     let mut failures = String::new();
     for path in setting("FILE").map_or_else(every_file, |path: std::path::PathBuf| vec![path]) {
         let case: Case = std::fs::read_to_string(&path).unwrap().parse().unwrap();
-        for (target, turn) in targets().into_iter().flat_map(|target| (0..4).map(move |turn| (target, turn))) {
+        let suits = |&target: &Target| !case.has_images() || Features::of(target).contains(Features::IMAGES);
+        for (target, turn) in
+            targets().into_iter().filter(suits).flat_map(|target| (0..4).map(move |turn| (target, turn)))
+        {
             let budgets = [(turn == 2).then_some(24), (turn >= 2).then_some(24)];
             let setup = Setup {
                 target,
@@ -131,7 +135,7 @@ fn llvm_adds_no_wait_to_random_kernels() {
     let (targets, mut failures) = (targets(), String::new());
     for (index, &target) in targets.iter().enumerate() {
         let kernel = |seed: u64| {
-            let mut function = generate(&Plan::new(seed, Features::all())).function;
+            let mut function = generate(&Plan::new(seed, Features::of(target))).function;
             function.signature.name = format!("seed_{seed}");
             function
         };

@@ -3,6 +3,7 @@
 //! Every plan gives a well-formed kernel, so shrinking one cannot bring in a race or an unspecified value.
 
 use fastrand::Rng;
+use wavesmith_isa::{Op, Target};
 
 use super::case::Launch;
 use crate::values::pick;
@@ -24,6 +25,13 @@ bitflags::bitflags! {
         const ATOMICS = 1 << 9;
         const WAVES = 1 << 10;
         const WHOLE_WAVES = 1 << 11;
+        const IMAGES = 1 << 12;
+    }
+}
+
+impl Features {
+    pub fn of(target: Target) -> Features {
+        if Op::ImageLoad.exists_on(target) { Features::all() } else { !Features::IMAGES }
     }
 }
 

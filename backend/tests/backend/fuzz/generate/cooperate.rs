@@ -93,7 +93,7 @@ impl Generator {
     }
 
     pub(super) fn cross_lanes(&mut self) {
-        let value = match self.below(4) {
+        let value = match self.below(5) {
             0 => {
                 let condition = self.condition();
                 self.emit(Op::Ballot, &[condition], I64)
@@ -101,6 +101,10 @@ impl Generator {
             1 => {
                 let value = self.operand(I32);
                 self.emit(Op::ReadFirstLane, &[value], I32)
+            }
+            2 => {
+                let mask = self.operand(I64);
+                self.emit(Op::CountBelowLane, &[mask], I32)
             }
             _ => self.shuffle(),
         };

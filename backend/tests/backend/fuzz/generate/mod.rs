@@ -6,13 +6,14 @@
 mod control;
 mod cooperate;
 mod expression;
+mod image;
 mod memory;
 
 use fastrand::Rng;
 use wavesmith_backend::ir::Type::{Bool, I32};
 use wavesmith_backend::ir::{Exit, File, Function, IntCondition, Location, Op, Region, Type, Value};
 
-use super::case::{BUFFERS, Case, Launch, SCALAR_BYTES};
+use super::case::{BUFFERS, Case, IMAGES, Launch, SCALAR_BYTES};
 use super::plan::{Features, Plan, Statement};
 use crate::values::pick;
 
@@ -74,13 +75,11 @@ impl Current {
 }
 
 pub fn generate(plan: &Plan) -> Case {
-    let mut function: Function = format!(
-        "kernel fuzz({}: pointer.read_only, {}: pointer, scalars: value {SCALAR_BYTES} align 8) {{ file0 = fuzz.rs }}",
-        BUFFERS[0],
-        BUFFERS[1..].join(": pointer, ")
-    )
-    .parse()
-    .expect("a valid header");
+    let buffers = format!("{}: pointer.read_only, {}: pointer", BUFFERS[0], BUFFERS[1..].join(": pointer, "));
+    let images = (0..IMAGES.len()).filter(|_| plan.features.contains(Features::IMAGES));
+    let images: String = images.map(|index| format!(", image{index}: pointer.read_only")).collect();
+    let header = format!("kernel fuzz({buffers}, scalars: value {SCALAR_BYTES} align 8{images}) {{ file0 = fuzz.rs }}");
+    let mut function: Function = header.parse().expect("a valid header");
     function.signature.group_size = plan.fixes_group_size.then_some(plan.launch.group_size);
     let prologue = Statement { seed: plan.launch.input.into(), bodies: Vec::new(), observed: false, plain: false };
     let mut generator = Generator {
@@ -104,7 +103,7 @@ pub fn generate(plan: &Plan) -> Case {
 type Leaf = (u32, Features, fn(&mut Generator));
 
 /// Statements without bodies: how often each occurs, and what it needs.
-const LEAVES: [Leaf; 13] = [
+const LEAVES: [Leaf; 14] = [
     (30, Features::empty(), Generator::compute),
     (8, Features::empty(), Generator::conditional_exit),
     (1, Features::FLOATS, Generator::approximate),
@@ -112,6 +111,7 @@ const LEAVES: [Leaf; 13] = [
     (10, Features::MEMORY, Generator::load),
     (10, Features::MEMORY, Generator::store),
     (2, Features::MEMORY, Generator::guarded_load),
+    (4, Features::IMAGES, Generator::fetch),
     (4, Features::PRESSURE, Generator::hoard),
     (3, Features::PANICS, Generator::maybe_panic),
     (3, Features::ATOMICS, Generator::private_atomic),
@@ -194,13 +194,14 @@ impl Generator {
         let inst = self.function.append(self.region, op, args, Location::NONE);
         let widest = args.iter().map(|&arg| self.facts(arg).spread).max().unwrap_or(Spread::Group);
         let spread = match op {
-            Op::LocalId(_) | Op::GlobalId(_) | Op::LaneId | Op::Atomic(..) | Op::Shuffle => Spread::Lane,
+            Op::Atomic(..) | Op::Shuffle => Spread::Lane,
+            _ if op.reads_lane() => Spread::Lane,
             Op::Ballot | Op::ReadFirstLane => Spread::Wave,
             Op::Load(access) if access.volatile || !access.read_only => widest.max(Spread::Wave),
             _ => widest,
         };
         let loose = match op {
-            Op::Argument(_) | Op::Load(_) | Op::Atomic(..) | Op::Bitcast | Op::IntToFloat(_) => false,
+            Op::Argument(_) | Op::Load(_) | Op::Image(_) | Op::Atomic(..) | Op::Bitcast | Op::IntToFloat(_) => false,
             Op::Select | Op::FNeg | Op::FAbs | Op::CopySign => args.iter().any(|&arg| self.facts(arg).loose),
             _ => true,
         };

@@ -392,6 +392,7 @@ fn agrees_on_simulator(
 ) -> Attempt<()> {
     let run = Run {
         kernel: "k",
+        images: &[],
         groups: [GROUPS, 1, 1],
         group_size: [GROUP_SIZE, 1, 1],
         step_limit: 1000 * STEP_LIMIT,

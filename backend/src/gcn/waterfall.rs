@@ -1,0 +1,43 @@
+//! Gives every image fetch a uniform image, because the hardware takes an image's descriptors in scalar registers.
+//!
+//! Where lanes may name different images, the fetch goes in a loop, each turn of which serves the lanes that name the
+//! first one's. This runs after the optimiser, which would see that the two addresses are equal and use either.
+
+use smallvec::smallvec;
+
+use crate::ir::{Exit, Function, Inst, IntCondition, Op, Type, Uniformity};
+
+pub fn fetch_one_image_at_a_time(function: &mut Function) {
+    let mut fetches = Vec::new();
+    function.for_each_inst(function.body, &mut |inst| {
+        fetches.extend(matches!(function[inst].op, Op::Image(_)).then_some(inst));
+    });
+    if fetches.is_empty() {
+        return;
+    }
+    let uniformity = Uniformity::compute(function);
+    fetches.retain(|&fetch| !uniformity.is_uniform(function[fetch].args[0]));
+    fetches.into_iter().for_each(|fetch| turn_into_loop(function, fetch));
+}
+
+/// The loop keeps the fetch's place and its results.
+fn turn_into_loop(function: &mut Function, fetch: Inst) {
+    let data = function[fetch].clone();
+    let [body, served, waiting] = [(); 3].map(|()| function.new_region());
+    (function[fetch].op, function[fetch].args) = (Op::Loop(body), smallvec![]);
+
+    let mut emit = |op, args: &[_], ty| function.append_value(body, op, args, ty, data.location);
+    let halves = [Op::Low, Op::High].map(|half| {
+        let own = emit(half, &data.args[..1], Type::I32);
+        emit(Op::ReadFirstLane, &[own], Type::I32)
+    });
+    let first = emit(Op::Pair, &halves, Type::I64);
+    let is_served = emit(Op::Compare(IntCondition::Equal), &[first, data.args[0]], Type::Bool);
+    let test = function.append(body, Op::If(served, waiting), &[is_served], data.location);
+
+    let uniform = function.append(served, data.op, &[first, data.args[1], data.args[2]], data.location);
+    let channels = data.results.iter().map(|_| function.add_result(uniform, Type::F32)).collect();
+    function[served].exit = Exit::Break(fetch, channels);
+    function[waiting].exit = Exit::Break(test, smallvec![]);
+    function[body].exit = Exit::Continue(fetch, smallvec![]);
+}
