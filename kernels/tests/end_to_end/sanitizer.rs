@@ -59,6 +59,24 @@ fn stray_accesses() {
 }
 
 #[kernel]
+unsafe fn poke_far(distance: isize, _before: &mut [u32], place: *mut u32, _after: &mut [u32]) {
+    // SAFETY: none; the test breaks the caller's promise.
+    unsafe { *place.offset(distance) = 1 };
+}
+
+#[test]
+fn a_far_stray_access_does_not_hide_in_another_buffer() -> Outcome {
+    let device = Device::simulator(target("gfx1100"));
+    let (mut before, mut middle, mut after) = (device.zeros(1 << 22)?, device.zeros(1)?, device.zeros(1 << 22)?);
+    for distance in [1 << 20, -1 << 20, 1 << 31] {
+        // SAFETY: the simulator stops the kernel before its stray access.
+        unsafe { poke_far::launch(&device, one_group(), distance, &mut before, middle.as_mut_ptr(), &mut after)? };
+        assert_fault(device.synchronize(), &[&format!("offset {} of the buffer of 4 bytes", 4 * distance), "`place`"]);
+    }
+    Ok(())
+}
+
+#[kernel]
 fn scatter_bytes(mask: usize, step: u8, out: &mut [u8]) {
     let i = global_id().x;
     out[i & mask] = 1 + (i / 64) as u8 * step; // scatter

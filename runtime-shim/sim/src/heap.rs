@@ -2,17 +2,20 @@
 
 use std::alloc::Layout;
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::memory::{self, Memory, Neighbour, Region};
 
 /// Above 2^32, so that an address cut to 32 bits is in no buffer.
-const FIRST_ADDRESS: u64 = 0x7000_0000_0000;
-/// Unmapped bytes between buffers, so that an overrun does not land in the next one.
-const GUARD: u64 = 1 << 20;
-/// What a code object's image needs.
-const ALIGNMENT: u64 = 4096;
+const FIRST_ADDRESS: u64 = 1 << 44;
+/// The unmapped gaps between buffers shrink as this much room is used up, since addresses have only 48 bits.
+const ROOM_FOR_GAPS: u64 = 1 << 46;
+const WIDEST_GAP: u64 = 1 << 35;
+const NARROWEST_GAP: u64 = 1 << 20;
+/// What HIP promises of a buffer.
+const ALIGNMENT: u64 = 256;
 /// How many freed buffers are remembered for reports.
 const REMEMBERED: usize = 4096;
 
@@ -36,7 +39,10 @@ pub enum HeapError {
     NotAllocated(u64),
 }
 
-/// Buffers at addresses that are never reused, with unmapped gaps between them. Any thread may use it at any time.
+/// Buffers at addresses that are never reused. Any thread may use it at any time.
+///
+/// Wide unmapped gaps keep a stray access out of other buffers, and while there is room each buffer of 512 bytes or
+/// more lies across a multiple of 2^32, so that a lost carry shows.
 #[derive(Default)]
 pub struct Heap(RwLock<Buffers>);
 
@@ -54,12 +60,18 @@ impl Heap {
         Heap::default()
     }
 
-    /// The address, a multiple of 4096, of `len` new zero bytes. They cost host memory only when written.
+    /// The address, a multiple of 256, of `len` new zero bytes. They cost host memory only when written.
     pub fn allocate(&self, len: u64) -> Result<u64, HeapError> {
+        self.allocate_aligned(len, ALIGNMENT)
+    }
+
+    pub(crate) fn allocate_aligned(&self, len: u64, alignment: u64) -> Result<u64, HeapError> {
         let cells = zeroed_cells(len.div_ceil(8)).ok_or(HeapError::OutOfMemory(len))?;
         let mut buffers = self.buffers_mut();
-        let address = FIRST_ADDRESS + buffers.used;
-        buffers.used += len.next_multiple_of(ALIGNMENT) + GUARD;
+        let share = ROOM_FOR_GAPS.saturating_sub(buffers.used) / (ROOM_FOR_GAPS / WIDEST_GAP);
+        let (gap, half) = (share.max(NARROWEST_GAP).next_power_of_two(), len / 2 / alignment * alignment);
+        let address = (FIRST_ADDRESS + buffers.used + gap + half).next_multiple_of(gap.min(1 << 32)) - half;
+        buffers.used = address + len - FIRST_ADDRESS;
         buffers.live.insert(address, Region::new(address, len, Arc::new(cells)));
         Ok(address)
     }
@@ -113,12 +125,17 @@ impl Memory for Heap {
 
     fn neighbour(&self, address: u64) -> Option<Neighbour> {
         let buffers = self.buffers();
-        let reach = ..=address.saturating_add(GUARD / 2);
-        let live = buffers.live.range(reach).next_back().map(|(_, region)| (region.addresses(), false));
-        let freed = buffers.freed.range(reach).next_back().map(|(&start, &end)| (start..end, true));
-        let (addresses, freed) = live.into_iter().chain(freed).max_by_key(|(addresses, _)| addresses.start)?;
-        (address < addresses.end + GUARD / 2).then_some(Neighbour { addresses, freed })
+        let live = around(&buffers.live, address).map(|(_, region)| (region.addresses(), false));
+        let freed = around(&buffers.freed, address).map(|(&start, &end)| (start..end, true));
+        let distance = |buffer: &Range<u64>| address.abs_diff(address.clamp(buffer.start, buffer.end));
+        let (addresses, freed) = live.chain(freed).min_by_key(|(addresses, _)| distance(addresses))?;
+        (distance(&addresses) <= WIDEST_GAP / 2).then_some(Neighbour { addresses, freed })
     }
+}
+
+/// The entries on either side of `address`.
+fn around<T>(map: &BTreeMap<u64, T>, address: u64) -> impl Iterator<Item = (&u64, &T)> {
+    map.range(..address).next_back().into_iter().chain(map.range(address..).next())
 }
 
 /// Asks the allocator for zeroed memory, which it takes from the system untouched when the size is large.

@@ -13,6 +13,8 @@ use crate::launch::Launch;
 use crate::memory::Memory;
 use crate::program::Program;
 
+const IMAGE_ALIGNMENT: u64 = 4096;
+
 /// Why a code object could not be loaded.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -37,7 +39,7 @@ impl Module {
     /// Copies a code object's image into a new buffer of `heap`, which the caller frees by its [`base`](Module::base).
     pub fn load(bytes: &[u8], heap: &Heap) -> Result<Module, LoadError> {
         let mut module = Module::at(bytes, 0)?;
-        module.base = heap.allocate(module.object.image_size() as u64)?;
+        module.base = heap.allocate_aligned(module.object.image_size() as u64, IMAGE_ALIGNMENT)?;
         heap.write(module.base, &module.object.image(module.base))?;
         Ok(module)
     }

@@ -89,6 +89,17 @@ fn the_heap_copies_any_range_and_refuses_the_rest() {
 }
 
 #[test]
+fn buffers_lie_far_apart_and_never_outgrow_48_bits() {
+    let heap = Heap::new();
+    let addresses = Vec::from_iter((0..100_000).map(|_| heap.allocate(1000).unwrap()));
+    addresses.iter().for_each(|&address| heap.free(address).unwrap());
+    let gaps = Vec::from_iter(addresses.windows(2).map(|pair| pair[1] - pair[0] - 1000));
+    assert!(gaps[..1000].iter().all(|&gap| gap >= 1 << 34) && gaps.iter().all(|&gap| gap >= 1 << 20));
+    assert!(addresses[..1000].iter().all(|address| address >> 32 < (address + 999) >> 32));
+    assert!(addresses.iter().all(|&address| address % 256 == 0 && address < 1 << 47));
+}
+
+#[test]
 fn dispatches_behave_as_on_a_device() {
     let Some(llvm) = Llvm::find("dispatches") else { return };
     let versions = [("gfx900", 4), ("gfx90a", 5), ("gfx942", 6), ("gfx1030", 4), ("gfx1100:wave64", 5), ("gfx1201", 5)];
