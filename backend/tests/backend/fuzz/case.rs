@@ -16,8 +16,6 @@ pub const IMAGES: [[u32; 2]; 3] = [[4, 4], [7, 3], [1, 5]];
 pub const INPUT_BYTES: u32 = 1024;
 /// What each work-item has of the output and of the scratch buffer.
 pub const SLOT_BYTES: u32 = 128;
-/// What each group has of the exchange buffer: 8 bytes for each work-item.
-pub const EXCHANGE_BYTES: u32 = 1024;
 /// The first half starts as seeded bits and the second as zeros.
 pub const COUNTER_BYTES: u32 = 1024;
 
@@ -32,6 +30,11 @@ pub struct Launch {
 impl Launch {
     pub fn group_items(self) -> u32 {
         self.group_size.iter().product()
+    }
+
+    /// What each group has of the exchange buffer: at least 8 bytes for each work-item.
+    pub fn exchange_bytes(self) -> u32 {
+        8 * self.group_items().next_power_of_two().max(128)
     }
 
     /// The contents of the buffers, and the scalar arguments.
@@ -51,7 +54,7 @@ impl Launch {
         let slots = groups * self.group_items() * SLOT_BYTES;
         let (scalars, input) = (seeded(SCALAR_BYTES), seeded(INPUT_BYTES));
         let counters = [seeded(COUNTER_BYTES / 2), vec![0; COUNTER_BYTES as usize / 2]].concat();
-        let (exchange, scratch) = (seeded(groups * EXCHANGE_BYTES), seeded(1048));
+        let (exchange, scratch) = (seeded(groups * self.exchange_bytes()), seeded(1048));
         let scratch = scratch.into_iter().cycle().take(slots as usize).collect();
         ([input, vec![0xee; slots as usize], scratch, exchange, counters], scalars)
     }

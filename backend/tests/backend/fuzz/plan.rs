@@ -64,6 +64,8 @@ impl Plan {
         let random = &mut Rng::with_seed(seed);
         let rows = [1, 1, 5, 32, 33, 64, 64, 64, 70, 128].map(|width| [width, 1, 1]);
         let group_size = pick(random, &[rows.as_slice(), &[[8, 8, 1], [3, 5, 3]]].concat());
+        let large = [[256, 1, 1], [300, 1, 1], [16, 4, 8], [1024, 1, 1], [1, 2, 256]];
+        let group_size = if random.u8(..40) == 0 { pick(random, &large) } else { group_size };
         let groups = pick(random, &[[1, 1, 1], [1, 1, 1], [1, 1, 1], [2, 1, 1], [2, 1, 1], [1, 2, 1], [1, 1, 2]]);
         let features = Features::from_bits_truncate(random.u16(..) | random.u16(..) & random.u16(..)) & allowed;
         let size = pick(random, &[4, 8, 16, 16, 32, 32, 64]).min(most_statements);

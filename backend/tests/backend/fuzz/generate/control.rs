@@ -9,7 +9,7 @@ use wavesmith_backend::ir::{
 
 use super::{Facts, Features, Generator, Spread, Statement};
 
-/// Bounds the work, since each loop takes up to 5 turns.
+/// Bounds the work, since each loop but an innermost one takes up to 5 turns.
 const MAX_LOOP_NESTING: usize = 3;
 
 /// A construct being generated.
@@ -158,7 +158,8 @@ impl Generator {
 
     fn counted_loop(&mut self, statements: &[Statement], in_step: bool) {
         let ty = if self.one_in(3) && self.has(Features::WIDE) { I64 } else { I32 };
-        let (turns, step) = (self.turns(ty), self.pick(&[1, 1, 1, 4, u64::MAX]));
+        let is_long = self.one_in(4) && statements.iter().all(|statement| statement.bodies.is_empty());
+        let (turns, step) = (self.turns(ty, if is_long { 31 } else { 3 }), self.pick(&[1, 1, 1, 4, u64::MAX]));
         let start = self.pick(&[0, 0, 0, 1, -2i64 as u64]);
         let span = if step == 1 { turns } else { self.with_constant(Op::Mul, turns, step) };
         let end = if start == 0 { span } else { self.with_constant(Op::Add, span, start) };
@@ -193,9 +194,13 @@ impl Generator {
         });
     }
 
-    fn turns(&mut self, ty: Type) -> Value {
-        let (bits, count) = (self.variable(ty), self.below(5));
-        if self.one_in(3) { self.function.constant(ty, count.into()) } else { self.with_constant(Op::And, bits, 3) }
+    fn turns(&mut self, ty: Type, mask: u32) -> Value {
+        let (bits, count) = (self.variable(ty), self.below(mask + 2));
+        if self.one_in(3) {
+            self.function.constant(ty, count.into())
+        } else {
+            self.with_constant(Op::And, bits, mask.into())
+        }
     }
 
     fn leave_loop_at(&mut self, counter: Value, end: Value, step: u64, in_step: bool) {

@@ -62,6 +62,22 @@ impl Generator {
         self.atomic(ops[row as usize], place, &[operand], ty);
     }
 
+    /// Uses the old value of a contended counter. Each work-item adds to a witness how it changed the counter's square,
+    /// and those changes have the same sum in any order.
+    pub(super) fn witnessed_atomic(&mut self) {
+        let (area, ty) =
+            (self.area(&[Role::Counters]), if self.has(Features::WIDE) { self.pick(&[I32, I64]) } else { I32 });
+        let (op, row) = self.pick(&[(Add, 0), (Add, 0), (Sub, 0), (Or, 1), (Xor, 2), (MaxSigned, 3), (MaxUnsigned, 4)]);
+        let start = COUNTER_BYTES * 3 / 4 + 32 * (ty.bytes() - 4);
+        let (column, operand) = (self.index_below(2), self.operand(ty));
+        let counter = self.place_at(area, Some((column, 8)), start + 16 * (1 + row), 8);
+        let old = self.atomic(op, counter, &[operand], ty).expect("an old value");
+        let new = self.emit(op.arithmetic().expect("it computes"), &[old, operand], ty);
+        let [before, after] = [old, new].map(|value| self.emit(Op::Mul, &[value, value], ty));
+        let (change, witness) = (self.emit(Op::Sub, &[after, before], ty), self.place_at(area, None, start, 8));
+        self.atomic(Add, witness, &[change], ty);
+    }
+
     pub(super) fn fence(&mut self) {
         use Ordering::*;
         let ordering = self.pick(&[Acquire, Release, AcquireRelease, SequentiallyConsistent]);
@@ -84,6 +100,11 @@ impl Generator {
         if self.one_in(3) && self.has(Features::ATOMICS) && !ty.is_float() {
             let (op, place) = (self.pick(&COMMUTING), self.place_at(area, Some((written, 8)), 0, 8));
             self.atomic(op, place, &[value], ty);
+        } else if self.one_in(5) {
+            // Everyone writes one value to one cell.
+            let (cell, value) = self.apart(Spread::Group, |this| (this.index_below(items), this.operand(ty)));
+            let place = self.place_at(area, Some((cell, 8)), 0, 8);
+            self.store_values(place, &[value]);
         } else {
             let own = self.place_at(area, Some((self.local_index(), 8)), 0, 8);
             self.store_values(own, &[value]);

@@ -7,7 +7,7 @@ use wavesmith_backend::ir::{
 };
 
 use super::{Facts, Features, Generator, Spread};
-use crate::fuzz::case::{COUNTER_BYTES, EXCHANGE_BYTES, INPUT_BYTES, SLOT_BYTES};
+use crate::fuzz::case::{COUNTER_BYTES, INPUT_BYTES, SLOT_BYTES};
 
 const SHARED_SLOT_BYTES: u32 = 32;
 
@@ -51,7 +51,7 @@ impl Generator {
             (Role::ReadOnly, None, INPUT_BYTES),
             (Role::Output, Some(item), SLOT_BYTES),
             (Role::Scratch, Some(item), SLOT_BYTES),
-            (Role::Exchange, Some(group), EXCHANGE_BYTES),
+            (Role::Exchange, Some(group), launch.exchange_bytes()),
             (Role::Counters, None, COUNTER_BYTES),
         ];
         for (argument, (role, index, size)) in (0..).zip(global) {
@@ -62,8 +62,11 @@ impl Generator {
             self.add_area(Role::ReadOnly, ObjectData::Table { bytes, align: 16 }, None, 64);
         }
         if self.has(Features::SHARED) {
-            let slots = ObjectData::Shared { size: launch.group_items() * SHARED_SLOT_BYTES, align: 16 };
-            let area = self.add_area(Role::Scratch, slots, Some(local), SHARED_SLOT_BYTES);
+            // Unused slots in front take the offsets beyond what a paired access can hold.
+            let unused = self.pick(&[0, 0, 0, 31, 63, 700]);
+            let slots = ObjectData::Shared { size: (unused + launch.group_items()) * SHARED_SLOT_BYTES, align: 16 };
+            let own = if unused == 0 { local } else { self.with_constant(Op::Add, local, unused.into()) };
+            let area = self.add_area(Role::Scratch, slots, Some(own), SHARED_SLOT_BYTES);
             let place = self.place_at(area, None, 0, 16);
             self.store_values(place, &[local; SHARED_SLOT_BYTES as usize / 4]);
         }

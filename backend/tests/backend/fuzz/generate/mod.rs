@@ -103,7 +103,7 @@ pub fn generate(plan: &Plan) -> Case {
 type Leaf = (u32, Features, fn(&mut Generator));
 
 /// Statements without bodies: how often each occurs, and what it needs.
-const LEAVES: [Leaf; 14] = [
+const LEAVES: [Leaf; 15] = [
     (30, Features::empty(), Generator::compute),
     (8, Features::empty(), Generator::conditional_exit),
     (1, Features::FLOATS, Generator::approximate),
@@ -116,6 +116,7 @@ const LEAVES: [Leaf; 14] = [
     (3, Features::PANICS, Generator::maybe_panic),
     (3, Features::ATOMICS, Generator::private_atomic),
     (2, Features::ATOMICS, Generator::contended_atomic),
+    (2, Features::ATOMICS, Generator::witnessed_atomic),
     (1, Features::ATOMICS, Generator::fence),
     (6, Features::BARRIERS, Generator::exchange),
 ];
