@@ -1,9 +1,12 @@
-//! How compile time grows with a kernel's size. The kernels are scalar IR, so that rustc's time does not count.
-
-use std::time::Instant;
+//! How a compilation's time and memory grow with a kernel's size. The kernels are scalar IR, so that rustc's time does not count.
 
 use wavesmith_backend::ir::Function;
 use wavesmith_backend::{Options, compile};
+use wavesmith_benches::clock::own_time;
+use wavesmith_testkit::WatchedAllocator;
+
+#[global_allocator]
+static ALLOCATOR: WatchedAllocator = WatchedAllocator;
 
 /// Each shape gives a kernel's body from a count of pieces, and is measured at these counts.
 type Shape = (&'static str, fn(usize) -> String, &'static [usize]);
@@ -70,23 +73,27 @@ fn kernel(body: &str) -> Function {
     text.parse().expect("the shapes are well formed")
 }
 
+/// The seconds that one compilation takes, and the most bytes that another holds.
+fn measure(function: &Function, target: &str) -> (f64, usize) {
+    let target = target.parse().expect("a known target");
+    let run = |function| compile(vec![function], target, &Options::default()).expect("no refusal");
+    let (copy, start) = (function.clone(), own_time());
+    run(copy);
+    ((own_time() - start).as_secs_f64(), ALLOCATOR.watch(|| run(function.clone())).1.peak)
+}
+
 fn main() {
-    println!(
-        "| shape | IR instructions | gfx942, ms | µs each | gfx1201, ms | µs each |\n|---|---:|---:|---:|---:|---:|"
-    );
+    println!("| shape | IR instructions | gfx942: ms | µs each | MB | gfx1201: ms | µs each | MB |");
+    println!("|---|{}", "---:|".repeat(7));
     for (name, body, counts) in SHAPES {
         for &count in counts {
             let function = kernel(&body(count));
             let size = function.insts.len();
             let columns = ["gfx942", "gfx1201"].map(|target| {
-                let (functions, target) = (vec![function.clone()], target.parse().expect("a known target"));
                 // On a thread of the default size, as a user's compilation may be.
-                let timed = std::thread::spawn(move || {
-                    let start = Instant::now();
-                    compile(functions, target, &Options::default()).map(|_| start.elapsed().as_secs_f64())
-                });
-                let seconds = timed.join().expect("no panic").expect("no refusal");
-                format!("{:.1} | {:.1}", seconds * 1e3, seconds * 1e6 / size as f64)
+                let measured = std::thread::scope(|scope| scope.spawn(|| measure(&function, target)).join());
+                let (seconds, bytes) = measured.expect("no panic");
+                format!("{:.1} | {:.1} | {:.1}", seconds * 1e3, seconds * 1e6 / size as f64, bytes as f64 / 1e6)
             });
             println!("| {name} | {size} | {} |", columns.join(" | "));
         }

@@ -11,7 +11,7 @@ use std::io::Write;
 use std::process::Command;
 use std::sync::LazyLock;
 
-pub use allocations::WatchedAllocator;
+pub use allocations::{Allocations, WatchedAllocator};
 
 const VERSION: u32 = 22;
 const TOOLS: [&str; 7] = ["clang", "ld.lld", "llc", "llvm-mc", "llvm-mca", "llvm-objdump", "llvm-readelf"];

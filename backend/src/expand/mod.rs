@@ -42,11 +42,9 @@ struct Expander<'a> {
 impl Expander<'_> {
     fn region(&mut self, region: Region) {
         for inst in std::mem::take(&mut self.function[region].insts) {
-            let greatest = self
-                .ranges
-                .as_ref()
-                .zip(self.function[inst].args.first())
-                .map(|(ranges, &arg)| ranges.unsigned_max(arg));
+            let InstData { op, args, .. } = &self.function[inst];
+            let ranges = self.ranges.as_ref().filter(|_| matches!(op, Op::Div(_) | Op::Rem(_)));
+            let greatest = ranges.map(|ranges| ranges.unsigned_max(args[0]));
             replace(&self.replacements, &mut self.function[inst].args);
             let data = self.function[inst].clone();
             if let [result] = *data.results {

@@ -5,10 +5,12 @@ use std::path::Path;
 use wavesmith::Options;
 use wavesmith::prelude::*;
 use wavesmith_benches::{Failure, Rounding, Suite, Workload};
-use wavesmith_testkit::Llvm;
+use wavesmith_testkit::{Llvm, WatchedAllocator};
 
 use crate::compile_time::{CompileTime, compile_times};
-use crate::heap;
+
+#[global_allocator]
+static ALLOCATOR: WatchedAllocator = WatchedAllocator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Build {
@@ -66,7 +68,7 @@ impl Compilers {
         let full = |compile_time| -> Result<Full, Failure> {
             Ok(Full {
                 compile_time,
-                peak_bytes: heap::peak_during(|| workload.kernel.compile(target))?,
+                peak_bytes: ALLOCATOR.watch(|| workload.kernel.compile(target)).1.peak,
                 fused: measure(Build::Unchecked, Rounding::Fused)?,
                 clang_fused: measure(Build::Clang, Rounding::Fused)?,
             })

@@ -4,7 +4,6 @@ mod chart;
 mod comparison;
 mod compile_time;
 mod gpu;
-mod heap;
 mod markdown;
 mod summary;
 mod tables;
@@ -29,9 +28,6 @@ struct Arguments {
     /// Each time is the shortest of this many runs
     #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
-    /// The same as --runs 1
-    #[arg(long, conflicts_with = "runs")]
-    once: bool,
     /// Print one line of ratios for each kernel, without timing or fusing
     #[arg(long, group = "mode")]
     quick: bool,
@@ -56,10 +52,6 @@ struct Arguments {
 }
 
 impl Arguments {
-    fn runs(&self) -> u32 {
-        if self.once { 1 } else { self.runs }
-    }
-
     fn targets(&self) -> Result<Vec<Target>, Failure> {
         let named: Vec<&str> = self.words.iter().map(String::as_str).filter(|word| word.starts_with("gfx")).collect();
         let names = if named.is_empty() { &TARGETS[..] } else { &named };
@@ -103,7 +95,7 @@ fn main() -> Result<(), Failure> {
         return Ok(());
     }
 
-    let runs = (!arguments.quick).then(|| arguments.runs());
+    let runs = (!arguments.quick).then(|| arguments.runs);
     let results = Results::measure(&compilers, &targets, &workloads, runs)?;
     if arguments.quick {
         print!("{}", tables::ratios(&results));
@@ -113,7 +105,7 @@ fn main() -> Result<(), Failure> {
     println!("{}{report}", tables::details(&results));
     if arguments.write_docs {
         let profile = if cfg!(debug_assertions) { "an unoptimised build of Wavesmith" } else { "Wavesmith" };
-        let heading = format!("From {profile} and {}, with `--runs {}`.", compilers.clang_version, arguments.runs());
+        let heading = format!("From {profile} and {}, with `--runs {}`.", compilers.clang_version, arguments.runs);
         write_docs(&format!("{heading}\n\n{report}"), &chart::chart(&results))?;
     }
     match Device::open()? {
@@ -127,7 +119,7 @@ fn time_on_gpu(arguments: &Arguments, compilers: &Compilers, device: &Device) ->
         return Err("there is no GPU to time the kernels on".into());
     }
     let size = if arguments.small { Size::Simulator } else { Size::Gpu };
-    print!("{}", gpu::table(compilers, device, &arguments.workloads()?, size, arguments.runs())?);
+    print!("{}", gpu::table(compilers, device, &arguments.workloads()?, size, arguments.runs)?);
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use wavesmith_hsaco::{CodeObject, ReadError};
-use wavesmith_testkit::{Llvm, WatchedAllocator};
+use wavesmith_testkit::{Allocations, Llvm, WatchedAllocator};
 
 use crate::{foreign, module, target};
 
@@ -53,7 +53,7 @@ fn random_damage_is_survived() {
         for round in 0..1000 * rounds {
             let mut bytes = file.clone();
             (0..rng.u8(1..5)).for_each(|_| damage(&mut rng, &mut bytes));
-            let ((), largest) = ALLOCATOR.largest_in(|| {
+            let ((), Allocations { largest, .. }) = ALLOCATOR.watch(|| {
                 let Ok(object) = CodeObject::read(&bytes) else { return };
                 assert_ne!(object.lists_as_atomic(u64::MAX - 2), Some(true));
                 assert_eq!(object.barrier_loop(u64::MAX), None);

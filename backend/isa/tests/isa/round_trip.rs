@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use wavesmith_isa::{DecodeError, Decoded, Encoding, Generation, Inst, Op, Target, decode};
-use wavesmith_testkit::{Llvm, WatchedAllocator};
+use wavesmith_testkit::{Allocations, Llvm, WatchedAllocator};
 
 use crate::families;
 use crate::random::Generator;
@@ -108,7 +108,7 @@ fn any_bytes_decode_or_fail_cleanly() {
             // Sparse bits pass more of the decoder's checks.
             let noise = if rng.bool() { rng.u128(..) } else { rng.u128(..) & rng.u128(..) & rng.u128(..) };
             let bytes = &(noise | u128::from(rng.u32(..) & 0xfc00_0000)).to_le_bytes()[..rng.usize(3..=20).min(16)];
-            let (decoded, largest) = ALLOCATOR.largest_in(|| decode(bytes, target));
+            let (decoded, Allocations { largest, .. }) = ALLOCATOR.watch(|| decode(bytes, target));
             assert!(largest <= 1024, "{bytes:x?} took {largest} bytes on {target}");
             let Ok(decoded) = decoded else { continue };
             assert!(decoded.size <= bytes.len() && !decoded.display(target).to_string().is_empty());

@@ -1,5 +1,5 @@
 use wavesmith_backend::ir::{Function, MAX_NESTING};
-use wavesmith_testkit::WatchedAllocator;
+use wavesmith_testkit::{Allocations, WatchedAllocator};
 
 #[global_allocator]
 static ALLOCATOR: WatchedAllocator = WatchedAllocator;
@@ -77,7 +77,7 @@ fn damaged_text_is_refused_or_round_trips() {
             damaged[random.usize(..pieces.len())] = odd[random.usize(..odd.len() * 2).min(odd.len() - 1)];
         }
         let damaged = damaged.concat();
-        let (parsed, largest) = ALLOCATOR.largest_in(|| damaged.parse::<Function>());
+        let (parsed, Allocations { largest, .. }) = ALLOCATOR.watch(|| damaged.parse::<Function>());
         assert!(largest <= 16 * damaged.len(), "{largest} bytes for {damaged}");
         if let Ok(function) = parsed {
             let text = function.to_string();

@@ -2,21 +2,14 @@
 
 use std::time::Duration;
 
+use wavesmith_benches::clock::own_time;
 use wavesmith_sim::{Dispatch, Heap, Module, Options};
 use wavesmith_testkit::Llvm;
 
-const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../benches/peer");
+const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/peer");
 const N: u32 = 128;
 /// Many short runs, so that some find the caches undisturbed.
 const RUNS: usize = 300;
-
-/// The CPU time that this thread has used.
-fn thread_time() -> Duration {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `time` is valid for the write.
-    assert_eq!(unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) }, 0);
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
-}
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let Some(llvm) = Llvm::find("the simulator's throughput") else { return Ok(()) };
@@ -36,9 +29,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             let (mut options, mut best, mut instructions) = (Options::default(), Duration::MAX, 0);
             (options.parallel, options.sanitize) = (false, sanitize);
             for _ in 0..RUNS {
-                let start = thread_time();
+                let start = own_time();
                 instructions = module.dispatch(&heap, &dispatch, &options)?.instructions;
-                best = best.min(thread_time() - start);
+                best = best.min(own_time() - start);
             }
             print!(" {:9.1}", instructions as f64 / best.as_secs_f64() / 1e6);
         }
