@@ -13,6 +13,7 @@ mod hard_cases;
 mod harness;
 mod interface;
 mod judges;
+mod kept_checks;
 mod lane_patterns;
 mod library;
 mod memory_paths;

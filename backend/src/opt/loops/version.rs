@@ -35,6 +35,9 @@ fn version_loop(
     checks.first()?;
     let inside = Inside::of(at.f, body);
     let counter = Counter::of(at.f, body, &inside)?;
+    // The way out is taken with the counter beyond its span, and also where no turn runs.
+    let leaving = at.f.as_guard(at.f[body].insts[counter.guard])?.leaving;
+    at.f.for_each_inst(leaving, &mut |inner| checks.retain(|&check| check != inner));
     let (param, first) = (at.f[body].params[counter.index], at.f[inst].args[counter.index]);
     let (emitted, last) = (at.insts.len(), at.immediate(Op::Sub, counter.limit, 1));
     let mut test = Test { at, inside, param, span: [first, last], doubts: Vec::new() };

@@ -12,11 +12,16 @@ impl Simplifier<'_> {
     pub(super) fn tidy_address(&mut self, inst: Inst, mut access: Access) -> (Value, Access) {
         let mut base = self.f[inst].args[0];
         let ty = self.f.type_of(base);
-        if let Some(constant) = self.constant_part(base, None, REACH).filter(|&constant| constant != 0)
-            && let Ok(constant) = i32::try_from(ty.integer(Sign::Signed, constant as u64 & ty.mask()))
-            && let Some(offset) = access.offset.checked_add(constant)
+        let offset_with = |constant: i64| {
+            access.offset.checked_add(ty.integer(Sign::Signed, constant as u64 & ty.mask()).try_into().ok()?)
+        };
+        if self
+            .constant_part(base, None, REACH)
+            .is_some_and(|constant| constant != 0 && offset_with(constant).is_some())
         {
-            (base, access.offset) = (self.variable_part(base, None, REACH), offset);
+            // What is emitted can narrow ranges, and so free a larger constant than was foreseen.
+            let (variable, constant) = self.split(base, None, REACH);
+            (base, access.offset) = offset_with(constant).map_or((base, access.offset), |offset| (variable, offset));
         }
         let zeros = self.range(base).trailing_zeros().min(access.offset.trailing_zeros());
         access.align = access.align.max(1 << zeros.min(6));
@@ -51,12 +56,8 @@ impl Simplifier<'_> {
         }
         let (op, a, b) = self.linear_step(value, extension)?;
         let [a, b] = [a, b].map(|arg| self.constant_part(arg, extension, reach));
-        match op {
-            Op::Mul => Some(a?.wrapping_mul(b?)),
-            Op::Shl => Some(a?.wrapping_shl(b? as u32 % self.f.type_of(value).bits())),
-            Op::Sub => a.or(b).map(|_| a.unwrap_or(0).wrapping_sub(b.unwrap_or(0))),
-            _ => a.or(b).map(|_| a.unwrap_or(0).wrapping_add(b.unwrap_or(0))),
-        }
+        let has_constant = if matches!(op, Op::Mul | Op::Shl) { a.and(b) } else { a.or(b) };
+        has_constant.map(|_| combined(op, self.f.type_of(value), a.unwrap_or(0), b.unwrap_or(0)))
     }
 
     /// `value` as another plus a constant, which may be negative even if they are unsigned.
@@ -65,25 +66,39 @@ impl Simplifier<'_> {
         self.knowledge.peel(self.f, sign, value).map(|(inner, step)| (inner, step as i64))
     }
 
-    /// `value`, extended if it is to be, less its [`Self::constant_part`].
-    fn variable_part(&mut self, value: Value, extension: Option<Sign>, reach: u32) -> Value {
-        if self.constant_part(value, extension, reach).is_none() {
-            return extension.map_or(value, |sign| self.extend(sign, value));
-        }
-        if let Some((Op::Extend(sign), &[narrow])) = self.f.producer(value) {
-            return self.variable_part(narrow, Some(sign), reach - 1);
-        }
-        if let Some((inner, _)) = extension.and_then(|sign| self.stepped(value, sign)) {
-            return self.variable_part(inner, extension, reach - 1);
-        }
-        let ty = if extension.is_some() { Type::I64 } else { self.f.type_of(value) };
-        let Some((op, a, b)) = self.linear_step(value, extension) else { return self.f.constant(ty, 0) };
-        let a = self.variable_part(a, extension, reach - 1);
-        let b = match (op, extension) {
-            (Op::Shl, _) | (Op::Mul, None) => b,
-            (Op::Mul, Some(sign)) => self.extend(sign, b),
-            _ => self.variable_part(b, extension, reach - 1),
+    /// `value`, extended if it is to be, as the rest and a constant term.
+    fn split(&mut self, value: Value, extension: Option<Sign>, reach: u32) -> (Value, i64) {
+        let Some(constant) = self.constant_part(value, extension, reach) else {
+            return (extension.map_or(value, |sign| self.extend(sign, value)), 0);
         };
-        self.binary(op, a, b)
+        if let Some((Op::Extend(sign), &[narrow])) = self.f.producer(value) {
+            return self.split(narrow, Some(sign), reach - 1);
+        }
+        if let Some((inner, step)) = extension.and_then(|sign| self.stepped(value, sign)) {
+            let (rest, constant) = self.split(inner, extension, reach - 1);
+            return (rest, constant.wrapping_add(step));
+        }
+        let (narrow, step) = (self.f.type_of(value), self.linear_step(value, extension));
+        let Some((op, a, b)) = step else {
+            return (self.f.constant(if extension.is_some() { Type::I64 } else { narrow }, 0), constant);
+        };
+        let (a, first) = self.split(a, extension, reach - 1);
+        let factor = self.constant_part(b, extension, 0).unwrap_or_default();
+        let (b, second) = match (op, extension) {
+            (Op::Shl, _) | (Op::Mul, None) => (b, factor),
+            (Op::Mul, Some(sign)) => (self.extend(sign, b), factor),
+            _ => self.split(b, extension, reach - 1),
+        };
+        (self.binary(op, a, b), combined(op, narrow, first, second))
+    }
+}
+
+/// The constant term of an operation on a `ty`, from those of its operands.
+fn combined(op: Op, ty: Type, a: i64, b: i64) -> i64 {
+    match op {
+        Op::Mul => a.wrapping_mul(b),
+        Op::Shl => a.wrapping_shl(b as u32 % ty.bits()),
+        Op::Sub => a.wrapping_sub(b),
+        _ => a.wrapping_add(b),
     }
 }

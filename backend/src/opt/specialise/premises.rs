@@ -91,6 +91,9 @@ struct Inequality {
     slack: Polynomial,
     /// The least that some symbols are where it matters.
     floors: Vec<(Symbol, u64)>,
+    /// Its symbols other than inputs. What is known of them, even that they have not wrapped, holds only where they
+    /// are used.
+    locals: Vec<Symbol>,
 }
 
 impl Inequality {
@@ -106,7 +109,8 @@ impl Inequality {
     }
 
     fn follows_from(&self, other: &Inequality) -> bool {
-        self.slack.clone().minus(&other.slack).is_some_and(|excess| self.allows(&excess))
+        other.locals.iter().all(|symbol| self.locals.contains(symbol))
+            && self.slack.clone().minus(&other.slack).is_some_and(|excess| self.allows(&excess))
     }
 
     /// Two sides, of which the first is to be no less than the second.
@@ -165,7 +169,9 @@ impl Premises {
     pub fn require(&mut self, symbols: &Symbols, slack: Polynomial, floor: impl Fn(Symbol) -> u64) -> Option<()> {
         let mut floors: Vec<_> = symbols.table.keys().map(|symbol| (symbol, floor(symbol))).collect();
         floors.retain(|&(_, floor)| floor > 0);
-        let inequality = Inequality { slack, floors };
+        let used = slack.terms().iter().flat_map(|term| &term.variables).copied();
+        let locals = used.filter(|&symbol| !matches!(symbols.table[symbol].0, Meaning::Input(..))).collect();
+        let inequality = Inequality { slack, floors, locals };
         if !inequality.allows(&inequality.slack) {
             let sides = inequality.sides();
             sides[0].as_constant().is_none_or(|most| most >> LEAST_BITS != 0).then_some(())?;

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use wavesmith_backend::ir::{self, Buffer, Function, interpret};
 use wavesmith_backend::{Options, Verify, compile, prepare};
+use wavesmith_hsaco::CodeObject;
 use wavesmith_isa::Target;
 
 use super::case::{BUFFERS, Case, Launch};
@@ -88,7 +89,12 @@ pub fn compare(case: &Case, setup: Setup) -> Result<Verdict, Mismatch> {
         Err(error) if is_about_registers(&error.to_string()) => Ok(None),
         outcome => Ok(Some(outcome?)),
     })?;
-    let Some(code) = code else { return Ok(Verdict::Refused) };
+    // Unless its group size is fixed, a kernel declares the largest group that its registers allow.
+    let is_too_large =
+        |object: CodeObject| object.kernels()[0].metadata.max_flat_workgroup_size < case.launch.group_items();
+    let Some(code) = code.filter(|code| !CodeObject::read(code).is_ok_and(is_too_large)) else {
+        return Ok(Verdict::Refused);
+    };
     stage("simulator", || {
         let found = run_simulator(case, &code, setup)?;
         let recorded = found.panics.first();

@@ -26,7 +26,7 @@ use plan::{Features, Plan};
 const KERNELS_IN_CI: u64 = 250;
 const KERNELS_JUDGED_IN_CI: u64 = 60;
 
-fn setting<T: FromStr>(name: &str) -> Option<T> {
+pub fn setting<T: FromStr>(name: &str) -> Option<T> {
     let text = std::env::var(format!("WAVESMITH_FUZZ_{name}")).ok()?;
     Some(text.parse().unwrap_or_else(|_| panic!("WAVESMITH_FUZZ_{name} cannot be `{text}`")))
 }

@@ -1,15 +1,19 @@
 //! The optimiser, judged by the interpreter.
 //!
-//! Every kernel here takes `(out: pointer, data: pointer.read_only, n: value 8, m: value 8)`, and may go on
+//! Except in `tight`, a kernel here takes `(out: pointer, data: pointer.read_only, n: value 8, m: value 8)`, and may go on
 //! with two slices of words: `table`, which is read-only, and `cells`.
 
 mod random;
+mod tight;
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use wavesmith_backend::ir::{Buffer, Dispatch, Fault, Function, Panic, interpret};
 use wavesmith_backend::{Options, Verify, opt, prepare};
+
+use crate::fuzz::setting;
 
 const SETTINGS: opt::Settings = opt::Settings { wave_size: 64, verify: true };
 const GROUPS: u32 = 2;
@@ -22,6 +26,11 @@ static CONTENTS: LazyLock<[Vec<u8>; 3]> = LazyLock::new(|| {
     let mut random = fastrand::Rng::with_seed(1);
     [(); 3].map(|()| (0..BYTES / 4).flat_map(|_| (random.u32(..) >> random.u32(..32)).to_le_bytes()).collect())
 });
+
+fn seeds(count_in_ci: u64) -> Range<u64> {
+    let first = setting("SEED").unwrap_or(0);
+    first..first + setting("COUNT").unwrap_or(count_in_ci)
+}
 
 /// The table is the start of `data`. The lengths are often just enough for what `n` and `m` index, or just too small.
 fn arguments(addresses: &[u64], [n, m]: [u64; 2]) -> Vec<u8> {

@@ -10,7 +10,7 @@ use wavesmith_backend::ir::{Function, Panic};
 use wavesmith_backend::{Options, Verify, compile};
 use wavesmith_testkit::FAMILIES;
 
-use super::{CONTENTS, GROUP_SIZE, GROUPS, arguments, optimised, outcome};
+use super::{CONTENTS, GROUP_SIZE, GROUPS, arguments, optimised, outcome, seeds};
 use crate::simulate::{Attempt, Run, describe};
 use crate::values::pick;
 
@@ -411,11 +411,8 @@ fn agrees_on_simulator(
 
 #[test]
 fn random_kernels_keep_their_meaning() {
-    let setting = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().unwrap());
-    let (first, count) =
-        (setting("WAVESMITH_FUZZ_SEED").unwrap_or(0), setting("WAVESMITH_FUZZ_COUNT").unwrap_or(KERNELS_IN_CI));
-    let mut runs = 0;
-    for seed in first..first + count {
+    let (seeds, mut runs) = (seeds(KERNELS_IN_CI), 0);
+    for seed in seeds.clone() {
         let text = kernel(seed);
         let original: Function = text.parse().unwrap_or_else(|error| panic!("seed {seed}: {error}\n{text}"));
         let stages = optimised(&original).unwrap_or_else(|error| panic!("seed {seed}: {error}\n{original}"));
@@ -442,5 +439,5 @@ fn random_kernels_keep_their_meaning() {
             runs += 1;
         }
     }
-    assert!(runs >= 2 * count, "only {runs} runs ended");
+    assert!(runs >= 2 * seeds.count(), "only {runs} runs ended");
 }

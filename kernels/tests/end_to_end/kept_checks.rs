@@ -1,0 +1,96 @@
+//! Bounds checks that lie next to one that the optimiser may remove, and the addresses behind them.
+
+use wavesmith::ErrorKind;
+use wavesmith::prelude::*;
+
+use crate::harness::{assert_error, on_one_chip, output};
+
+fn alone() -> Grid {
+    Grid::new(1, 1)
+}
+
+#[kernel]
+fn terminate(count: usize, first: &[u32], out: &mut [u32]) {
+    let mut i = first[0] as usize;
+    loop {
+        if i >= count {
+            out[i] = 7;
+            break;
+        }
+        out[i] = 1;
+        i += 1;
+    }
+}
+
+#[kernel]
+fn search(adds: bool, x: &[u32], out: &mut [u32]) {
+    let (mut i, mut state) = (global_id().x, 0);
+    while state != 99 {
+        if adds {
+            state += x[i];
+            out[1] = state;
+        } else {
+            state ^= x[i];
+        }
+        i += 1;
+    }
+}
+
+#[test]
+fn a_check_on_the_way_out_of_a_loop_stays() {
+    on_one_chip(|device| {
+        let (zero, empty) = (device.zeros(1)?, device.zeros(0)?);
+        let terminated = output(device, 4, |out| terminate::launch(device, alone(), 4, &zero, out));
+        assert_error(terminated, ErrorKind::Panic, &["the len is 4 but the index is 4"]);
+        let found = output(device, 2, |out| search::launch(device, alone(), true, &empty, out));
+        assert_error(found, ErrorKind::Panic, &["the len is 0 but the index is 0"]);
+        Ok(())
+    });
+}
+
+#[kernel]
+fn after_loop(x: &[u32], quads: &[u32], out: &mut [u32]) {
+    let mut sum = 0;
+    for i in (0..quads.len()).step_by(4) {
+        sum += x[i] + x[i + 1] + x[i + 2] + x[i + 3];
+    }
+    out[global_id().x] = sum + x[2];
+}
+
+#[kernel]
+fn after_branch(x: &[u32], far: usize, count: u32, out: &mut [u32]) {
+    let sum = if far >= 100 { x[far / 2] } else { 0 } + x[40];
+    for j in 0..count as usize {
+        out[global_id().x + j] += sum;
+    }
+}
+
+#[test]
+fn a_check_in_code_that_does_not_run_stands_for_no_other() {
+    on_one_chip(|device| {
+        let (x, empty) = (device.zeros(2)?, device.zeros(0)?);
+        let looped = output(device, 4, |out| after_loop::launch(device, alone(), &x, &empty, out));
+        assert_error(looped, ErrorKind::Panic, &["the len is 2 but the index is 2"]);
+        let branched = output(device, 4, |out| after_branch::launch(device, alone(), &x, 2, 1, out));
+        assert_error(branched, ErrorKind::Panic, &["the len is 2 but the index is 40"]);
+        Ok(())
+    });
+}
+
+#[kernel]
+fn read_two_rows_on(i: u32, x: &[u32], out: &mut [u32]) {
+    let row = i * 4;
+    out[1] = row;
+    if i < 100 {
+        out[0] = x[((i + 1) * 4) as usize + (row + 7) as usize];
+    }
+}
+
+#[test]
+fn an_address_keeps_every_constant() {
+    on_one_chip(|device| {
+        let x = device.upload(&Vec::from_iter(0..100))?;
+        assert_eq!(output(device, 2, |out| read_two_rows_on::launch(device, alone(), 3, &x, out))?, [35, 12]);
+        Ok(())
+    });
+}
