@@ -7,6 +7,9 @@ use crate::gcn::{self, Statics};
 use crate::ir::{self, Function, Op};
 use crate::{Error, expand, opt};
 
+/// Compiling takes up to 2 KB of memory for each instruction.
+const MAX_SIZE: u32 = 600_000;
+
 /// Switches for testing the compiler. None changes what a kernel means.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -57,6 +60,7 @@ pub fn prepare(function: &mut Function, target: Target, options: &Options) -> Re
         false => Ok(()),
     };
     verify(function, "promotion")?;
+    check_size(function)?;
     let target = suitable_target(function, target)?;
     let settings = opt::Settings { wave_size: target.wave_size(), verify: options.verify == Verify::Passes };
     let general = if options.optimize { opt::optimize(function, &settings)? } else { None };
@@ -73,6 +77,18 @@ pub fn prepare(function: &mut Function, target: Target, options: &Options) -> Re
         verify(function, "the optimiser")?;
     }
     Ok(target)
+}
+
+fn check_size(function: &Function) -> Result<(), Error> {
+    let size = opt::region_cost(function, function.body);
+    if size <= MAX_SIZE {
+        return Ok(());
+    }
+    let message = format!(
+        "`{}` would have about {size} instructions, and the limit is {MAX_SIZE}; use a loop for repeated calls",
+        function.signature.name
+    );
+    Err(Error::at(&function.files, function.location, message))
 }
 
 fn suitable_target(function: &Function, target: Target) -> Result<Target, Error> {

@@ -31,7 +31,7 @@ pub(super) fn speculation_cost(f: &Function, insts: &[Inst], budget: u32) -> Opt
 }
 
 /// The cost of everything in `region`, each instruction counted once.
-pub(super) fn region_cost(f: &Function, region: Region) -> u32 {
+pub(crate) fn region_cost(f: &Function, region: Region) -> u32 {
     let mut total = 0;
     f.for_each_inst(region, &mut |inst| total += cost(f, inst));
     total

@@ -18,6 +18,7 @@ mod survey;
 mod thread;
 mod waves;
 
+pub(crate) use cost::region_cost;
 pub use facts::Ranges;
 pub use specialise::attach;
 

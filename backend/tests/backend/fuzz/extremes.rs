@@ -91,6 +91,13 @@ fn too_many_live_values_are_refused_with_a_line() {
 }
 
 #[test]
+fn a_kernel_past_the_size_limit_is_refused() {
+    let divisions = repeat(7000, |_| "lane: i64 = div.u source, lane".into());
+    let error = compile(vec![kernel(64, &divisions).function], "gfx900".parse().unwrap(), &Options::default());
+    assert!(error.unwrap_err().to_string().contains("instructions, and the limit is 600000"));
+}
+
+#[test]
 fn branches_reach_past_128_kilobytes() {
     // Each division is ten long instructions.
     let filler = repeat(1800, |_| "f: f32 = fdiv g, f".into());
