@@ -18,10 +18,11 @@ use wavesmith_hsaco::{self as hsaco, EntryState};
 use wavesmith_isa::{Chip, Features, Target};
 
 use self::allocate::Budget;
+use self::finish::Paths;
 use self::hardware::Hardware;
 use self::liveness::Liveness;
 pub use self::statics::Statics;
-use crate::ir::{Function, Location};
+use crate::ir::{Function, Location, Op};
 use crate::{Error, Options, Verify};
 
 /// Requires a function that has been through `expand`, and a target with the function's wave size.
@@ -57,7 +58,7 @@ pub fn generate(
 
     let entry = EntryState::new(target, inputs);
     let lowered = lower::lower(&program, &allocation, &hardware, &entry, function.signature.group_size)?;
-    let finished = finish::finish(lowered.items, target, lowered.spare)?;
+    let finished = finish::finish(lowered.items, target, lowered.spare, paths(function))?;
     Ok(hsaco::Kernel {
         name: function.signature.name.clone(),
         code: finished.code,
@@ -75,6 +76,17 @@ pub fn generate(
         lds_bytes: shared_bytes,
         group_size: function.signature.group_size,
     })
+}
+
+/// Only a cross-lane operation gives a value that is uniform and yet differs between waves.
+fn paths(function: &Function) -> Paths {
+    let mut paths = Paths::Common;
+    function.for_each_inst(function.body, &mut |inst| {
+        if matches!(function[inst].op, Op::Ballot | Op::ReadFirstLane | Op::Shuffle) {
+            paths = Paths::Separate;
+        }
+    });
+    paths
 }
 
 fn line_start((offset, location): (u32, Location)) -> hsaco::LineStart {

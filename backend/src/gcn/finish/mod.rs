@@ -77,10 +77,20 @@ pub struct Finished {
     pub used_spare: bool,
 }
 
+/// Whether the waves of a group agree at every uniform branch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Paths {
+    Common,
+    /// One wave may write and end on a path that leads to no barrier, while the others wait at one.
+    Separate,
+}
+
 /// Turns `items` into machine code. `spare` is a pair of SGPRs that the items leave alone, for long branches.
-pub fn finish(items: Vec<Item>, target: Target, spare: Reg) -> Result<Finished, Error> {
+pub fn finish(items: Vec<Item>, target: Target, spare: Reg, paths: Paths) -> Result<Finished, Error> {
     let mut program = lower::lower(&items, target)?;
-    memory_model::drop_needless_invalidates(&mut program);
+    if paths == Paths::Common {
+        memory_model::drop_needless_invalidates(&mut program);
+    }
     shift_amount::repair(&mut program);
     // Each pass counts the instructions that those before it have inserted.
     counters::insert_waits(&mut program);

@@ -149,7 +149,10 @@ impl Selector<'_> {
     ) {
         let ty = self.function.type_of(result.unwrap_or(args[args.len() - 1]));
         let words = self.words_of(ty);
-        let is_wanted = result.is_some_and(|result| op == AtomicOp::Load || self.survey.is_used(result));
+        // Without its result, a swap in shared memory is a store, which acquires nothing.
+        let acquires = !matches!(ordering, Ordering::Relaxed | Ordering::Release);
+        let must_read = op == AtomicOp::Load || (op, access.space) == (AtomicOp::Swap, Space::Shared) && acquires;
+        let is_wanted = result.is_some_and(|result| must_read || self.survey.is_used(result));
         let mut operands: SmallVec<[Bits; 2]> = args[1..].iter().map(|&arg| self.bits(arg)).collect();
         let mut srcs: SmallVec<[Operand; 3]> = SmallVec::new();
         let (isa, address) = if access.space == Space::Shared {

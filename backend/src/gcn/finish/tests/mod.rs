@@ -23,7 +23,7 @@ fn ret() -> Action {
 
 fn finished(actions: &[Action], target: Target) -> Finished {
     let items = actions.iter().map(|&action| Item { action, location: Location::NONE }).collect();
-    finish(items, target, SPARE).unwrap()
+    finish(items, target, SPARE, super::Paths::Common).unwrap()
 }
 
 /// Each instruction with its offset.

@@ -228,7 +228,7 @@ fn long_branches_and_calls_arrive() {
 fn code_that_cannot_be_followed_is_an_error() {
     let error = |actions: &[Action]| {
         let items = actions.iter().map(|&action| Item { action, location: Location::NONE }).collect();
-        finish(items, "gfx1030".parse().unwrap(), SPARE).unwrap_err().to_string()
+        finish(items, "gfx1030".parse().unwrap(), SPARE, crate::gcn::finish::Paths::Common).unwrap_err().to_string()
     };
     assert!(error(&[branch(Op::SBranch, 3), end()]).contains("label 3 is placed 0 times"));
     assert!(error(&[label(0), label(0), branch(Op::SBranch, 0)]).contains("label 0 is placed 2 times"));
