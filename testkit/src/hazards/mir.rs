@@ -174,6 +174,11 @@ fn opcode(inst: &Inst, real: &str, target: Target) -> String {
         Op::VLshlrevB64 | Op::VLshrrevB64 | Op::VAshrrevI64 if target.chip().generation() == Generation::Gfx9 => {
             inst.op.mnemonic(target).to_uppercase()
         }
+        // The encoded form does not say that it is a comparison, which one rule asks.
+        op if op.is_compare() && op.has(Flags::WRITES_EXEC) && form == "e64" && !op.srcs()[0].is_16_bit() => {
+            let suffix = if target.chip().generation() == Generation::Gfx9 { "" } else { "_nosdst" };
+            op.mnemonic(target).to_uppercase() + suffix
+        }
         op if op.has(Flags::PERMUTES)
             || matches!(op, Op::VNop | Op::VCndmaskB32 | Op::VDivFmasF32 | Op::VDivFmasF64) =>
         {

@@ -16,6 +16,7 @@ Valu Valu {
     VFfblB32           (B32 = B32)               [0x16e, 0x1ba, 0x1ba "v_ctz_i32_b32", 0x1ba];
     VCndmaskB32        (B32 = B32 B32 Mask)      [0x100, 0x101, 0x101, 0x101] SIGN_MODIFIERS;
     VCndmaskB16        (B16 = B16 B16 Mask)      [_, _, 0x25d, 0x25d] SIGN_MODIFIERS;
+    VSwapB16           (B16 = B16)               [_, _, 0x1e6, _] SHORT_ONLY REGISTER_SOURCE READS_DESTINATION WRITES_SOURCE;
     VSwapB32           (B32 = B32)               [0x191, 0x1e5, 0x1e5, 0x1e5] SHORT_ONLY REGISTER_SOURCE READS_DESTINATION WRITES_SOURCE;
     VMovrelsB32        (B32 = B32)               [_, 0x1c3, 0x1c3, 0x1c3] READS_M0 REGISTER_SOURCE NO_SWIZZLE;
     VMovreldB32        (B32 = B32)               [_, 0x1c2, 0x1c2, 0x1c2] READS_M0 NO_SWIZZLE;

@@ -105,6 +105,8 @@ fn check_legal(decoded: &Decoded, target: Target) -> Outcome {
     match verdict.map_err(|illegal| illegal.reason) {
         // Hardware takes a `dmask` of 0 for 1.
         Err(_) if decoded.inst.op.format() == Format::Image && decoded.inst.modifiers.dmask == 0 => Ok(()),
+        // Hardware reads the half that it needs, and clang may leave a second constant in the other.
+        Err(reason) if reason.contains("literal exceeds 16 bits") => Ok(()),
         // `check_errata` has the finer rule.
         Err(reason) if reason.contains("overlaps a source") => Ok(()),
         Err(reason) if reason.contains("misaligned") => Err(problem!(BadRegister, "{reason}")),

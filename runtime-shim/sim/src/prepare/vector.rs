@@ -94,7 +94,8 @@ fn arithmetic_name(mnemonic: &str) -> String {
     let name = mnemonic[2..].trim_start_matches("s_").trim_start_matches("pk_");
     let Some((stem, rest)) = name.split_once('_') else { return name.into() };
     match stem {
-        "swap" | "movrels" | "movreld" => "mov_b32".into(),
+        "swap" => format!("mov_{rest}"),
+        "movrels" | "movreld" => "mov_b32".into(),
         "fma" | "mad" if rest.starts_with("mix") => format!("{stem}_f32"),
         "fmac" | "fmaak" | "fmamk" => format!("fma_{rest}"),
         "mac" | "madak" | "madmk" => format!("mad_{rest}"),
@@ -146,9 +147,11 @@ pub(super) fn operations(inst: &Inst, chip: &Chip) -> Outcome<Vec<VectorOp>> {
         shortcut: None,
     };
     Ok(match inst.op {
-        Op::VSwapB32 => {
-            let (sources, back) = (vec![Source::plain(operand(inst.defs[0], Kind::B32))], first_register(inst.srcs[0]));
-            vec![VectorOp { sources, destination: Some(Destination::plain(back)), ..op.clone() }, op]
+        Op::VSwapB16 | Op::VSwapB32 => {
+            let (forth, register) = (op.destination.expect("a swap has a result"), first_register(inst.srcs[0]));
+            let sources = vec![Source { field: forth.field, ..Source::plain(Operand::Register(forth.register)) }];
+            let field = if forth.preserve { Field::half(bit(modifiers.op_sel, 0)) } else { Field::WORD };
+            vec![VectorOp { sources, destination: Some(Destination { register, field, ..forth }), ..op.clone() }, op]
         }
         _ if mnemonic.starts_with("v_pk_") => {
             vec![half_of_packed(inst, op.clone(), false), half_of_packed(inst, op, true)]

@@ -35,20 +35,23 @@ template <class T> constexpr int bits = 8 * sizeof(T);
 T1 tidy(T a) { if constexpr (is_float<T>) return a != a ? (T)__builtin_nan("") : a; else return a; }
 T1 from_bits(u64 word) { T a; __builtin_memcpy(&a, &word, sizeof a); return tidy(a); }
 template <class T> FN u64 to_bits(T a) { u64 word = 0; __builtin_memcpy(&word, &a, sizeof a); return a != a ? 1 : word; }
-template <class T> FN T element(const u64 *in, u32 index) { return tidy(((const T *)in)[index % ITEMS]); }
+// Each size has other indices, or clang 22 may add one address to another in a scalar load whose terms are not aligned.
+template <class T> FN T element(const u64 *in, u32 index) { return tidy(((const T *)in)[(index ^ sizeof(T)) % ITEMS]); }
 // Not `tidy`, which clang drops after a square root.
 template <class T> FN void put(u64 *word, u32 index, T a) { ((T *)word)[index % (8 / sizeof a)] = a != a ? 0 : a; }
 
 template <class T, class S> FN T convert(S a) {
     if constexpr (is_float<S> && !is_float<T>) return a > ((T)-1 < 0 ? -(f64)(1ul << (bits<T> - 1)) : 0.0) && a < (f64)(1ul << (bits<T> - 1)) ? (T)a : 0;
-    else if constexpr (is_float<T> && sizeof(T) == 2 && !is_float<S>) return (T)(f32)a;
+    // clang 22 can forget that a power of two overflows an f16.
+    else if constexpr (is_float<T> && sizeof(T) == 2 && !is_float<S>) return (T)(f32)(a % 65000);
     // clang 22 turns the narrowing of a product into a multiply-add with +0, which loses the sign of -0.
     else if constexpr (is_float<T> && sizeof(T) == 2) return a == 0 ? from_bits<T>(to_bits(a) >> (bits<S> - 16)) : (T)a;
     else return (T)a;
 }
 
 T1 add(T a, T b) { return a + b; }
-T1 subtract(T a, T b) { return a - b; }
+// clang 22 can turn 0 - b into -b, which is wrong for a zero.
+T1 subtract(T a, T b) { return is_float<T> && a == 0 ? b : a - b; }
 T1 multiply(T a, T b) { return a * b; }
 T1 negate(T a, T) { return -a; }
 T1 divide(T a, T b) { return is_float<T> || (b != 0 && b != (T)-1) ? a / b : a; }

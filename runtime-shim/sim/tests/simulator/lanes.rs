@@ -75,6 +75,9 @@ fn rdna() {
         ("v_mov_b32_dpp v2, v0 row_xmask:5", |lane| lane ^ 5),
         ("v_mov_b32_dpp v2, v0 dpp8:[7,6,5,4,3,2,1,0]", |lane| lane ^ 7),
         ("v_add_nc_u16 v2, 1, v0", |lane| 0xaaaa_0001 + lane),
+        // v_swap_b16 v2.h, v0.l, and v_swap_b16 v0.l, v2.h
+        (".long 0x7f04cd00", |lane| lane << 16 | 0xbbbb),
+        (".long 0x7e00cd82", |lane| lane << 16 | 0xbbbb),
         ("s_mov_b32 m0, 1; v_movrels_b32 v2, v0", |lane| 4 * lane),
     ]);
     check("gfx1201:wave64", &[("ds_bpermute_b32 v2, v1, v0 offset:132", |lane| (lane + 33) % 64)]);
