@@ -51,6 +51,9 @@ pub fn shared<T>() -> Shared<T> {
 
 /// Waits until every work-item of the group has come here or has ended. What they wrote before, to shared or global
 /// memory, can then be read.
+///
+/// A work-item that skips a barrier must return before it or use no more memory: write `if done { ..; return; }` in
+/// front of the barrier, and not an `else` after it.
 #[device_only]
 pub fn barrier() {
     intrinsic!(Op::Barrier)

@@ -110,7 +110,8 @@ pub fn all(condition: bool) -> bool {
 /// Runs `body` with every lane on, and gives each caller its result.
 ///
 /// The active lanes pass `value`, and the others the `inactive` of the first active lane. In those others, whatever
-/// else `body` captures is unspecified unless it is the same in all lanes, and their stores do happen.
+/// else `body` captures is unspecified unless it is the same in all lanes, and their stores do happen. A panic in
+/// one of them stops that lane and is not reported.
 #[device_only]
 pub fn whole<T: Copy, R>(value: T, inactive: T, body: impl FnOnce(T) -> R) -> R {
     #[mirror]
@@ -158,8 +159,8 @@ pub fn max<T: Copy + PartialOrd + PartialEq>(value: T) -> T {
 fn scan<T: Copy + Add<Output = T>>(mut value: T) -> T {
     for distance in [1u32, 2, 4, 8, 16, 32] {
         if distance < size_word() {
-            let total = gather(value, lane_word() - distance) + value;
-            value = if lane_word() >= distance { total } else { value };
+            let below = gather(value, lane_word() - distance);
+            value = if lane_word() >= distance { below + value } else { value };
         }
     }
     value

@@ -20,7 +20,12 @@ impl Promoter<'_> {
                 }
             }
             (TyKind::Pointer(..), _) => (self.global_address(value[0], "cast to an integer")?, Kind::LONG),
-            (TyKind::Enum(data), _) => (self.value(value[0], Kind::tag(data).ty()), Kind::tag(data)),
+            (TyKind::Enum(data), _) => {
+                let (leaf, kind) = (self.value(value[0], Kind::tag(data).ty()), Kind::tag(data));
+                // A large `u64` is negative in the leaf.
+                let declared = data.tag.filter(|tag| tag.int.bits == 64).map_or(kind, |tag| Kind::Int(tag.int));
+                (self.convert(leaf, kind, declared), declared)
+            }
             (other, _) => match Kind::of(other) {
                 Some(kind) => (self.value(value[0], kind.ty()), kind),
                 None => return self.malformed("a cast of what is no number"),

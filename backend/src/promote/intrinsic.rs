@@ -7,7 +7,7 @@ use super::memory::{Cursor, Medium};
 use super::place::Place;
 use super::{Flow, Promoter};
 use crate::ir::{AtomicOp, ImageFetch, ObjectData, Op, Ordering, Scope, Space, Type, Value, Values};
-use crate::mir::{Expr, Intrinsic, Ty};
+use crate::mir::{Expr, Field, Intrinsic, Ty, TyKind};
 
 impl Promoter<'_> {
     pub(super) fn intrinsic(&mut self, expr: Expr, intrinsic: Intrinsic, exprs: &[Expr]) -> Flow<Leaves> {
@@ -28,7 +28,11 @@ impl Promoter<'_> {
             (Intrinsic::Zeroed, []) => self.reinterpret(&[], Ty::UNIT, 0, ty),
             (Intrinsic::Unspecified, []) => self.unset(ty),
             (Intrinsic::SliceLength, [slice]) => Ok(smallvec![slice[1]]),
-            (Intrinsic::SliceFromParts, [pointer, length]) => Ok(smallvec![pointer[0], length[0]]),
+            (Intrinsic::SliceFromParts, [pointer, length]) => {
+                // The slice may reach as far as steps from the pointer do.
+                let zero = self.long(0);
+                Ok(smallvec![self.offset(pointer[0], zero, pointee), length[0]])
+            }
             (Intrinsic::Offset, [pointer, count]) => {
                 let count = self.value(count[0], Type::I64);
                 Ok(smallvec![self.offset(pointer[0], count, pointee)])
@@ -106,11 +110,32 @@ impl Promoter<'_> {
         let Ok(size) = u32::try_from(layout.size) else {
             return self.fail(format!("{} bytes is more shared memory than any GPU has; use a buffer", layout.size));
         };
+        if self.types.holds(ty, &|kind| self.has_crowded_fields(kind)) {
+            let name = self.types.name(ty);
+            return self.fail(format!("`{name}` holds an iterator, so it cannot be in shared memory; keep an index"));
+        }
         let data = ObjectData::Shared { size, align: layout.align as u32 };
         let object = *self.shared.entry((self.frame, expr)).or_insert_with(|| self.function.objects.push(data));
         let address = self.emit(Op::AddressOf(object), &[], Type::I32);
         let base = Base::Memory { space: Space::Shared, object: Some(object), read_only: false };
         Ok(smallvec![self.pointer_leaf(PointerData::to(base, address))])
+    }
+
+    /// Whether a field is larger on the device than the room that rustc left for it.
+    fn has_crowded_fields(&self, kind: &TyKind) -> bool {
+        let is_crowded = |fields: &[Field], size: u64| {
+            let bytes = fields.iter().map(|field| field.offset..field.offset + self.types.layout(field.ty).size);
+            let mut bytes: Vec<_> = bytes.filter(|bytes| !bytes.is_empty()).collect();
+            bytes.sort_by_key(|bytes| bytes.start);
+            !bytes.into_iter().flat_map(|bytes| [bytes.start, bytes.end]).chain([size]).is_sorted()
+        };
+        match kind {
+            TyKind::Struct(record) => is_crowded(&record.fields, record.layout.size),
+            TyKind::Enum(data) if data.tag.is_some() => {
+                data.variants.iter().any(|variant| is_crowded(&variant.fields, data.layout.size))
+            }
+            _ => false,
+        }
     }
 
     fn assume_read_only(&mut self, value: &[Leaf]) -> Leaves {

@@ -21,7 +21,8 @@ pub(super) struct Indexing {
 pub(super) fn oversized_message() -> String {
     format!(
         "an index that is known only at run time may choose among at most {MAX_CANDIDATES} elements of a local array, \
-         because variables are in registers; put the array in `shared` memory, or in a `static` if it is constant"
+         because variables are in registers; put the array in `shared` memory, or \
+         if it is constant, in a `static` that holds no reference and no enum without a `repr`"
     )
 }
 

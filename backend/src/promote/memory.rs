@@ -30,6 +30,10 @@ impl Cursor {
         Cursor { offset: self.offset.wrapping_add(bytes), ..self }
     }
 
+    fn is_in(self, wanted: Space) -> bool {
+        matches!(self.medium, Medium::At(Target { base: Base::Memory { space, .. }, .. }) if space == wanted)
+    }
+
     fn alignment(self) -> u64 {
         1 << (self.align | self.offset).trailing_zeros().min(12)
     }
@@ -77,8 +81,23 @@ impl Promoter<'_> {
             }
             TyKind::Struct(record) => fields(self, &record.fields, leaves)?,
             TyKind::Enum(data) => {
-                leaves.push(self.load_tag(cursor, data)?);
-                data.variants.iter().try_for_each(|variant| fields(self, &variant.fields, leaves))?;
+                let tag = self.load_tag(cursor, data)?;
+                leaves.push(tag);
+                for variant in data.variants.iter().filter(|variant| !variant.fields.is_empty()) {
+                    // To read shared memory that only another variant writes would be to read it uninitialised.
+                    let is_read = match (cursor.is_in(Space::Shared), tag) {
+                        (true, Leaf::Scalar(tag)) => self.equals(tag, variant.discriminant as u64),
+                        _ => self.truth(true),
+                    };
+                    leaves.extend(self.branch(is_read, &mut |this, is_read| {
+                        let mut own = Leaves::new();
+                        match is_read {
+                            true => fields(this, &variant.fields, &mut own)?,
+                            false => own.resize(this.count_fields(&variant.fields) as usize, Leaf::Unset),
+                        }
+                        Ok(own)
+                    })?);
+                }
             }
             TyKind::Array(element, length) => {
                 let size = types.layout(*element).size;
@@ -103,9 +122,7 @@ impl Promoter<'_> {
 
     /// Whether a `ty` such as a pixel is best loaded whole, even if some of it will go unused.
     fn is_word_of_parts(&mut self, cursor: Cursor, ty: Ty) -> bool {
-        let is_global =
-            matches!(cursor.medium, Medium::At(Target { base: Base::Memory { space: Space::Global, .. }, .. }));
-        is_global && !cursor.volatile && self.types.layout(ty).size == 4 && self.count(ty) == 4
+        cursor.is_in(Space::Global) && !cursor.volatile && self.types.layout(ty).size == 4 && self.count(ty) == 4
     }
 
     pub(super) fn load_tag(&mut self, cursor: Cursor, data: &Enum) -> Flow<Leaf> {

@@ -89,22 +89,23 @@ impl Promoter<'_> {
     }
 
     fn element(&mut self, mut place: Place, index: Value, element: Ty) -> Flow<Place> {
-        let length = match self.types[place.ty] {
-            TyKind::Array(_, length) => {
-                self.enter_array(&mut place.pointer, place.ty, element);
-                self.long(length)
-            }
-            _ => self.or_zero(place.length, Type::I64),
+        let (length, is_array) = match self.types[place.ty] {
+            TyKind::Array(_, length) => (self.long(length), true),
+            _ => (self.or_zero(place.length, Type::I64), false),
         };
         self.bounds_check(index, length)?;
         let size = self.types.layout(element).size;
+        let is_local = place.pointer.targets.iter().any(|target| matches!(target.base, Base::Local(..)));
         match self.function.as_constant(index) {
-            Some(index)
-                if index < 1 << 16 && !place.pointer.targets.iter().any(|t| matches!(t.base, Base::Local(..))) =>
-            {
+            // As with a field, the element is then the only one that a later index chooses within.
+            Some(index) if index < 1 << 16 && (is_array || !is_local) => {
                 place.bytes = place.bytes.wrapping_add(index.wrapping_mul(size));
+                place.slots = place.slots.saturating_add((index as u32).saturating_mul(self.count(element)));
             }
             _ => {
+                if is_array {
+                    self.enter_array(&mut place.pointer, place.ty, element);
+                }
                 self.step(&mut place.pointer, index, element);
                 place.align = place.align.min(1 << size.trailing_zeros().min(32));
             }

@@ -152,7 +152,11 @@ impl Promoter<'_> {
                 // A table has a global address too, which may have been through memory.
                 Base::Table(table) => (Base::RAW.class(), this.table_address(table, target.address).1),
                 base if base.address_type() == Type::I64 => (base.class(), target.address),
-                base => (base.class(), this.emit(Op::Extend(Sign::Unsigned), &[target.address], Type::I64)),
+                base => {
+                    // An address that has been moved to before its object is negative.
+                    let biased = this.immediate(Op::Xor, target.address, 1 << 31);
+                    (base.class(), this.emit(Op::Extend(Sign::Unsigned), &[biased], Type::I64))
+                }
             };
             Ok([address, this.long(class.into())].into_iter().map(Leaf::Scalar).collect())
         })?;

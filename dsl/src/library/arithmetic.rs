@@ -147,6 +147,25 @@ impl<T: Integer> T {
         if is_negative(remainder) { remainder + cast::<T::Unsigned, T>(rhs.abs_diff(T::NOUGHT)) } else { remainder }
     }
 
+    fn overflowing_div_euclid(self, rhs: T) -> (T, bool) {
+        if quotient_overflows(self, rhs) { (self, true) } else { (self.div_euclid(rhs), false) }
+    }
+    fn overflowing_rem_euclid(self, rhs: T) -> (T, bool) {
+        if quotient_overflows(self, rhs) { (T::NOUGHT, true) } else { (self.rem_euclid(rhs), false) }
+    }
+    fn wrapping_div_euclid(self, rhs: T) -> T {
+        self.overflowing_div_euclid(rhs).0
+    }
+    fn wrapping_rem_euclid(self, rhs: T) -> T {
+        self.overflowing_rem_euclid(rhs).0
+    }
+    fn checked_div_euclid(self, rhs: T) -> Option<T> {
+        if rhs == T::NOUGHT { None } else { unless(self.overflowing_div_euclid(rhs)) }
+    }
+    fn checked_rem_euclid(self, rhs: T) -> Option<T> {
+        if rhs == T::NOUGHT { None } else { unless(self.overflowing_rem_euclid(rhs)) }
+    }
+
     fn isqrt(self) -> T {
         assert!(!is_negative(self), "argument of integer square root cannot be negative");
         // One bit of the root a turn, as by hand.
@@ -174,6 +193,14 @@ impl<T: Integer> T {
 
     fn ilog10(self) -> u32 {
         self.ilog(cast(10u32))
+    }
+
+    fn checked_ilog(self, base: T) -> Option<u32> {
+        if (base > T::UNITY) & (self > T::NOUGHT) { Some(self.ilog(base)) } else { None }
+    }
+
+    fn checked_ilog10(self) -> Option<u32> {
+        self.checked_ilog(cast(10u32))
     }
 }
 

@@ -19,6 +19,13 @@ impl PartialEq for Ordering {
 }
 
 #[mirror]
+impl PartialOrd for Ordering {
+    fn partial_cmp(&self, other: &Ordering) -> Option<Ordering> {
+        PartialOrd::partial_cmp(&(*self as i32), &(*other as i32))
+    }
+}
+
+#[mirror]
 impl<T: PartialEq> PartialEq for Option<T> {
     fn eq(&self, other: &Self) -> bool {
         if let (Some(a), Some(b)) = (self, other) { *a == *b } else { self.is_none() & other.is_none() }
@@ -87,7 +94,7 @@ macro_rules! tuples {
         }
     )*};
 }
-tuples!((0 A 1 B) (0 A 1 B 2 C) (0 A 1 B 2 C 3 D));
+tuples!((0 A 1 B) (0 A 1 B 2 C) (0 A 1 B 2 C 3 D) (0 A 1 B 2 C 3 D 4 E) (0 A 1 B 2 C 3 D 4 E 5 F));
 
 #[mirror]
 impl<T: PartialOrd> PartialOrd for Option<T> {
@@ -131,18 +138,23 @@ impl<T: Ord, E: Ord> Ord for Result<T, E> {
     }
 }
 
-#[mirror]
-impl<T: PartialOrd, const N: usize> PartialOrd for [T; N] {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        for index in 0..N {
-            let order = PartialOrd::partial_cmp(&self[index], &other[index])?;
-            if order.is_ne() {
-                return Some(order);
+macro_rules! lexicographic {
+    ($([$($length:ident)?] $type:ty;)*) => {$(
+        #[mirror]
+        impl<T: PartialOrd, $(const $length: usize)?> PartialOrd for $type {
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                for (a, b) in self.iter().zip(other) {
+                    let order = PartialOrd::partial_cmp(a, b)?;
+                    if order.is_ne() {
+                        return Some(order);
+                    }
+                }
+                Some(Ord::cmp(&self.len(), &other.len()))
             }
         }
-        Some(Ordering::Equal)
-    }
+    )*};
 }
+lexicographic! { [] [T]; [N] [T; N]; }
 
 #[mirror]
 impl<T: Ord, const N: usize> Ord for [T; N] {

@@ -230,6 +230,13 @@ impl<T, E> Result<T, E> {
 }
 
 #[mirror]
+impl<'a, T: Copy, E> Result<&'a T, E> {
+    fn copied(self) -> Result<T, E> {
+        self.map(|value| *value)
+    }
+}
+
+#[mirror]
 impl bool {
     fn then<T, F: FnOnce() -> T>(self, value: F) -> Option<T> {
         if self { Some(value()) } else { None }

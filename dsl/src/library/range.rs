@@ -69,6 +69,12 @@ where
         DeviceStep::Item(std::mem::replace(&mut self.start, self.start + T::UNITY))
     }
 
+    fn nth(&mut self, index: usize) -> Option<T> {
+        Self::device_jump(self, index);
+        self.start = self.start.min(self.end);
+        Iterator::next(self)
+    }
+
     // It may pass `end`, as a hand-written stride does, but must not wrap.
     fn device_jump(&mut self, count: usize) {
         let next = self.start + cast::<usize, T>(count);
@@ -189,6 +195,13 @@ impl<T: PartialOrd> Range<T> {
     }
     fn is_empty(&self) -> bool {
         !(self.start < self.end)
+    }
+}
+
+#[mirror]
+impl<T: PartialEq> PartialEq for Range<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.start == other.start && self.end == other.end
     }
 }
 

@@ -23,8 +23,8 @@ impl<T: SignedInteger> T {
         self.checked_abs().unwrap_or(T::GREATEST)
     }
 
-    fn wrapping_add_unsigned(self, rhs: T::Unsigned) -> T {
-        self + cast::<T::Unsigned, T>(rhs)
+    fn checked_isqrt(self) -> Option<T> {
+        if is_negative(self) { None } else { Some(self.isqrt()) }
     }
 
     fn unsigned_abs(self) -> T::Unsigned {
@@ -50,19 +50,6 @@ impl<T: SignedInteger> T {
 
 #[mirror]
 impl<T: UnsignedInteger> T {
-    fn checked_add_signed(self, rhs: T::Signed) -> Option<T> {
-        let (sum, carried) = self.overflowing_add(cast(rhs));
-        unless((sum, carried != is_negative(rhs)))
-    }
-
-    fn saturating_add_signed(self, rhs: T::Signed) -> T {
-        self.checked_add_signed(rhs).unwrap_or(bound(is_negative(rhs)))
-    }
-
-    fn wrapping_add_signed(self, rhs: T::Signed) -> T {
-        self + cast::<T::Signed, T>(rhs)
-    }
-
     fn carrying_add(self, rhs: T, carry: bool) -> (T, bool) {
         let (sum, first) = self.overflowing_add(rhs);
         let (sum, second) = sum.overflowing_add(cast(carry));
@@ -92,6 +79,11 @@ impl<T: UnsignedInteger> T {
         if remainder == T::NOUGHT { self } else { self + (rhs - remainder) }
     }
 
+    fn checked_next_multiple_of(self, rhs: T) -> Option<T> {
+        let remainder = self.checked_rem(rhs)?;
+        if remainder == T::NOUGHT { Some(self) } else { self.checked_add(rhs - remainder) }
+    }
+
     fn is_power_of_two(self) -> bool {
         self.count_ones() == 1
     }
@@ -104,4 +96,32 @@ impl<T: UnsignedInteger> T {
         let power = self.next_power_of_two();
         unless((power, power == T::NOUGHT))
     }
+}
+
+/// Sums and differences with an operand of the other sign. Taken as a `T` it is off by the modulus if its top bit is
+/// set, which is one overflow more or less.
+macro_rules! mixed {
+    ($($bound:ident $other:ident $operation:ident, $grows:literal: $overflowing:ident $checked:ident $saturating:ident $wrapping:ident;)*) => {$(
+        #[mirror]
+        impl<T: $bound> T {
+            fn $overflowing(self, rhs: T::$other) -> (T, bool) {
+                let (result, overflowed) = self.$operation(cast(rhs));
+                (result, overflowed != is_negative(cast::<T::$other, T::Signed>(rhs)))
+            }
+            fn $checked(self, rhs: T::$other) -> Option<T> { unless(self.$overflowing(rhs)) }
+            fn $saturating(self, rhs: T::$other) -> T { self.$checked(rhs).unwrap_or(bound(is_negative(rhs) == $grows)) }
+            fn $wrapping(self, rhs: T::$other) -> T { self.$overflowing(rhs).0 }
+        }
+    )*};
+}
+
+mixed! {
+    SignedInteger Unsigned overflowing_add, true:
+        overflowing_add_unsigned checked_add_unsigned saturating_add_unsigned wrapping_add_unsigned;
+    SignedInteger Unsigned overflowing_sub, false:
+        overflowing_sub_unsigned checked_sub_unsigned saturating_sub_unsigned wrapping_sub_unsigned;
+    UnsignedInteger Signed overflowing_add, true:
+        overflowing_add_signed checked_add_signed saturating_add_signed wrapping_add_signed;
+    UnsignedInteger Signed overflowing_sub, false:
+        overflowing_sub_signed checked_sub_signed saturating_sub_signed wrapping_sub_signed;
 }

@@ -1,5 +1,7 @@
 //! How the language's and std's own types look to the compiler.
 
+use std::any::TypeId;
+use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::marker::PhantomData;
 use std::mem::offset_of;
@@ -113,12 +115,22 @@ macro_rules! pointers {
     )*};
 }
 
+/// `None` for a `static` that leads back to itself.
+fn pointee_constant<T: DeviceType + ?Sized>(pointee: &T) -> Option<Constant> {
+    thread_local!(static FOLLOWED: RefCell<Vec<(*const (), TypeId)>> = const { RefCell::new(Vec::new()) });
+    let identity = (std::ptr::from_ref(pointee).cast(), typeid::of::<T>());
+    FOLLOWED.with_borrow_mut(|followed| (!followed.contains(&identity)).then(|| followed.push(identity)))?;
+    let constant = pointee.constant();
+    FOLLOWED.with_borrow_mut(Vec::pop);
+    constant
+}
+
 // Of the host's addresses, only null means anything on the device.
 pointers! {
-    &T: Ref, |pointer| T::constant(pointer).map(|value| Constant::Pointer(Box::new(value)));
+    &T: Ref, |pointer| pointee_constant::<T>(pointer).map(|value| Constant::Pointer(Box::new(value)));
     &mut T: Mut, |_pointer| None;
-    *const T: Raw, |pointer| pointer.is_null().then_some(Constant::Bits(0));
-    *mut T: Raw, |pointer| pointer.is_null().then_some(Constant::Bits(0));
+    *const T: Raw, |pointer| (pointer.is_null() && size_of::<Self>() == size_of::<usize>()).then_some(Constant::Bits(0));
+    *mut T: Raw, |pointer| (pointer.is_null() && size_of::<Self>() == size_of::<usize>()).then_some(Constant::Bits(0));
 }
 
 #[diagnostic::do_not_recommend]

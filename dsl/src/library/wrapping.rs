@@ -70,3 +70,10 @@ impl<T: Integer> PartialOrd for Wrapping<T> {
         PartialOrd::partial_cmp(&self.0, &other.0)
     }
 }
+
+#[mirror]
+impl<T: Integer> Ord for Wrapping<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        Ord::cmp(&self.0, &other.0)
+    }
+}

@@ -118,6 +118,9 @@ impl Builder<'_> {
             }
             Kind::Test(pattern, value) => {
                 let (value, mut evaluation) = (self.expression(value, Expect::Any)?, Vec::new());
+                if self.ty(value) == Ty::NEVER {
+                    return Err(self.error("this `let` tests a value that is never reached; remove the dead code"));
+                }
                 let place =
                     self.settle(value, borrows([pattern]), if is_first { statements } else { &mut evaluation })?;
                 let evaluated = self.deferred(evaluation, statements);

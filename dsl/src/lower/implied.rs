@@ -92,7 +92,8 @@ impl Builder<'_> {
         let outer = std::mem::replace(&mut self.location, self.function[call].location);
         let changed = match mutable {
             Mutable::Same => {
-                let changed = self.mutable(receiver)?;
+                let changed = self.borrow(PointerKind::Mut, receiver)?;
+                let changed = self.deref(changed)?;
                 arguments[0] = self.coerce(changed, self.ty(arguments[0]))?;
                 Ok(self.add(ExprKind::Call(callee, arguments), self.ty(call)))
             }

@@ -4,6 +4,7 @@
 //! from parameters, results and probes; where the two differ, the coercion that rustc made is spelled out.
 
 mod call;
+mod captures;
 mod closure;
 mod control;
 mod implied;
@@ -83,6 +84,8 @@ struct Builder<'a> {
     result: Expect,
     /// The calls of `deref` and `index` that places imply.
     implied: HashMap<Expr, Mutable>,
+    /// The types of the closures that point to this function's own variables, and where each is.
+    tied_closures: Vec<(Ty, Location)>,
 }
 
 impl Lowering {
@@ -139,6 +142,7 @@ impl<'a> Builder<'a> {
             targets: Vec::new(),
             result,
             implied: HashMap::new(),
+            tied_closures: Vec::new(),
         }
     }
 
@@ -147,6 +151,7 @@ impl<'a> Builder<'a> {
         let body = self.expression(body, self.result)?;
         self.function.result = if let Expect::Type(ty) = self.result { ty } else { self.ty(body) };
         self.function.body = self.then(statements, body);
+        self.refuse_escaping_closures()?;
         Ok(self.function)
     }
 

@@ -29,7 +29,8 @@ pub(super) fn borrows<'p>(patterns: impl IntoIterator<Item = &'p Pattern>) -> Op
             Pattern::Fields(_, fields) => pending.extend(fields.iter().map(|(_, field)| field)),
             Pattern::Sequence(before, rest, after) => pending.extend(before.iter().chain(rest).chain(after)),
             Pattern::Either(alternatives) => pending.extend(alternatives),
-            Pattern::Wild | Pattern::Behind(_) | Pattern::Equal(_) | Pattern::Within(..) | Pattern::Store(_) => {}
+            Pattern::Wild | Pattern::Behind(_) | Pattern::Store(_) => {}
+            Pattern::Bare(_) | Pattern::Equal(_) | Pattern::Within(..) => {}
         }
     }
     kind
@@ -64,6 +65,9 @@ impl Builder<'_> {
 
     pub(super) fn destructure(&mut self, pattern: &Pattern, value: &tree::Expr) -> Result<Expr> {
         let (value, mut statements) = (self.expression(value, Expect::Any)?, Vec::new());
+        if self.ty(value) == Ty::NEVER {
+            return Ok(value);
+        }
         let copy = self.temporary(value, &mut statements);
         for (place, value) in self.alternatives(pattern, copy, None)?.into_iter().flat_map(|only| only.stores) {
             let place = self.expression(place, Expect::Any)?;
@@ -81,7 +85,8 @@ impl Builder<'_> {
         mut place: Expr,
         mut through: Option<PointerKind>,
     ) -> Result<Vec<Alternative>> {
-        if matches!(pattern, Pattern::Fields(..) | Pattern::Sequence(..) | Pattern::Equal(_) | Pattern::Within(..)) {
+        use Pattern::{Bare, Equal, Fields, Sequence, Within};
+        if matches!(pattern, Fields(..) | Bare(_) | Sequence(..) | Equal(_) | Within(..)) {
             while let Some(kind) = self.reference_kind(place) {
                 through = Some(if through == Some(PointerKind::Ref) { PointerKind::Ref } else { kind });
                 place = self.deref(place)?;
@@ -107,13 +112,19 @@ impl Builder<'_> {
                 self.alternatives(inner, place, None)
             }
             Pattern::Either(patterns) => self.either(patterns, place, through),
+            Pattern::Bare(name) => {
+                let ty = self.ty(place);
+                let variant = self.variant_index(ty, name)?;
+                let is_record = matches!(self.types()[ty], TyKind::Struct(_) | TyKind::Enum(_));
+                if !is_record || !self.types().fields(ty, variant).is_empty() {
+                    return Err(self.error(format!("`{name}` is taken for a variant; name a constant in upper case")));
+                }
+                Ok(only(self.is_variant(place, variant)))
+            }
             Pattern::Fields(name, fields) => {
                 let ty = self.ty(place);
                 let (variant, count) =
                     self.variant_index(ty, name).map(|at| (at, self.types().fields(ty, at).len()))?;
-                if !matches!(self.types()[ty], TyKind::Struct(_) | TyKind::Union(_) | TyKind::Enum(_)) {
-                    return Err(self.error(format!("`{name}` is taken for a variant; name a constant in upper case")));
-                }
                 let mut alternatives = only(self.is_variant(place, variant));
                 for (member, pattern) in fields {
                     let index = match *member {

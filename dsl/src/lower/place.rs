@@ -40,8 +40,13 @@ impl Builder<'_> {
         borrowed: Option<PointerKind>,
         statements: &mut Vec<Expr>,
     ) -> Result<Expr> {
-        if self.is_settled(expr) {
+        if self.is_settled(expr) && !(borrowed == Some(PointerKind::Mut) && self.is_constant(expr)) {
             return Ok(expr);
+        }
+        // A pointer to a field would forget that its struct is packed.
+        if let (Some(_), ExprKind::Field { base, variant, field }) = (borrowed, self.function[expr].kind.clone()) {
+            let base = self.settle(base, borrowed, statements)?;
+            return Ok(self.field(base, variant, field as usize));
         }
         if let Some(kind) = borrowed.or(self.types().is_slice(self.ty(expr)).then_some(PointerKind::Ref)) {
             let pointer = self.borrow(kind, expr)?;
@@ -77,6 +82,9 @@ impl Builder<'_> {
         let mut base = self.expression(base, Expect::Any)?;
         loop {
             let ty = self.ty(base);
+            if ty == Ty::NEVER {
+                return Ok(base);
+            }
             if let Some(index) = self.own_field(ty, name) {
                 let Some(target) = self.target_with_field(ty, name) else { return Ok(self.field(base, 0, index)) };
                 let [owner, target] = [ty, target].map(|ty| self.types().name(ty));
@@ -126,8 +134,8 @@ impl Builder<'_> {
     pub(super) fn borrow(&mut self, kind: PointerKind, mut place: Expr) -> Result<Expr> {
         if kind == PointerKind::Mut {
             place = self.mutable(place)?;
-            // Each mention of a `const` is a fresh copy.
-            if matches!(self.function[self.root(place)].kind, ExprKind::Item(_)) {
+            // Each mention of a literal or a `const` is a fresh copy.
+            if self.is_constant(place) {
                 place = self.sequence(Vec::new(), place);
             }
         }
@@ -136,8 +144,12 @@ impl Builder<'_> {
         Ok(self.add(ExprKind::Borrow(place), ty))
     }
 
+    fn is_constant(&self, place: Expr) -> bool {
+        matches!(self.function[self.root(place)].kind, ExprKind::Item(_) | ExprKind::Constant(_))
+    }
+
     /// The place of which `place` is a field or an element.
-    fn root(&self, place: Expr) -> Expr {
+    pub(super) fn root(&self, place: Expr) -> Expr {
         match self.function[place].kind {
             ExprKind::Field { base, .. } | ExprKind::Index(base, _) => self.root(base),
             _ => place,

@@ -1,7 +1,7 @@
 //! Literals, constants, aggregates and casts.
 
 use wavesmith_backend::Error;
-use wavesmith_backend::mir::{Constant, Expr, ExprKind, Exprs, ItemData, Ty, TyKind, UnaryOp};
+use wavesmith_backend::mir::{Constant, Expr, ExprKind, Exprs, ItemData, PointerKind, Ty, TyKind, UnaryOp};
 
 use super::{Builder, Expect, Result};
 use crate::stage::Probe;
@@ -106,6 +106,9 @@ impl Builder<'_> {
         }
         if let Some(base) = base {
             let base = self.expression(base, Expect::Type(ty))?;
+            if self.ty(base) == Ty::NEVER {
+                return Ok(self.sequence(statements, base));
+            }
             let base = self.settle(base, None, &mut statements)?;
             let missing =
                 (0..self.types().fields(ty, 0).len()).filter(|index| values.iter().all(|(given, _)| given != index));
@@ -160,7 +163,11 @@ impl Builder<'_> {
             // Only numbers are printed, and an aggregate might be large or have no size.
             Ok(match self.types()[self.ty(value)] {
                 TyKind::Bool | TyKind::Int(_) | TyKind::F32 | TyKind::F64 | TyKind::Text => value,
-                _ => self.literal(&Kind::Text("_"), Expect::Any)?,
+                _ => {
+                    let (effects, text) =
+                        (self.borrow(PointerKind::Ref, value)?, self.literal(&Kind::Text("_"), Expect::Any)?);
+                    self.sequence(vec![effects], text)
+                }
             })
         };
         let values = values.iter().map(shown).collect::<Result<Exprs>>()?;

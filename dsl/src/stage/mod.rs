@@ -121,13 +121,13 @@ pub enum Builtin {
 impl Builtin {
     /// The comparison `op` of a fieldless enum, if `host` does what a derived one does with these variants and their
     /// discriminants.
-    pub fn compare_variants<E>(variants: &[(E, i64)], op: BinaryOp, host: fn(&E, &E) -> bool) -> Builtin {
+    pub fn compare_variants<E>(variants: &[(E, i128)], op: BinaryOp, host: fn(&E, &E) -> bool) -> Builtin {
         let derived = match op {
-            BinaryOp::Lt => i64::lt,
-            BinaryOp::Le => i64::le,
-            BinaryOp::Gt => i64::gt,
-            BinaryOp::Ge => i64::ge,
-            _ => i64::eq,
+            BinaryOp::Lt => i128::lt,
+            BinaryOp::Le => i128::le,
+            BinaryOp::Gt => i128::gt,
+            BinaryOp::Ge => i128::ge,
+            _ => i128::eq,
         };
         if variants.iter().all(|(left, i)| variants.iter().all(|(right, j)| host(left, right) == derived(i, j))) {
             Builtin::CompareVariants(op)

@@ -127,6 +127,8 @@ pub enum Pattern {
     Bind(Binding, Mode, Option<&'static Pattern>),
     /// A tuple, struct, union or variant, by the last name of its path.
     Fields(&'static str, &'static [(Member, Pattern)]),
+    /// A unit struct or variant, in the same way.
+    Bare(&'static str),
     /// An array or slice: the elements before `..`, the pattern for that gap, and the elements after.
     Sequence(&'static [Pattern], Option<&'static Pattern>, &'static [Pattern]),
     /// `&pattern`

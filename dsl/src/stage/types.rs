@@ -2,9 +2,10 @@
 
 use std::alloc;
 use std::any::{TypeId, type_name};
+use std::ops::RangeInclusive;
 
 use hashbrown::HashMap;
-use wavesmith_backend::mir::{Constant, Enum, Field, Layout, Record, Role, Tag, Ty, TyKind, Types, Variant};
+use wavesmith_backend::mir::{Constant, Enum, Field, Int, Layout, Record, Role, Tag, Ty, TyKind, Types, Variant};
 
 use super::Stage;
 
@@ -153,7 +154,12 @@ impl TypeTable {
     }
 
     fn variants(&mut self, identity: Identity, tag: Option<Ty>, variants: &[VariantDescription]) -> Ty {
+        let all_in = |range: RangeInclusive<i128>| variants.iter().all(|variant| range.contains(&variant.1));
         let tag = tag.and_then(|tag| match self.types[tag] {
+            // `repr(C)` is an `int` only if that is wide enough.
+            TyKind::Int(int) if int == Int::signed(32) && !all_in(i32::MIN.into()..=i32::MAX.into()) => {
+                all_in(0..=u32::MAX.into()).then_some(Tag { int: Int::unsigned(32), offset: 0 })
+            }
             TyKind::Int(int) => Some(Tag { int, offset: 0 }),
             _ => None,
         });

@@ -175,3 +175,17 @@ fn the_library_panics_with_the_words_of_std_at_the_callers_line() {
         );
     }
 }
+
+conform! {
+    fn more_comparisons(a: u8, b: u8) -> ([bool; 5], u8, u8) {
+        let (values, found): (_, Result<&u8, ()>) = ([a, b, 3], Ok(&a));
+        let compared = [
+            values[..a as usize % 4] < values[b as usize % 4..],
+            values <= [b, a, 3],
+            a.cmp(&b) < cmp::Ordering::Equal,
+            (0..a) == (0..b),
+            (a, 1, 2, 3, 4, b) < (b, 1, 2, 3, 4, 7),
+        ];
+        (compared, std::num::Wrapping(a).max(std::num::Wrapping(b)).0, found.copied().unwrap())
+    }
+}

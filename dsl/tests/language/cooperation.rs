@@ -313,3 +313,43 @@ fn each_work_item_may_choose_its_own_image() {
         assert_eq!(output(&device, 70, |y| choose::launch(&device, grid, &a, &b, &c, y)), expected);
     }
 }
+
+#[test]
+fn a_scan_adds_only_what_its_order_says() {
+    #[derive(Clone, Copy, DeviceCopy)]
+    struct Checked(i8);
+    #[device]
+    impl std::ops::Add for Checked {
+        type Output = Checked;
+
+        fn add(self, other: Checked) -> Checked {
+            Checked(self.0.checked_add(other.0).unwrap())
+        }
+    }
+    // The first lane and the last, which are no neighbours, would overflow together.
+    #[kernel]
+    fn scan(y: &mut [i8]) {
+        let value = match wave::lane() {
+            1 => -100,
+            lane if lane == 0 || lane + 1 == wave::size() => 100,
+            _ => 0,
+        };
+        y[local_id().x] = wave::inclusive_sum(Checked(value)).0;
+    }
+    for device in simulators() {
+        let sums = output(&device, 64, |y| scan::launch(&device, Grid::new(1, 64), y));
+        assert_eq!([sums[0], sums[1], sums[63]], [100, 0, 100]);
+    }
+}
+
+#[test]
+fn shared_memory_holds_no_iterator() {
+    #[device]
+    struct Reader<'a>(std::slice::Iter<'a, u32>, u64);
+    const LINE: u32 = line!() + 3;
+    #[kernel]
+    fn keep(x: &[u32]) {
+        *shared::<Reader>() = Reader(x.iter(), 1);
+    }
+    crate::harness::assert_refused(keep::kernel(), LINE, "holds an iterator");
+}

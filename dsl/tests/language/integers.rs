@@ -84,3 +84,21 @@ conform! {
         (flat(u8::try_from(a).ok()), flat(u64::try_from(a).ok()), flat(narrowed.ok()), f64::from(a), f32::from(b > 2), a.into())
     }
 }
+
+macro_rules! mixed_signs {
+    ($($name:ident $signed:ident $unsigned:ident)*) => {$(
+        conform! {
+            fn $name(a: $signed, b: $unsigned) -> ([(bool, $signed); 5], [$signed; 5], [(bool, $unsigned); 3], [$unsigned; 4], (bool, u32)) {
+                let (same, nonzero) = (b as $signed, b as $signed | 1);
+                (
+                    [a.checked_add_unsigned(b), a.checked_sub_unsigned(b), a.checked_div_euclid(same), a.checked_rem_euclid(same), a.checked_isqrt()].map(|it| flat(it)),
+                    [a.saturating_add_unsigned(b), a.saturating_sub_unsigned(b), a.wrapping_sub_unsigned(b), a.wrapping_div_euclid(nonzero), a.wrapping_rem_euclid(nonzero)],
+                    [b.checked_add_signed(a), b.checked_sub_signed(a), b.checked_next_multiple_of(a as $unsigned)].map(|it| flat(it)),
+                    [b.saturating_add_signed(a), b.saturating_sub_signed(a), b.wrapping_add_signed(a), b.wrapping_sub_signed(a)],
+                    flat(a.checked_ilog10()),
+                )
+            }
+        }
+    )*};
+}
+mixed_signs!(mixed_bytes i8 u8 mixed_words i32 u32);

@@ -241,3 +241,28 @@ same_code! {
         y[0] = 10.5 + x[n] * x[n] * 2.5 + x[n] * 1.5;
     }
 }
+
+conform! {
+    fn options_are_iterators(a: u8, b: u8) -> [u32; 5] {
+        let (mut maybe, a, b) = (a.checked_sub(b).map(u32::from), u32::from(a), u32::from(b));
+        maybe.iter_mut().for_each(|value| *value += 1);
+        [
+            [maybe, None, Some(b)].iter().flatten().sum(),
+            (0..a).flat_map(|item| item.checked_sub(b)).sum(),
+            (0..a % 4).chain(maybe).rev().fold(0, |sum, item| sum * 3 + item),
+            [u8::try_from(a * 2), Ok(1)].into_iter().flatten().count() as u32,
+            (0..a % 5).inspect(|_| {}).enumerate().rev().map(|(index, item)| index as u32 * item).sum(),
+        ]
+    }
+
+    fn what_is_left_after_an_end(a: u8, b: u8) -> [u32; 4] {
+        let mut range = 0..u32::from(a);
+        range.nth(b.into());
+        let mut taken = [1u32, 0, 2].into_iter().map_while(|item| (item > 0).then_some(item)).take(2);
+        let mut flat = [1u32, 0, 2].into_iter().map_while(|item| (item > 0).then_some(item)).flat_map(|item| [item]);
+        let _ = (taken.next(), taken.next(), flat.next(), flat.next());
+        let (table, mut out) = ([a, b], [0; 2]);
+        (0..3).map(|index| table[index]).zip(&mut out).for_each(|(item, place)| *place = item);
+        [range.start, taken.next().unwrap_or(9), flat.next().unwrap_or(9), out[1].into()]
+    }
+}

@@ -128,3 +128,21 @@ conform! {
         N + M
     }
 }
+
+conform! {
+    fn a_variant_in_a_pattern_that_cannot_fail(a: u32, b: u32) -> u32 {
+        let ((None, chosen) | (Some(chosen), _)) = ((a > 3).then_some(a), b);
+        chosen
+    }
+
+    #[allow(unreachable_code, unused_variables, clippy::diverging_sub_expression)]
+    fn a_value_that_is_never_reached(a: u32, b: u32) -> u32 {
+        let (x, y): (u32, u32);
+        match a {
+            5 => (x, y) = unreachable!(),
+            6 => return std::ops::Range { start: b, ..todo!() }.end,
+            _ => {}
+        }
+        b
+    }
+}

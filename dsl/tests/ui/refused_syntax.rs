@@ -20,6 +20,16 @@ fn characters(out: &mut [u32]) {
     out[0] = 'a' as u32;
 }
 
+#[kernel]
+fn hidden_variable(out: &mut [u32]) {
+    let min = |a: u32, _: u32| a;
+    {
+        use std::cmp::min;
+        out[0] = min(2, 1);
+    }
+    out[1] = min(2, 1);
+}
+
 #[derive(Clone, Copy, DeviceCopy)]
 struct Borrowed<'a>(&'a f32);
 

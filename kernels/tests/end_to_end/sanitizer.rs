@@ -157,6 +157,66 @@ fn every_byte_but_padding_must_be_written() {
     });
 }
 
+#[derive(Clone, Copy, DeviceCopy)]
+#[repr(u32)]
+enum Slot {
+    Empty,
+    Full(u32),
+}
+
+#[kernel]
+fn pass_slots(out: &mut [u32]) {
+    let (mut slots, i) = (shared::<[Slot; 64]>(), local_id().x);
+    slots[i] = if i % 2 == 0 { Slot::Full(7) } else { Slot::Empty };
+    barrier();
+    out[i] = if let Slot::Full(value) = slots[63 - i] { value } else { 1 };
+}
+
+#[test]
+fn only_the_variant_that_an_enum_holds_is_read() {
+    simulate(|device| {
+        assert_eq!(output(device, 64, |out| pass_slots::launch(device, one_group(), out))?[..2], [1, 7]);
+        Ok(())
+    });
+}
+
+#[kernel]
+fn acquire_by_swap(out: &mut [u32]) {
+    let (flag, i) = (shared::<AtomicU32>(), local_id().x);
+    flag.store(0, Relaxed);
+    barrier();
+    if i == 127 {
+        out[1] = 5;
+        flag.store(1, Release);
+    }
+    if i == 0 {
+        while flag.load(Relaxed) == 0 {}
+        flag.swap(0, Acquire);
+        out[0] = out[1];
+    }
+}
+
+#[kernel]
+fn acquire_from_ended_wave(out: &mut [u32]) {
+    let i = local_id().x;
+    if wave::all(i >= 64) {
+        out[i] = 5;
+        return;
+    }
+    barrier();
+    out[i] = out[i + 64];
+}
+
+#[test]
+fn an_unused_swap_and_a_barrier_after_a_wave_has_ended_acquire() {
+    simulate(|device| {
+        let grid = Grid::new(1, 128);
+        assert_eq!(output(device, 2, |out| acquire_by_swap::launch(device, grid, out))?, [5; 2]);
+        assert_eq!(output(device, 128, |out| acquire_from_ended_wave::launch(device, grid, out))?, [5; 128]);
+        Ok(())
+    });
+}
+
 #[kernel]
 fn hand_over_in_group(out: &mut [u32]) {
     let (flag, mut message, i) = (shared::<AtomicU32>(), shared::<u32>(), local_id().x);

@@ -37,9 +37,10 @@ impl Body<'_> {
         self.targets = targets;
         let (is_move, output) = (closure.capture.is_some(), &closure.output);
         Ok(Piece {
-            // The borrow checker sees each closure on its own, so each must be unreachable on its own.
+            // The borrow checker sees each closure on its own, so each must be unreachable on its own. It
+            // borrows nothing, since a returned one could then capture only `'static` types.
             probed: quote_spanned! {span=>
-                (|#(#inputs),*| #output { loop {} #declarations __gate.value(#slot, #probed) })
+                (move |#(#inputs),*| #output { loop {} #declarations __gate.value(#slot, #probed) })
             },
             tree: quote!(Closure(&__twin::tree::Closure {
                 is_move: #is_move,

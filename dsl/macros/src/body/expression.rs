@@ -4,7 +4,7 @@ use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Error, Expr, ExprPath, ExprRange, ExprStruct, Ident, Lit, Member, RangeLimits, Result, UnOp};
+use syn::{BinOp, Error, Expr, ExprPath, ExprRange, ExprStruct, Ident, Lit, Member, RangeLimits, Result, UnOp};
 
 use super::scope::self_name;
 use super::{Body, Piece, Use, refuse_conditions, unwrapped};
@@ -119,8 +119,28 @@ impl Body<'_> {
 
     fn borrow(&mut self, operand: &Expr, mutability: Option<syn::token::Mut>) -> Result<Piece> {
         let is_mutable = mutability.is_some();
-        let Piece { probed, tree } = self.expression(operand, if is_mutable { Use::Mutated } else { Use::Borrowed })?;
+        let Piece { probed, tree } = if !is_mutable && self.constant_divides(operand) == Some(true) {
+            // Rust lets this reference live for ever, and not every division folds.
+            let Piece { probed, tree } = self.constant(operand.span(), &quote!((#operand)));
+            Piece { probed, tree: self.node(operand.span(), tree) }
+        } else {
+            self.expression(operand, if is_mutable { Use::Mutated } else { Use::Borrowed })?
+        };
         Ok(Piece { probed: quote!(&#mutability #probed), tree: quote!(Borrow(#is_mutable, &#tree)) })
+    }
+
+    /// Whether arithmetic on constants that cannot panic divides; `None` for any other expression.
+    fn constant_divides(&self, expression: &Expr) -> Option<bool> {
+        match unwrapped(expression) {
+            Expr::Lit(_) => Some(false),
+            Expr::Path(path) => self.variable(path).is_none().then_some(false),
+            Expr::Unary(unary) if !matches!(unary.op, UnOp::Deref(_)) => self.constant_divides(&unary.expr),
+            Expr::Cast(cast) => self.constant_divides(&cast.expr),
+            Expr::Binary(binary) if matches!(binary.op, BinOp::Div(_) | BinOp::Rem(_)) => self
+                .constant_divides(&binary.left)
+                .and(matches!(unwrapped(&binary.right), Expr::Lit(_)).then_some(true)),
+            _ => None,
+        }
     }
 
     /// The name of the variable that `path` refers to, if it refers to one.

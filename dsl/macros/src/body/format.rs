@@ -93,6 +93,9 @@ impl Parser<'_> {
         if take(&mut ahead, if name.is_empty() { "*" } else { "$" }) {
             *rest = ahead;
             let index = self.index(name)?;
+            if let Some(value) = self.values.get_mut(index as usize) {
+                *value = parse_quote!({ let __count: ::core::primitive::usize = #value; __count });
+            }
             return Ok(Some(quote!(__twin::tree::Count::Value(#index))));
         }
         let digits = take_while(rest, |c| c.is_ascii_digit());

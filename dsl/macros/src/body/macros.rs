@@ -1,6 +1,6 @@
 //! The macros that device code may use. An attribute cannot expand a macro, so each is spelled out here.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
@@ -8,6 +8,7 @@ use syn::{Block, Error, Expr, Macro, Pat, Result, Stmt, Token, parse_quote_spann
 
 use super::expression::last_name;
 use super::format::{Format, optional};
+use super::scope::self_name;
 use super::{Body, Piece, Use};
 use crate::paths::generated;
 
@@ -49,7 +50,9 @@ impl Body<'_> {
                 }
                 _ => return Err(Error::new_spanned(invocation, "expected two values")),
             },
-            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => Piece { probed: quote!(()), tree: quote!(Unit) },
+            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
+                Piece { probed: unevaluated(&name, &arguments()?), tree: quote!(Unit) }
+            }
             "matches" => {
                 return self.expression(&invocation.parse_body_with(|input: ParseStream| matches(input, span))?, usage);
             }
@@ -115,6 +118,35 @@ impl Message {
         let Message { text, values } = Message::or(arguments, "")?;
         Ok(Message { text: if arguments.is_empty() { prefix.to_owned() } else { format!("{prefix}: {text}") }, values })
     }
+}
+
+/// What a `debug_` assertion says of types. It never runs, but rustc infers from it, and it need not be device code.
+fn unevaluated(name: &str, arguments: &[Expr]) -> TokenStream {
+    let (test, message) = match arguments {
+        [left, right, message @ ..] if name != "debug_assert" => (quote!(*&(#left) == *&(#right)), message),
+        [condition, message @ ..] => (quote!(!(#condition)), message),
+        [] => return quote!(()),
+    };
+    let values = Format::parse(message).unwrap_or_default().values;
+    with_self_renamed(quote!((if #test { #(let _ = &(#values);)* })))
+}
+
+fn with_self_renamed(tokens: TokenStream) -> TokenStream {
+    let mut tokens = tokens.into_iter().peekable();
+    let renamed = std::iter::from_fn(|| {
+        let token = tokens.next()?;
+        let begins_path = matches!(tokens.peek(), Some(TokenTree::Punct(next)) if next.as_char() == ':');
+        Some(match token {
+            TokenTree::Ident(name) if name == "self" && !begins_path => self_name(name.span()).into(),
+            TokenTree::Group(group) => {
+                let mut renamed = Group::new(group.delimiter(), with_self_renamed(group.stream()));
+                renamed.set_span(group.span());
+                renamed.into()
+            }
+            token => token,
+        })
+    });
+    renamed.collect()
 }
 
 /// `assert_eq!` or `assert_ne!` as an `assert!`, with each side evaluated once.

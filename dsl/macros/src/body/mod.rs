@@ -18,7 +18,10 @@ mod scope;
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{Attribute, Block, Error, Expr, FnArg, Ident, Result, Stmt, Type};
+use syn::{
+    Attribute, Block, Error, Expr, FnArg, Ident, Item, ItemConst, ItemStatic, Result, Stmt, Type, UseName, UseRename,
+    UseTree,
+};
 
 use self::control::Target;
 pub use self::expression::member_name;
@@ -230,6 +233,10 @@ impl Body<'_> {
 
     /// A block without a label, braces included.
     fn block(&mut self, block: &Block, usage: Use) -> Result<Piece> {
+        let items = block.stmts.iter().filter_map(|it| if let Stmt::Item(item) = it { Some(item) } else { None });
+        if let Some(name) = items.flat_map(value_names).find(|name| self.scope.contains(name)) {
+            return Err(Error::new_spanned(name, "in device code, an item cannot hide a variable; rename one of them"));
+        }
         let mark = self.scope.mark();
         let (mut probed, mut statements, mut tail) = (TokenStream::new(), Vec::new(), quote!(None));
         for (index, statement) in block.stmts.iter().enumerate() {
@@ -318,6 +325,24 @@ impl Body<'_> {
             probed: quote!(#keyword #pattern #colon = (#probed) #otherwise;),
             tree: quote!(Let(#pattern_tree, #tree, #otherwise_tree)),
         })
+    }
+}
+
+/// The names by which an item may hide a variable.
+fn value_names(item: &Item) -> Vec<&Ident> {
+    fn imported(tree: &UseTree) -> Vec<&Ident> {
+        match tree {
+            UseTree::Path(path) => imported(&path.tree),
+            UseTree::Name(UseName { ident: name }) | UseTree::Rename(UseRename { rename: name, .. }) => vec![name],
+            UseTree::Group(group) => group.items.iter().flat_map(imported).collect(),
+            UseTree::Glob(_) => Vec::new(),
+        }
+    }
+    match item {
+        Item::Use(item) => imported(&item.tree),
+        Item::Fn(item) => vec![&item.sig.ident],
+        Item::Const(ItemConst { ident, .. }) | Item::Static(ItemStatic { ident, .. }) => vec![ident],
+        _ => Vec::new(),
     }
 }
 

@@ -63,6 +63,7 @@ impl Body<'_> {
                 Piece { probed: quote!(#and #mutability (#probed)), tree: quote!(Behind(&#tree)) }
             }
             Pat::Or(alternatives) => {
+                let context = Context { refutable: Refutable::Yes, ..context };
                 let (probed, trees) = self.subpatterns(&alternatives.cases, context)?;
                 let trees = trees.into_iter().flatten();
                 Piece { probed: quote!((#(#probed)|*)), tree: quote!(Either(&[#(#trees),*])) }
@@ -131,7 +132,7 @@ impl Body<'_> {
     fn path_pattern(&mut self, path: &syn::ExprPath) -> Result<TokenStream> {
         let name = last_name(&path.path);
         if name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase) {
-            return Ok(quote!(Fields(#name, &[])));
+            return Ok(quote!(Bare(#name)));
         }
         let value = self.bound(&Expr::Path(path.clone()))?;
         Ok(quote!(Equal(&#value)))

@@ -22,7 +22,7 @@ impl Shape<'_> {
     pub(super) fn checked_comparisons(&self) -> TokenStream {
         let paths = self.variants.iter().map(|variant| &variant.path);
         let discriminants = self.variants.iter().map(|variant| &variant.discriminant);
-        let variants = quote!(&[#((#paths {}, (#discriminants) as i64)),*]);
+        let variants = quote!(&[#((#paths {}, #discriminants)),*]);
         let operator = |name: TokenStream, method: TokenStream, op: TokenStream| {
             quote!(fn #method(&self, other: &Self) -> bool {
                 intrinsic!(Builtin::compare_variants::<Self>(#variants, BinaryOp::#op, ::core::cmp::#name::#method))
@@ -89,7 +89,9 @@ impl Shape<'_> {
     fn lexicographic(&self, compare: TokenStream, equal: TokenStream) -> TokenStream {
         let paths = self.variants.iter().map(|variant| &variant.path);
         let discriminants = self.variants.iter().map(|variant| &variant.discriminant);
-        let discriminant = quote!({ #(#paths { .. } => const { (#discriminants) as i64 }),* });
+        let is_unsigned = self.tag.as_ref().is_some_and(|tag| tag == "u64" || tag == "usize");
+        let integer = if is_unsigned { quote!(u64) } else { quote!(i64) };
+        let discriminant = quote!({ #(#paths { .. } => const { (#discriminants) as #integer }),* });
         self.by_variant(
             |left, right| quote!({ #(match #compare(#left, #right) { #equal => {} unequal => return unequal })* #equal }),
             quote!(#compare(&match self #discriminant, &match other #discriminant)),

@@ -83,6 +83,7 @@ macro_rules! copies {
         impl<'a, T: Copy + 'a, I: Iterator<Item = &'a T>> Iterator for $type<I> {
             const DEVICE_IS_PLAIN: bool = I::DEVICE_IS_PLAIN;
             const DEVICE_IS_COUNTED: bool = I::DEVICE_IS_COUNTED;
+            const DEVICE_IS_INDEXED: bool = I::DEVICE_IS_INDEXED;
 
             fn device_count(&mut self, limit: usize) -> usize { I::device_count(state(self), limit) }
 
@@ -107,9 +108,11 @@ copies!(Copied Cloned);
 
 /// Adaptors that hand each item to a closure, from either end.
 macro_rules! transformers {
-    ($([$($generics:tt)*] $type:ty, |$f:ident, $item:ident| -> $output:ty $body:block)*) => {$(
+    ($([$($generics:tt)*] $type:ty, $is_indexed:literal, |$f:ident, $item:ident| -> $output:ty $body:block)*) => {$(
         #[mirror]
         impl<I: Iterator, $($generics)*> Iterator for $type {
+            const DEVICE_IS_INDEXED: bool = $is_indexed && I::DEVICE_IS_INDEXED;
+
             fn device_is_done(&self) -> bool { I::device_is_done(&state(self).inner) }
 
             fn device_step(&mut self) -> DeviceStep<$output> {
@@ -129,16 +132,23 @@ macro_rules! transformers {
 }
 
 transformers! {
-    [B, F: FnMut(I::Item) -> B] Map<I, F>, |f, item| -> B { DeviceStep::Item((f.0)(item)) }
-    [B, F: FnMut(I::Item) -> Option<B>] FilterMap<I, F>, |f, item| -> B { found((f.0)(item), DeviceStep::Skip) }
-    [F: FnMut(&I::Item)] Inspect<I, F>, |f, item| -> I::Item { (f.0)(&item); DeviceStep::Item(item) }
-    [F: FnMut(&I::Item) -> bool] Filter<I, F>, |test, item| -> I::Item {
+    [B, F: FnMut(I::Item) -> B] Map<I, F>, true, |f, item| -> B { DeviceStep::Item((f.0)(item)) }
+    [B, F: FnMut(I::Item) -> Option<B>] FilterMap<I, F>, false, |f, item| -> B { found((f.0)(item), DeviceStep::Skip) }
+    [F: FnMut(&I::Item)] Inspect<I, F>, false, |f, item| -> I::Item { (f.0)(&item); DeviceStep::Item(item) }
+    [F: FnMut(&I::Item) -> bool] Filter<I, F>, false, |test, item| -> I::Item {
         if (test.0)(&item) { DeviceStep::Item(item) } else { DeviceStep::Skip }
     }
 }
 
 #[mirror]
 impl<I: ExactSizeIterator, B, F: FnMut(I::Item) -> B> ExactSizeIterator for Map<I, F> {
+    fn len(&self) -> usize {
+        I::len(&state(self).inner)
+    }
+}
+
+#[mirror]
+impl<I: ExactSizeIterator, F: FnMut(&I::Item)> ExactSizeIterator for Inspect<I, F> {
     fn len(&self) -> usize {
         I::len(&state(self).inner)
     }
@@ -162,6 +172,7 @@ impl<I: Iterator, F: FnMut(&I::Item) -> bool> Iterator for TakeWhile<I, F> {
 #[mirror]
 impl<I: Iterator> Iterator for Enumerate<I> {
     const DEVICE_IS_PLAIN: bool = I::DEVICE_IS_PLAIN;
+    const DEVICE_IS_INDEXED: bool = I::DEVICE_IS_INDEXED;
     const DEVICE_IS_COUNTED: bool = I::DEVICE_IS_COUNTED;
 
     fn device_count(&mut self, limit: usize) -> usize {
@@ -217,10 +228,11 @@ impl<I: Iterator> Iterator for Take<I> {
 
     fn device_step(&mut self) -> DeviceStep<I::Item> {
         let Adapted { inner, state: left } = state(self);
-        changed(I::device_step(inner), |item| {
+        let step = I::device_step(inner);
+        if !matches!(step, DeviceStep::Skip) {
             *left -= 1;
-            DeviceStep::Item(item)
-        })
+        }
+        step
     }
 
     fn device_jump(&mut self, count: usize) {
@@ -319,14 +331,15 @@ strides!(Skip false StepBy true);
 impl<I: Iterator, J: Iterator> Iterator for Zip<I, J> {
     const DEVICE_IS_PLAIN: bool = I::DEVICE_IS_PLAIN && J::DEVICE_IS_PLAIN;
     const DEVICE_IS_COUNTED: bool = I::DEVICE_IS_COUNTED && J::DEVICE_IS_COUNTED;
+    const DEVICE_IS_INDEXED: bool = I::DEVICE_IS_INDEXED && J::DEVICE_IS_INDEXED;
 
     fn device_count(&mut self, limit: usize) -> usize {
         if Self::DEVICE_IS_COUNTED { I::device_count(&mut state(self).inner, limit) } else { limit }
     }
 
-    // Unless both are plain, the first is advanced before the second is found to have ended, as in std.
+    // Unless both are plain or indexed, the first is advanced before the second is found to have ended, as in std.
     fn device_is_done(&self) -> bool {
-        let asks_second = Self::DEVICE_IS_PLAIN && !Self::DEVICE_IS_COUNTED;
+        let asks_second = (Self::DEVICE_IS_PLAIN || Self::DEVICE_IS_INDEXED) && !Self::DEVICE_IS_COUNTED;
         I::device_is_done(&state(self).inner) | (asks_second && J::device_is_done(&state(self).state))
     }
 
@@ -367,11 +380,23 @@ impl<I: ExactSizeIterator, J: ExactSizeIterator> ExactSizeIterator for Zip<I, J>
 #[mirror]
 impl<I: Iterator, J: Iterator<Item = I::Item>> Iterator for Chain<I, J> {
     fn next(&mut self) -> Option<I::Item> {
-        let Adapted { inner, state: (other, is_past_first) } = state(self);
-        if !*is_past_first && let Some(item) = I::next(inner) {
+        let Adapted { inner, state: (other, first_has_ended, second_has_ended) } = state(self);
+        if !*first_has_ended && let Some(item) = I::next(inner) {
             return Some(item);
         }
-        *is_past_first = true;
-        J::next(other)
+        *first_has_ended = true;
+        if *second_has_ended { None } else { J::next(other) }
+    }
+}
+
+#[mirror]
+impl<I: DoubleEndedIterator, J: DoubleEndedIterator<Item = I::Item>> DoubleEndedIterator for Chain<I, J> {
+    fn next_back(&mut self) -> Option<I::Item> {
+        let Adapted { inner, state: (other, first_has_ended, second_has_ended) } = state(self);
+        if !*second_has_ended && let Some(item) = J::next_back(other) {
+            return Some(item);
+        }
+        *second_has_ended = true;
+        if *first_has_ended { None } else { I::next_back(inner) }
     }
 }

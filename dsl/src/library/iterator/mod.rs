@@ -3,6 +3,7 @@
 
 mod adaptors;
 mod sequential;
+mod single;
 mod sources;
 mod state;
 
@@ -11,6 +12,7 @@ use std::iter::*;
 
 use wavesmith_macros::{device, mirror};
 
+pub use self::single::*;
 pub use self::sources::*;
 use self::state::{Adapted, Stride};
 use super::intrinsics::cast;
@@ -34,6 +36,8 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
     /// Whether it is plain and defines `device_count`. `zip` and `take` then settle the length once, and the loop has
     /// one exit test.
     const DEVICE_IS_COUNTED: bool = false;
+    /// Whether std takes its items by their positions, so that `zip` fetches none that has no partner.
+    const DEVICE_IS_INDEXED: bool = Self::DEVICE_IS_COUNTED;
 
     fn next(&mut self) -> Option<Self::Item> {
         while !Self::device_is_done(self) {
@@ -136,18 +140,18 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
     }
 
     fn flat_map<U: IntoIterator, F: FnMut(Self::Item) -> U>(self, f: F) -> FlatMap<Self, U, F> {
-        cast(Adapted { inner: Iterator::map(self, f), state: None::<U::IntoIter> })
+        cast(Adapted { inner: Iterator::map(self, f), state: (None::<U::IntoIter>, false) })
     }
 
     fn flatten(self) -> Flatten<Self>
     where
         Self::Item: IntoIterator,
     {
-        cast(Adapted { inner: self, state: None::<<Self::Item as IntoIterator>::IntoIter> })
+        cast(Adapted { inner: self, state: (None::<<Self::Item as IntoIterator>::IntoIter>, false) })
     }
 
     fn chain<U: IntoIterator<Item = Self::Item>>(self, other: U) -> Chain<Self, U::IntoIter> {
-        cast(Adapted { inner: self, state: (IntoIterator::into_iter(other), false) })
+        cast(Adapted { inner: self, state: (IntoIterator::into_iter(other), false, false) })
     }
 
     fn skip(mut self, count: usize) -> Skip<Self> {

@@ -1,19 +1,12 @@
 //! The iterators whose items depend on those before, and which so go only forwards.
 
-use std::iter::{FlatMap, Flatten, MapWhile, Once, Repeat, Scan, SkipWhile, Successors};
+use std::iter::{FlatMap, Flatten, MapWhile, Repeat, Scan, SkipWhile, Successors};
 
 use wavesmith_macros::mirror;
 
 use super::DeviceStep;
 use super::adaptors::{changed, found};
 use super::state::{Adapted, state};
-
-#[mirror]
-impl<T> Iterator for Once<T> {
-    fn next(&mut self) -> Option<T> {
-        state(self).take()
-    }
-}
 
 #[mirror]
 impl<T: Copy> Iterator for Repeat<T> {
@@ -66,15 +59,19 @@ impl<I: Iterator, F: FnMut(&I::Item) -> bool> Iterator for SkipWhile<I, F> {
 /// One turn takes an item from the piece that has been begun, or begins the next.
 #[mirror]
 fn flattened<I: Iterator<Item = U>, U: IntoIterator>(
-    Adapted { inner, state: begun }: &mut Adapted<I, Option<U::IntoIter>>,
+    Adapted { inner, state: (begun, has_ended) }: &mut Adapted<I, (Option<U::IntoIter>, bool)>,
 ) -> DeviceStep<U::Item> {
     if let Some(piece) = begun
         && let Some(item) = Iterator::next(piece)
     {
         return DeviceStep::Item(item);
     }
-    *begun = Iterator::next(inner).map(|piece| IntoIterator::into_iter(piece));
-    if begun.is_some() { DeviceStep::Skip } else { DeviceStep::End }
+    *begun = if *has_ended { None } else { Iterator::next(inner).map(|piece| IntoIterator::into_iter(piece)) };
+    if begun.is_some() {
+        return DeviceStep::Skip;
+    }
+    *has_ended = true;
+    DeviceStep::End
 }
 
 #[mirror]

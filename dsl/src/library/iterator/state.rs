@@ -1,7 +1,7 @@
 //! What std's iterators, whose fields are private, are on the device.
 
 use std::iter::*;
-use std::{array, slice};
+use std::{array, option, result, slice};
 
 use wavesmith_backend::mir::Ty;
 use wavesmith_macros::{device, mirror};
@@ -83,6 +83,10 @@ models! {
     [I: DeviceType, F] Filter<I, F> => Adapted<I, Closure<F>>;
     [I: DeviceType, F] FilterMap<I, F> => Adapted<I, Closure<F>>;
     [T: DeviceType] Once<T> => Option<T>;
+    [T: DeviceType] option::IntoIter<T> => Option<T>;
+    ['a, T: DeviceType] option::Iter<'a, T> => Option<&'a T>;
+    ['a, T: DeviceType] option::IterMut<'a, T> => Option<&'a mut T>;
+    [T: DeviceType] result::IntoIter<T> => Option<T>;
     [T: DeviceType] Repeat<T> => T;
     [T: DeviceType, F] Successors<T, F> => (Option<T>, Closure<F>);
     [I: DeviceType, F] Inspect<I, F> => Adapted<I, Closure<F>>;
@@ -90,13 +94,14 @@ models! {
     [I: DeviceType, S: DeviceType, F] Scan<I, S, F> => Adapted<I, (S, Closure<F>)>;
     // With whether an item has failed the test.
     [I: DeviceType, F] SkipWhile<I, F> => Adapted<I, (Closure<F>, bool)>;
-    // With the piece that is being gone through.
-    [I: DeviceType, U: IntoIterator<IntoIter: DeviceType>, F] FlatMap<I, U, F> => Adapted<Map<I, F>, Option<U::IntoIter>>;
+    // With the piece that is being gone through, and whether the pieces have ended.
+    [I: DeviceType, U: IntoIterator<IntoIter: DeviceType>, F] FlatMap<I, U, F> => Adapted<Map<I, F>, (Option<U::IntoIter>, bool)>;
     [I: DeviceType + Iterator<Item: IntoIterator<IntoIter: DeviceType>>] Flatten<I>
-        => Adapted<I, Option<<I::Item as IntoIterator>::IntoIter>>;
+        => Adapted<I, (Option<<I::Item as IntoIterator>::IntoIter>, bool)>;
     // With whether the inner iterator is finished with.
     [I: DeviceType, F] TakeWhile<I, F> => Adapted<I, (Closure<F>, bool)>;
-    [I: DeviceType, J: DeviceType] Chain<I, J> => Adapted<I, (J, bool)>;
+    // With whether each of the two has ended.
+    [I: DeviceType, J: DeviceType] Chain<I, J> => Adapted<I, (J, bool, bool)>;
 }
 
 #[mirror]
