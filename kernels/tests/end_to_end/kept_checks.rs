@@ -3,7 +3,7 @@
 use wavesmith::ErrorKind;
 use wavesmith::prelude::*;
 
-use crate::harness::{assert_error, on_one_chip, output};
+use crate::harness::{Outcome, assert_error, on_one_chip, output, target};
 
 fn alone() -> Grid {
     Grid::new(1, 1)
@@ -75,6 +75,29 @@ fn a_check_in_code_that_does_not_run_stands_for_no_other() {
         assert_error(branched, ErrorKind::Panic, &["the len is 2 but the index is 40"]);
         Ok(())
     });
+}
+
+#[kernel]
+fn stride_to_the_top(bytes: &[u8], limit: usize, turns: u32, out: &mut [u32]) {
+    let (mut i, mut sum) = (0u32, 0);
+    for _ in 0..turns {
+        if (i as usize) < limit {
+            sum += u32::from(bytes[i as usize]);
+        }
+        let next = i.wrapping_add(1 << 30);
+        i = if next < i { u32::MAX } else { next };
+    }
+    out[0] = sum;
+}
+
+/// On a simulator, where untouched zeros take no memory.
+#[test]
+fn a_saturated_counter_can_pass_a_wider_guard() -> Outcome {
+    let device = Device::simulator(target("gfx1100"));
+    let bytes = device.zeros((3 << 30) + 1)?;
+    let sum = output(&device, 1, |out| stride_to_the_top::launch(&device, alone(), &bytes, 1 << 32, 5, out));
+    assert_error(sum, ErrorKind::Panic, &["the index is 4294967295"]);
+    Ok(())
 }
 
 #[kernel]

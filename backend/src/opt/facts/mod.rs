@@ -163,8 +163,12 @@ impl Knowledge {
     }
 
     /// Learns that `value` is in `range`, and what follows for the values that it is made from.
-    pub fn refine(&mut self, f: &Function, mut value: Value, mut range: Range) {
-        for _ in 0..REACH {
+    pub fn refine(&mut self, f: &Function, value: Value, range: Range) {
+        self.refine_within(f, value, range, REACH);
+    }
+
+    fn refine_within(&mut self, f: &Function, mut value: Value, mut range: Range, reach: u32) {
+        for reach in (0..reach).rev() {
             let known = self.range(f, value);
             range = range.meet(known);
             if range == known {
@@ -173,7 +177,7 @@ impl Knowledge {
             self.set(f, value, range);
             let inner = match f.node(value) {
                 Node::Binary(Op::Or, a, b) if range.max < known.max => {
-                    self.refine_parts(f, [a, b], range.max);
+                    self.refine_parts(f, [a, b], range.max, reach);
                     None
                 }
                 Node::Immediate(Op::And, inner, _) if range.min > known.min => {
@@ -190,13 +194,13 @@ impl Knowledge {
     }
 
     /// Learns that no part of a tree of `or`s is above `greatest`.
-    fn refine_parts(&mut self, f: &Function, parts: [Value; 2], greatest: u64) {
+    fn refine_parts(&mut self, f: &Function, parts: [Value; 2], greatest: u64, reach: u32) {
         let mut pending: SmallVec<[Value; 8]> = SmallVec::from_slice(&parts);
         for _ in 0..MAX_PARTS {
             let Some(part) = pending.pop() else { break };
             match f.operands(Op::Or, part) {
                 Some((a, b)) => pending.extend([a, b]),
-                None => self.refine(f, part, Range::up_to(f.type_of(part), greatest)),
+                None => self.refine_within(f, part, Range::up_to(f.type_of(part), greatest), reach),
             }
         }
     }

@@ -261,7 +261,7 @@ impl<'a> Bounds<'a> {
         let is_tight = range.max <= MAX_TRUSTED && self.has_tight_range(value, 4);
         let guarded = knowledge.guards(f, value).filter(|_| self.heeds_guards || !is_tight).collect::<Vec<_>>();
         let guarded = guarded.into_iter().find_map(|(limit, gap)| {
-            let zeros = self.alignment(value, gap)?;
+            let zeros = self.alignment(value)?;
             Some((self.attempt(|this| this.greatest(limit)?.plus_constant(i64::try_from(-gap).ok()?))?, zeros))
         });
         match guarded {
@@ -296,12 +296,13 @@ impl<'a> Bounds<'a> {
         }
     }
 
-    /// The trailing zeros of a value that a guard keeps `gap` below a limit, if they tell how near it comes.
-    fn alignment(&self, value: Value, gap: i128) -> Option<u32> {
+    /// The trailing zeros of a value that a guard keeps below a limit, if they tell how near it comes.
+    fn alignment(&self, value: Value) -> Option<u32> {
         let (f, zeros) = (self.f, |value| self.knowledge.range(self.f, value).trailing_zeros());
         let Some(&(first, next)) = self.symbols.params.get(&value) else { return Some(zeros(value)) };
-        // The greatest integer, at which `step_by` stops, does not pass the guard.
-        let next = crate::opt::loops::unsaturated(f, value, next).filter(|_| gap > 0).unwrap_or(next);
+        // The greatest integer, at which `step_by` stops, passes a guard only if the limit is wider.
+        let is_short = self.knowledge.range(f, value).max < f.type_of(value).mask();
+        let next = crate::opt::loops::unsaturated(f, value, next).filter(|_| is_short).unwrap_or(next);
         match (f.as_constant(first), f.node(next)) {
             (Some(first), Node::Immediate(Op::Add, base, step)) if base == value => {
                 (step.is_power_of_two() && first % step == 0).then(|| step.ilog2())

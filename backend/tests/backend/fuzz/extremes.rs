@@ -128,6 +128,17 @@ fn deep_divergent_nesting_fits_a_default_stack() {
 }
 
 #[test]
+fn what_a_guard_teaches_is_not_followed_down_a_whole_chain() {
+    let chain = repeat(5000, |_| "x: i32 = or x, odd; x: i32 = add x, -1".into());
+    let body = format!("odd: i32 = or t, 1\n{chain} large: bool = compare.lt.u 1000, x; if large {{ return }}");
+    let options = Options { verify: wavesmith_backend::Verify::Nothing, ..Options::default() };
+    let small_stack = std::thread::Builder::new().stack_size(256 << 10);
+    let built =
+        small_stack.spawn(move || compile(vec![kernel(64, &body).function], "gfx900".parse().unwrap(), &options));
+    assert!(built.unwrap().join().unwrap().is_ok());
+}
+
+#[test]
 fn the_same_input_gives_the_same_bytes_on_any_thread() {
     let function = kernel(64, &pressure(120, "u")).function;
     let build = || compile(vec![function.clone()], "gfx90a".parse().unwrap(), &Options::default()).unwrap();
