@@ -22,6 +22,13 @@ pub(super) struct Place {
     pub volatile: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Access,
+    /// A pointer to an element may go on to the others.
+    Pointer,
+}
+
 impl Place {
     fn cursor(&self, target: Target) -> Cursor {
         Cursor { medium: Medium::At(target), offset: self.bytes, align: self.align, volatile: self.volatile }
@@ -30,10 +37,14 @@ impl Place {
 
 impl Promoter<'_> {
     pub(super) fn place(&mut self, expr: Expr) -> Flow<Place> {
-        self.at(expr, |this| this.place_here(expr))
+        self.place_for(expr, Purpose::Access)
     }
 
-    fn place_here(&mut self, expr: Expr) -> Flow<Place> {
+    fn place_for(&mut self, expr: Expr, purpose: Purpose) -> Flow<Place> {
+        self.at(expr, |this| this.place_here(expr, purpose))
+    }
+
+    fn place_here(&mut self, expr: Expr, purpose: Purpose) -> Flow<Place> {
         let source = self.source;
         let ty = source[expr].ty;
         match source[expr].kind {
@@ -42,12 +53,12 @@ impl Promoter<'_> {
             ExprKind::Constant(ref constant) => self.constant_place(constant, ty),
             ExprKind::Deref(pointer) => self.evaluate(pointer).map(|pointer| self.pointee(&pointer, ty)),
             ExprKind::Field { base, variant, field } => {
-                self.place(base).and_then(|base| self.field(base, variant, field))
+                self.place_for(base, purpose).and_then(|base| self.field(base, variant, field))
             }
             ExprKind::Index(base, index) => {
-                let base = self.place(base)?;
+                let base = self.place_for(base, purpose)?;
                 let index = self.evaluate_scalar(index, Type::I64)?;
-                self.element(base, index, ty)
+                self.element(base, index, ty, purpose)
             }
             _ => self.temporary(expr).map(|variable| self.variable_place(variable, ty)),
         }
@@ -88,7 +99,7 @@ impl Promoter<'_> {
         Ok(Place { ty: field.ty, bytes: place.bytes.wrapping_add(field.offset), ..place })
     }
 
-    fn element(&mut self, mut place: Place, index: Value, element: Ty) -> Flow<Place> {
+    fn element(&mut self, mut place: Place, index: Value, element: Ty, purpose: Purpose) -> Flow<Place> {
         let (length, is_array) = match self.types[place.ty] {
             TyKind::Array(_, length) => (self.long(length), true),
             _ => (self.or_zero(place.length, Type::I64), false),
@@ -98,7 +109,7 @@ impl Promoter<'_> {
         let is_local = place.pointer.targets.iter().any(|target| matches!(target.base, Base::Local(..)));
         match self.function.as_constant(index) {
             // As with a field, the element is then the only one that a later index chooses within.
-            Some(index) if index < 1 << 16 && (is_array || !is_local) => {
+            Some(index) if index < 1 << 16 && (is_array && purpose == Purpose::Access || !is_local) => {
                 place.bytes = place.bytes.wrapping_add(index.wrapping_mul(size));
                 place.slots = place.slots.saturating_add((index as u32).saturating_mul(self.count(element)));
             }
@@ -122,7 +133,7 @@ impl Promoter<'_> {
     }
 
     pub(super) fn borrow(&mut self, expr: Expr) -> Flow<Leaves> {
-        let place = self.place(expr)?;
+        let place = self.place_for(expr, Purpose::Pointer)?;
         Ok(self.address_of(place))
     }
 
@@ -169,7 +180,7 @@ impl Promoter<'_> {
     }
 
     pub(super) fn read_expr(&mut self, expr: Expr) -> Flow<Leaves> {
-        let place = self.place_here(expr)?;
+        let place = self.place_here(expr, Purpose::Access)?;
         self.read(&place)
     }
 

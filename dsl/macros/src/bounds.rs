@@ -6,7 +6,7 @@ use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     GenericArgument, Generics, Ident, ItemImpl, Path, PathArguments, PathSegment, Token, Type, TypeImplTrait,
-    TypeParamBound, WherePredicate, parse_quote,
+    TypeParamBound, TypeReference, WherePredicate, parse_quote,
 };
 
 use crate::paths::{lists, wavesmith};
@@ -92,6 +92,8 @@ pub fn add_device_bounds(bounds: &mut Bounds, except: Option<&Ident>) {
     for bound in bounds.iter() {
         if let TypeParamBound::Trait(bound) = bound
             && let Some(name) = bound.path.segments.last()
+            // `Eq` has no method of its own.
+            && let name = &if name.ident == "Eq" { parse_quote!(PartialEq) } else { name.clone() }
             && except != Some(&name.ident)
             && let Some(mirror) = mirror_of(name)
         {
@@ -111,6 +113,14 @@ impl VisitMut for BoundImplTraits {
     fn visit_type_impl_trait_mut(&mut self, ty: &mut TypeImplTrait) {
         visit_mut::visit_type_impl_trait_mut(self, ty);
         add_device_bounds(&mut ty.bounds, None);
+    }
+
+    /// `&impl A + B` does not parse.
+    fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
+        visit_mut::visit_type_reference_mut(self, reference);
+        if let pointee @ Type::ImplTrait(_) = &mut *reference.elem {
+            *pointee = parse_quote!((#pointee));
+        }
     }
 }
 

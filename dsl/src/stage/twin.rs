@@ -73,11 +73,11 @@ pub fn differ<A, B>(_: &A, _: &B) -> bool {
 }
 
 /// What a twin returns: `K` stages the function, whose own result is `R` and whose `self` is a `Taken`.
-pub struct Call<K, R, Taken: ?Sized = ()>(Slot<(K, R, Taken)>);
+pub struct Call<K, R: ?Sized, Taken: ?Sized = ()>(Slot<K>, Slot<R>, Slot<Taken>);
 
 impl<K: Fn(&mut Staged), R, Taken: ?Sized> Call<K, R, Taken> {
     pub fn new(_: Slot<R>, _: K) -> Self {
-        Call(PhantomData)
+        Call(Empty, Empty, Empty)
     }
 }
 

@@ -275,3 +275,55 @@ conform! {
         unsafe { read(&a) ^ read(&b as *const u32) }
     }
 }
+
+#[device]
+trait Source {
+    fn seeded(seed: u32) -> Self;
+    fn draw(&mut self) -> u32;
+}
+
+#[device]
+struct Countdown(u32);
+
+#[device]
+impl Source for Countdown {
+    fn seeded(seed: u32) -> Self {
+        Countdown(seed % 5)
+    }
+    fn draw(&mut self) -> u32 {
+        self.next().unwrap_or(9)
+    }
+}
+
+#[device]
+impl Iterator for Countdown {
+    type Item = u32;
+
+    fn next(&mut self) -> Option<u32> {
+        self.0 = self.0.checked_sub(1)?;
+        Some(self.0)
+    }
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.0 as usize, Some(self.0 as usize))
+    }
+}
+
+#[device]
+impl ExactSizeIterator for Countdown {}
+
+#[device]
+fn draw_two(source: &mut impl Source) -> [u32; 2] {
+    [source.draw(), source.draw()]
+}
+
+#[device]
+fn has_key<K: Eq>(keys: &[K], key: K) -> bool {
+    keys[0] == key || keys.contains(&key)
+}
+
+conform! {
+    fn ordinary_signatures(a: u32, b: u32) -> ([u32; 2], usize, bool) {
+        let mut countdown = Countdown::seeded(a);
+        (draw_two(&mut countdown), countdown.len(), has_key(&[a, 3], b))
+    }
+}

@@ -33,7 +33,18 @@ fn digest(items: impl Iterator<Item = u32>) -> u32 {
     items.fold(0u32, |sum, item| sum.wrapping_mul(31).wrapping_add(item))
 }
 
+#[device]
+fn twice(read: impl Fn(usize) -> u32 + Copy) -> u32 {
+    let again = read;
+    read(0) ^ again(1)
+}
+
 conform! {
+    fn a_closure_that_only_borrows_is_copy(a: u32, b: u32) -> u32 {
+        let values: &mut [u32] = &mut [a, b];
+        twice(|index| values[index])
+    }
+
     fn what_a_reference_points_to_outlives_the_reference(a: u32, b: u32) -> [u32; 4] {
         let (pairs, values) = ([(a, 1), (b, 2)], [a, b, 5, 6]);
         [

@@ -85,11 +85,12 @@ conform! {
     fn a_reference_to_a_constant_quotient_lives_for_ever(a: u8, b: u8) -> (u128, f64) {
         let (mut wide, mut float) = (&1u128, &100.0f64);
         for _ in 0..(a ^ b) % 3 {
-            (wide, float) = (&(100u128 / 3), &(1e300 % 7.0));
+            (wide, float) = (&(100u128 / 3 + 1), &(1e300 % 7.0));
         }
         (*wide, *float)
     }
 
+    #[allow(clippy::unnecessary_cast, reason = "without it the result would decide the type")]
     fn unused_code_still_decides_types(a: u32, b: u32) -> (u64, f64, u64) {
         let (bit, step, width) = (1 << (b % 60), 0.1, 1 << (b % 60));
         debug_assert!(bit < u64::MAX);
@@ -119,7 +120,7 @@ conform! {
     fn pointers_reach_beyond_a_field_and_before_an_array(a: u32, b: u32) -> (u32, u32) {
         let rows = [[a, b], [5, 6]];
         // SAFETY: the rows lie one after another.
-        let flat = unsafe { std::slice::from_raw_parts(rows.as_ptr().cast::<u32>(), 4) };
+        let flat = unsafe { std::slice::from_raw_parts(rows[0].as_ptr(), 4) };
         let (start, mut steps) = (flat.as_ptr(), 0);
         let mut cursor = start.wrapping_add(a as usize % 4);
         while cursor >= start && steps < 10 {

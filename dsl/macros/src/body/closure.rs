@@ -36,11 +36,12 @@ impl Body<'_> {
         self.scope.restore(mark);
         self.targets = targets;
         let (is_move, output) = (closure.capture.is_some(), &closure.output);
+        // A returned closure that borrowed in unreachable code could capture only `'static` types.
+        let capture = self.may_return_closure.then(|| quote!(move));
         Ok(Piece {
-            // The borrow checker sees each closure on its own, so each must be unreachable on its own. It
-            // borrows nothing, since a returned one could then capture only `'static` types.
+            // The borrow checker sees each closure on its own, so each must be unreachable on its own.
             probed: quote_spanned! {span=>
-                (move |#(#inputs),*| #output { loop {} #declarations __gate.value(#slot, #probed) })
+                (#capture |#(#inputs),*| #output { loop {} #declarations __gate.value(#slot, #probed) })
             },
             tree: quote!(Closure(&__twin::tree::Closure {
                 is_move: #is_move,

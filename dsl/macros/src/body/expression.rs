@@ -129,7 +129,7 @@ impl Body<'_> {
         Ok(Piece { probed: quote!(&#mutability #probed), tree: quote!(Borrow(#is_mutable, &#tree)) })
     }
 
-    /// Whether arithmetic on constants that cannot panic divides; `None` for any other expression.
+    /// Whether arithmetic on constants divides, and only by literals; `None` for any other expression.
     fn constant_divides(&self, expression: &Expr) -> Option<bool> {
         match unwrapped(expression) {
             Expr::Lit(_) => Some(false),
@@ -139,6 +139,9 @@ impl Body<'_> {
             Expr::Binary(binary) if matches!(binary.op, BinOp::Div(_) | BinOp::Rem(_)) => self
                 .constant_divides(&binary.left)
                 .and(matches!(unwrapped(&binary.right), Expr::Lit(_)).then_some(true)),
+            Expr::Binary(binary) if matches!(binary.op, BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_)) => {
+                Some(self.constant_divides(&binary.left)? | self.constant_divides(&binary.right)?)
+            }
             _ => None,
         }
     }

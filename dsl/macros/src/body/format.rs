@@ -94,7 +94,7 @@ impl Parser<'_> {
             *rest = ahead;
             let index = self.index(name)?;
             if let Some(value) = self.values.get_mut(index as usize) {
-                *value = parse_quote!({ let __count: ::core::primitive::usize = #value; __count });
+                *value = parse_quote!({ let __count: &::core::primitive::usize = &(#value); *__count });
             }
             return Ok(Some(quote!(__twin::tree::Count::Value(#index))));
         }

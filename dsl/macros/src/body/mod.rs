@@ -74,6 +74,7 @@ struct Chunk {
 struct Body<'a> {
     origin: Origin,
     self_type: Option<&'a Type>,
+    may_return_closure: bool,
     /// The names of the type and const parameters.
     generics: Vec<String>,
     rivals: Rivals,
@@ -110,6 +111,7 @@ pub fn stage(
     let mut body = Body {
         origin: function.origin,
         self_type: function.self_type,
+        may_return_closure: function.returns_opaque(),
         generics: [Some(&signature.generics), function.outer_generics]
             .into_iter()
             .flatten()

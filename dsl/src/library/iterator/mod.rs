@@ -76,6 +76,10 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
         limit
     }
 
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        intrinsic!(Builtin::Refused("this iterator has no `size_hint` in device code; use `len` or `count`"))
+    }
+
     fn by_ref(&mut self) -> &mut Self {
         self
     }
@@ -305,7 +309,9 @@ pub trait DoubleEndedIterator: std::iter::DoubleEndedIterator + std::iter::Itera
 
 #[mirror]
 pub trait ExactSizeIterator: std::iter::ExactSizeIterator + std::iter::Iterator {
-    fn len(&self) -> usize;
+    fn len(&self) -> usize {
+        Iterator::size_hint(self).0
+    }
 }
 
 #[mirror]
