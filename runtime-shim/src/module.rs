@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use wavesmith_hsaco::{ArgumentMetadata, CodeObject, KernelMetadata, LoadedKernel, PanicRecord, PrintBuffer};
 
 use crate::context::Context;
@@ -27,6 +28,8 @@ pub(crate) struct Program {
     pub file: CodeObject,
     pub print_buffer: Option<u64>,
     panic_record: Option<u64>,
+    /// Held from a launch that runs at once until its record is read, so that no other is halfway through writing it.
+    turn: Mutex<()>,
 }
 
 /// The arguments that the caller gives, rather than the runtime.
@@ -47,7 +50,7 @@ impl Module {
         };
         let panic_record = address(PanicRecord::SYMBOL, PanicRecord::SIZE).transpose()?;
         let print_buffer = address(PrintBuffer::SYMBOL, PrintBuffer::SIZE).transpose()?;
-        Ok(Module(Arc::new(Program { module, file, print_buffer, panic_record })))
+        Ok(Module(Arc::new(Program { module, file, print_buffer, panic_record, turn: Mutex::new(()) })))
     }
 
     /// The kernel called `name`.
@@ -85,6 +88,8 @@ impl Function {
             dynamic_shared_bytes: arguments.dynamic_shared,
         };
         stream.submit(arguments.uses(), |queue| {
+            let _turn =
+                (self.program.can_panic() && !context.driver.is_asynchronous()).then(|| self.program.turn.lock());
             // SAFETY: the caller vouches for the kernel and its arguments.
             let launch = || unsafe { context.driver.launch(queue.handle, &launch) };
             let progress = context.printer.around_launch(&self.program, &kernel.name, queue.handle, launch)?;

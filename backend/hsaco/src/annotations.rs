@@ -1,40 +1,54 @@
-//! What the sanitizer needs to know and instructions do not show. Each section is a list of addresses, ascending.
+//! What the sanitizer needs to know and instructions do not show. Each section is a list of `u64`s, in the order of the code.
 
 use std::ops::Range;
 
-use crate::{CodeObject, Kernel};
+use crate::{CodeObject, Kernel, SharedAccess};
 
 /// Many atomic loads and stores are the same instructions as plain ones.
 pub(crate) const ATOMICS: &str = ".wavesmith.atomics";
 /// Code that returns from inside a loop has the same jumps as code that follows the loop.
 pub(crate) const BARRIER_LOOPS: &str = ".wavesmith.barrier_loops";
+/// The arrays of shared memory lie back to back, so an access that leaves one is still inside the memory.
+pub(crate) const SHARED_ACCESSES: &str = ".wavesmith.shared_accesses";
 
 /// The sections for kernels at these addresses, in ascending order.
-pub(crate) fn sections(kernels: &[(&Kernel, u64)]) -> [(&'static str, Vec<u8>); 2] {
-    let (mut atomics, mut loops) = (Vec::new(), Vec::new());
+pub(crate) fn sections(kernels: &[(&Kernel, u64)]) -> [(&'static str, Vec<u8>); 3] {
+    let (mut atomics, mut loops, mut shared) = (Vec::new(), Vec::new(), Vec::new());
     for &(kernel, start) in kernels {
         let entry = |offset: u32| (start + u64::from(offset)).to_le_bytes();
         atomics.extend(kernel.atomics.iter().copied().flat_map(entry));
         loops.extend(kernel.barrier_loops.iter().flat_map(|code| [code.start, code.end]).flat_map(entry));
+        for SharedAccess { offset, arrays } in &kernel.shared_accesses {
+            shared.extend(entry(*offset));
+            shared.extend(arrays.iter().flat_map(|array| [array.start, array.end]).flat_map(u32::to_le_bytes));
+        }
     }
-    [(ATOMICS, atomics), (BARRIER_LOOPS, loops)]
+    [(ATOMICS, atomics), (BARRIER_LOOPS, loops), (SHARED_ACCESSES, shared)]
 }
 
 impl CodeObject {
     /// Whether the instruction at `address` is atomic, or `None` if the file has no list of those that are.
     pub fn lists_as_atomic(&self, address: u64) -> Option<bool> {
-        let list = self.addresses(self.atomics.clone()?);
+        let list = self.words(self.atomics.clone()?);
         Some(list.binary_search_by_key(&address, |&entry| u64::from_le_bytes(entry)).is_ok())
     }
 
     /// The addresses of the listed loop with a barrier to which the instruction at `address` belongs.
     pub fn barrier_loop(&self, address: u64) -> Option<Range<u64>> {
-        let (loops, _) = self.addresses(self.barrier_loops.clone()?).as_chunks();
+        let (loops, _) = self.words(self.barrier_loops.clone()?).as_chunks();
         let mut loops = loops.iter().map(|&[start, end]| u64::from_le_bytes(start)..u64::from_le_bytes(end));
         loops.find(|code| code.contains(&address))
     }
 
-    fn addresses(&self, section: Range<usize>) -> &[[u8; 8]] {
+    /// The arrays in shared memory that the one or two accesses of the instruction at `address` must stay in.
+    pub fn shared_arrays(&self, address: u64) -> Option<[Range<u32>; 2]> {
+        let (entries, _) = self.words(self.shared_accesses.clone()?).as_chunks();
+        let found = entries.binary_search_by_key(&address, |&[entry, _, _]| u64::from_le_bytes(entry)).ok()?;
+        let [_, arrays @ ..] = entries[found].map(u64::from_le_bytes);
+        Some(arrays.map(|ends| ends as u32..(ends >> 32) as u32))
+    }
+
+    fn words(&self, section: Range<usize>) -> &[[u8; 8]] {
         self.bytes()[section].as_chunks().0
     }
 }

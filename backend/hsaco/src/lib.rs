@@ -19,7 +19,9 @@ pub use descriptor::{Descriptor, Field};
 pub use entry::{Bits, EntryState, Inputs};
 pub use lines::SourceLine;
 pub use metadata::{ArgumentMetadata, KernelMetadata};
-pub use module::{Argument, ArgumentKind, Contents, Data, Fixup, Half, Kernel, LineStart, Module, Symbol};
+pub use module::{
+    Argument, ArgumentKind, Contents, Data, Fixup, Half, Kernel, LineStart, Module, SharedAccess, Symbol,
+};
 pub use panic::{Panic, PanicRecord, PanicSite, Printed};
 pub use print::{Count, Placeholder, PrintBuffer, PrintFormat, PrintPiece, PrintRecord, Printable};
 pub use read::{CodeObject, DefinedSymbol, LoadedKernel, ReadError, Segment};

@@ -29,6 +29,8 @@ pub struct Kernel {
     pub atomics: Vec<u32>,
     /// The code of each outermost loop that holds a barrier, with that of the returns from it, in order.
     pub barrier_loops: Vec<Range<u32>>,
+    /// In order. An access that is left out may go anywhere in shared memory.
+    pub shared_accesses: Vec<SharedAccess>,
     pub arguments: Vec<Argument>,
     pub inputs: Inputs,
     /// 32 or 64; it may differ from the module's target.
@@ -52,6 +54,13 @@ impl Kernel {
         let fixed = self.group_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
         Usage { group_size: fixed.unwrap_or_else(|| target.chip().max_group_size(usage)), ..usage }
     }
+}
+
+/// The instruction at `offset`, and the bytes of shared memory that each of its one or two accesses belongs to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SharedAccess {
+    pub offset: u32,
+    pub arrays: [Range<u32>; 2],
 }
 
 /// The code from `offset` up to the next such entry comes from this place in the source.

@@ -80,6 +80,7 @@ pub struct CodeObject {
     /// Where in the file the lists for the sanitizer lie.
     pub(crate) atomics: Option<Range<usize>>,
     pub(crate) barrier_loops: Option<Range<usize>>,
+    pub(crate) shared_accesses: Option<Range<usize>>,
     pub(crate) debug: DebugRanges,
     pub(crate) lines: OnceLock<LineTable>,
 }
@@ -134,6 +135,7 @@ impl CodeObject {
             panic_sites,
             atomics: find_section(&sections, bytes, crate::annotations::ATOMICS),
             barrier_loops: find_section(&sections, bytes, crate::annotations::BARRIER_LOOPS),
+            shared_accesses: find_section(&sections, bytes, crate::annotations::SHARED_ACCESSES),
             debug,
             lines,
         };

@@ -10,11 +10,12 @@
 
 use std::ops::{Index, IndexMut};
 
+use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, entity_impl};
 use smallvec::SmallVec;
 use wavesmith_isa::{Flags, Modifiers, Op};
 
-use crate::ir::{Access, Location, Ordering, Scope};
+use crate::ir::{Access, Location, Object, Ordering, Scope};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Word(u32);
@@ -158,13 +159,16 @@ pub struct Inst {
     pub srcs: SmallVec<[Operand; 3]>,
     pub modifiers: Modifiers,
     pub presence: Presence,
+    /// Of two accesses that were paired: the object of each.
+    pub paired_objects: [PackedOption<Object>; 2],
     pub location: Location,
 }
 
 impl Inst {
     pub fn new(kind: Kind, defs: &[Operand], srcs: &[Operand], location: Location) -> Inst {
         let (defs, srcs) = (SmallVec::from_slice(defs), SmallVec::from_slice(srcs));
-        Inst { kind, defs, srcs, modifiers: Modifiers::default(), presence: Presence::Always, location }
+        let (modifiers, paired_objects) = Default::default();
+        Inst { kind, defs, srcs, modifiers, presence: Presence::Always, paired_objects, location }
     }
 
     /// Simultaneous moves, each to a word from a word or a constant.
@@ -192,6 +196,14 @@ impl Inst {
     pub fn moves(&self) -> impl Iterator<Item = (Word, Operand)> {
         let count = if self.kind == Kind::Copy { self.srcs.len() } else { 0 };
         self.written().zip(self.srcs[..count].iter().copied())
+    }
+
+    /// The objects that the one or two accesses of this instruction are in, where that is known.
+    pub fn objects(&self) -> [PackedOption<Object>; 2] {
+        match self.kind {
+            Kind::Memory(_, Access { object: Some(object), .. }, _) => [object.into(); 2],
+            _ => self.paired_objects,
+        }
     }
 
     pub fn reads_scc(&self) -> bool {

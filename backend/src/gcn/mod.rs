@@ -36,7 +36,7 @@ pub fn generate(
     waterfall::fetch_one_image_at_a_time(function);
     let hardware = Hardware::new(target);
     let budget = budget(function, &hardware, options);
-    let select::Selected { mut program, inputs, shared_bytes } = select::select(function, &hardware, statics)?;
+    let select::Selected { mut program, inputs, shared } = select::select(function, &hardware, statics)?;
     dead::remove_dead_code(&mut program);
     pair::pair_instructions(&mut program, &hardware);
     if let Some(inst) = (options.verify >= Verify::Stages).then(|| program.broken_scc_chain()).flatten() {
@@ -67,13 +67,14 @@ pub fn generate(
         lines: finished.locations.into_iter().map(line_start).collect(),
         atomics: finished.atomics,
         barrier_loops: finished.barrier_loops,
+        shared_accesses: finished.shared_accesses.into_iter().filter_map(|access| shared.confine(access)).collect(),
         arguments: function.signature.arguments.clone(),
         inputs,
         wave_size: target.wave_size(),
         vgprs: lowered.usage.vgprs,
         agprs: lowered.usage.agprs,
         sgprs: lowered.usage.sgprs.max(if finished.used_spare { lowered.spare.end() } else { 0 }),
-        lds_bytes: shared_bytes,
+        lds_bytes: shared.bytes,
         group_size: function.signature.group_size,
     })
 }

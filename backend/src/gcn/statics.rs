@@ -1,9 +1,12 @@
 //! What a kernel has besides code: its shared memory, and the tables, panic sites and print buffer of its file.
 
+use std::ops::Range;
+
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 use wavesmith_hsaco as hsaco;
 
+use super::finish::Objects;
 use super::hardware::Hardware;
 use crate::Error;
 use crate::ir::{Function, Object, ObjectData, Site};
@@ -12,7 +15,7 @@ use crate::ir::{Function, Object, ObjectData, Site};
 const SHARED_ALIGNMENT: u32 = 16;
 
 pub struct SharedLayout {
-    pub offsets: SecondaryMap<Object, u32>,
+    pub places: SecondaryMap<Object, Range<u32>>,
     pub bytes: u32,
 }
 
@@ -29,10 +32,10 @@ impl SharedLayout {
         let mut objects: Vec<_> = used.filter_map(shared).collect();
         // Aligned objects go first, so that there is next to no padding.
         objects.sort_by_key(|&(_, size, align)| std::cmp::Reverse((align, size % SHARED_ALIGNMENT == 0)));
-        let (mut offsets, mut end) = (SecondaryMap::new(), 0u64);
+        let (mut places, mut end) = (SecondaryMap::new(), 0u64);
         for (object, size, align) in objects {
             end = end.next_multiple_of(align.into());
-            offsets[object] = end as u32;
+            places[object] = end as u32..(end as u32).wrapping_add(size);
             end += u64::from(size);
         }
         let (name, target, limit) = (&function.signature.name, hardware.target(), hardware.max_lds_bytes());
@@ -42,7 +45,13 @@ impl SharedLayout {
             );
             return Err(Error::at(&function.files, function.location, message));
         }
-        Ok(SharedLayout { offsets, bytes: end as u32 })
+        Ok(SharedLayout { places, bytes: end as u32 })
+    }
+
+    /// What the sanitizer is told of an access, unless it may go anywhere.
+    pub fn confine(&self, (offset, objects): (u32, Objects)) -> Option<hsaco::SharedAccess> {
+        let arrays = objects.map(|object| object.expand().map_or(0..self.bytes, |object| self.places[object].clone()));
+        arrays.iter().any(|array| *array != (0..self.bytes)).then_some(hsaco::SharedAccess { offset, arrays })
     }
 }
 

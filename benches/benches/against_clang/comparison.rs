@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use wavesmith::Options;
 use wavesmith::prelude::*;
+use wavesmith::{Options, SimulatorOptions};
 use wavesmith_benches::{Failure, Rounding, Suite, Workload};
 use wavesmith_testkit::{Llvm, WatchedAllocator};
 
@@ -54,7 +54,8 @@ impl Compilers {
     fn measure(&self, workload: &Workload, target: Target, build: Build, rounding: Rounding) -> Result<Run, Failure> {
         let run = || -> Result<Run, Failure> {
             let code = self.compile(workload, target, build, rounding)?;
-            let device = Device::simulator(target);
+            // With groups in order, atomics give the same addresses and cycles in every run.
+            let device = Device::simulator_with(target, &SimulatorOptions::default().parallel(false));
             workload.check(&device, code.bytes(), rounding)?;
             let profile = device.last_profile().ok_or("the simulator gave no profile")?;
             let (vgprs, occupancy) = (code.resources().vgprs, code.resources().occupancy);

@@ -77,8 +77,6 @@ impl Arguments {
 fn main() -> Result<(), Failure> {
     let arguments = Arguments::parse();
     let Some(llvm) = Llvm::find("the comparison with clang") else { return Ok(()) };
-    // The simulator then runs groups in order, so atomics give the same addresses and cycles in every run.
-    rayon::ThreadPoolBuilder::new().num_threads(1).build_global()?;
     let compilers = Compilers::new(llvm)?;
     if arguments.gpu {
         return time_on_gpu(&arguments, &compilers, &Device::open()?);
@@ -95,7 +93,7 @@ fn main() -> Result<(), Failure> {
         return Ok(());
     }
 
-    let runs = (!arguments.quick).then(|| arguments.runs);
+    let runs = (!arguments.quick).then_some(arguments.runs);
     let results = Results::measure(&compilers, &targets, &workloads, runs)?;
     if arguments.quick {
         print!("{}", tables::ratios(&results));

@@ -67,6 +67,28 @@ fn threads_that_launch_at_once_get_their_own_results() {
 }
 
 #[test]
+fn a_panic_is_reported_whole_while_another_thread_launches_the_kernel() {
+    on_one_chip(|device| {
+        let factors = device.upload(&[1, 2, 3])?;
+        let reports = at_once(2, |thread| {
+            let mut values = device.zeros(64)?;
+            let mut run = |_| {
+                multiples::launch(device, one_group(), &factors, 7 * thread, &mut values)
+                    .and(device.synchronize())
+                    .err()
+            };
+            Ok(Vec::from_iter((0..200).filter_map(&mut run)))
+        })?;
+        let reports = Vec::from_iter(reports.iter().flatten().map(Error::to_string));
+        assert!(
+            !reports.is_empty() && reports.iter().all(|it| it.contains("the len is 3 but the index is 7")),
+            "{reports:?}"
+        );
+        Ok(())
+    });
+}
+
+#[test]
 fn devices_work_side_by_side() -> Outcome {
     let devices = if std::env::var_os("WAVESMITH_DEVICE").is_some() && !Device::open()?.is_simulator() {
         (0..Device::gpu_count()?).map(Device::gpu).collect::<Result<_, _>>()?

@@ -77,6 +77,74 @@ fn a_far_stray_access_does_not_hide_in_another_buffer() -> Outcome {
 }
 
 #[kernel]
+fn blend_tiles(first_step: isize, second_step: isize, out: &mut [u32]) {
+    let (mut first, mut second, i) = (shared::<[u32; 64]>(), shared::<[u32; 64]>(), local_id().x);
+    (first[i], second[i]) = (1, 2);
+    barrier();
+    // SAFETY: none; the test steps off the ends.
+    unsafe {
+        out[i] = *first.as_ptr().add(i).offset(first_step); // first tile
+        out[i] += *second.as_ptr().add(i).offset(second_step); // second tile
+    }
+}
+
+#[kernel]
+fn add_neighbouring_tiles<const FIRST: usize, const SECOND: usize>(out: &mut [u32]) {
+    let (mut first, mut second, i) = (shared::<[u32; 64]>(), shared::<[u32; 64]>(), local_id().x);
+    (first[i], second[i]) = (1, 2);
+    barrier();
+    // SAFETY: as above. The two loads become one instruction.
+    out[i] = unsafe { first.get_unchecked(i + FIRST) + second.get_unchecked(i + SECOND) };
+}
+
+#[test]
+fn a_stray_access_does_not_hide_in_another_shared_array() {
+    simulate(|device| {
+        let run = |a, b| output(device, 64, |out| blend_tiles::launch(device, one_group(), a, b, out));
+        assert_eq!(run(0, 0)?, [3; 64]);
+        let past_end = "offset 256 of an array of 256 bytes in shared memory";
+        assert_fault(run(1, 0), &[past_end, &line("first tile"), "work-item [63, 0, 0]"]);
+        assert_fault(run(0, -1), &["offset -4 of an array", &line("second tile"), "work-item [0, 0, 0]"]);
+        output(device, 64, |out| add_neighbouring_tiles::launch::<0, 0>(device, one_group(), out))?;
+        assert_fault(
+            output(device, 64, |out| add_neighbouring_tiles::launch::<1, 0>(device, one_group(), out)),
+            &[past_end],
+        );
+        Ok(())
+    });
+}
+
+#[kernel]
+fn flag_hits(first: usize, end: usize, wait_to_set: bool, wait_to_read: bool, out: &mut [u32]) {
+    let (mut flag, i) = (shared::<u32>(), local_id().x);
+    *flag = 0; // clear
+    if wait_to_set {
+        barrier();
+    }
+    if (first..end).contains(&i) {
+        *flag = 1; // set
+    }
+    if wait_to_read {
+        barrier();
+    }
+    out[i] = *flag; // test
+}
+
+#[test]
+fn writes_that_agree_hide_no_other_race() {
+    simulate(|device| {
+        let run = |first, end, a, b| {
+            output(device, 192, |out| flag_hits::launch(device, Grid::new(1, 192), first, end, a, b, out))
+        };
+        assert_eq!(run(63, 65, true, true)?, [1; 192]);
+        assert_eq!(run(0, 192, true, false)?, [1; 192]);
+        assert_fault(run(191, 192, false, true), &["race", &line("clear"), &line("set")]);
+        assert_fault(run(63, 65, true, false), &["race", &line("set"), &line("test")]);
+        Ok(())
+    });
+}
+
+#[kernel]
 fn scatter_bytes(mask: usize, step: u8, out: &mut [u8]) {
     let i = global_id().x;
     out[i & mask] = 1 + (i / 64) as u8 * step; // scatter
@@ -315,7 +383,7 @@ fn meet(arriving: usize, sound: usize, out: &mut [u32]) {
     assert!(i < sound, "unsound");
     tile[i] = 1;
     if i < arriving {
-        barrier();
+        barrier(); // skipped
     }
     out[i] = tile[if sound < 128 { 127 - i } else { i }]; // meet
 }
@@ -327,7 +395,7 @@ fn missed_barriers_and_the_panics_that_outrank_reports() {
             |arriving, sound| output(device, 128, |out| meet::launch(device, Grid::new(1, 128), arriving, sound, out));
         run(128, 128)?;
         for arriving in [100, 64] {
-            assert_fault(run(arriving, 128), &["missed", "barrier", &line("meet")]);
+            assert_fault(run(arriving, 128), &["missed", "barrier", &line("skipped"), &line("meet")]);
         }
         // The others read what the work-items that panicked never wrote.
         assert_error(run(128, 100), ErrorKind::Panic, &["unsound"]);
@@ -372,14 +440,14 @@ fn a_wave_may_return_from_a_loop_with_a_barrier_but_not_break_from_it() {
 
 #[kernel]
 fn count_up(turns: u32, counter: &[AtomicU32]) {
-    while counter[0].fetch_add(1, Relaxed) < turns {}
+    while local_id().x == 5 && counter[0].fetch_add(1, Relaxed) < turns {}
 }
 
 #[test]
 fn the_step_limit_can_be_set() -> Outcome {
     let device = Device::simulator_with(target("gfx1100"), &SimulatorOptions::default().step_limit(1000));
-    let run = |turns| output(&device, 1, |counter| count_up::launch(&device, Grid::new(1, 1), turns, counter));
-    assert_fault(run(1000), &["`count_up`", "step limit of 1000", "sanitizer.rs:"]);
+    let run = |turns| output(&device, 1, |counter| count_up::launch(&device, Grid::new(1, 8), turns, counter));
+    assert_fault(run(1000), &["`count_up`", "step limit of 1000", "sanitizer.rs:", "work-item [5, 0, 0]"]);
     assert_eq!(run(10)?, [11]);
     Ok(())
 }

@@ -17,7 +17,7 @@ pub(crate) const PAGE_BYTES: usize = 4096;
 const PAGES_PER_TABLE: usize = 512;
 /// How many buffers a worker finds without taking the lock.
 const RECENT: usize = 16;
-/// How many pages the sanitizer remembers at a time. Each costs it up to 52 KiB, or 196 KiB if used by the byte.
+/// How many pages the sanitizer remembers at a time. Each costs it up to 68 KiB, or 260 KiB if used by the byte.
 const WATCHED_PAGES: usize = 8192;
 
 /// What the dispatch keeps about one page of a buffer.

@@ -1,12 +1,15 @@
 //! One run of a kernel over a grid.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{LazyLock, Mutex};
+use std::thread::{self, Scope};
 
 use crate::fault::Fault;
 use crate::group::Worker;
 use crate::launch::Launch;
 use crate::timing::Totals;
+
+static CORES: LazyLock<u64> = LazyLock::new(|| thread::available_parallelism().map_or(1, |count| count.get() as u64));
 
 /// What to run.
 #[derive(Clone, Copy, Debug)]
@@ -39,7 +42,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { step_limit: 1 << 30, approximation: Approximation::Nearest, parallel: true, sanitize: true }
+        Options { step_limit: 1 << 28, approximation: Approximation::Nearest, parallel: true, sanitize: true }
     }
 }
 
@@ -88,15 +91,9 @@ pub(crate) fn run(launch: &Launch) -> Result<Profile, Fault> {
         }
         outcomes.lock().expect("no worker panics").push(((worker.instructions, worker.time), fault));
     };
-    if launch.options.parallel && groups > 1 {
-        let helpers = groups.min(rayon::current_num_threads() as u64) - 1;
-        rayon::in_place_scope(|scope| {
-            (0..helpers).for_each(|_| scope.spawn(|_| work()));
-            work();
-        });
-    } else {
-        work();
-    }
+    let helpers = if launch.options.parallel { groups.min(*CORES).saturating_sub(1) } else { 0 };
+    let has_more = || next.load(Ordering::Relaxed) < groups;
+    thread::scope(|scope| share(scope, helpers, &has_more, &work));
     let (counts, faults): (Vec<_>, Vec<_>) = outcomes.into_inner().expect("no worker panics").into_iter().unzip();
     if let Some((_, fault)) = faults.into_iter().flatten().min_by_key(|&(index, _)| index) {
         return Err(fault);
@@ -106,4 +103,20 @@ pub(crate) fn run(launch: &Launch) -> Result<Profile, Fault> {
     counts.iter().for_each(|&(_, share)| time += share);
     let instructions = counts.iter().map(|(instructions, _)| instructions).sum();
     Ok(Profile { instructions, waves, occupancy, cycles: time.estimate(&launch.program.chip, waves, occupancy) })
+}
+
+/// Does `work` here and on up to `helpers` new threads, each of which starts the next while there is more to do.
+///
+/// A pool would not do: while it waits it may run a job of the caller's, which wants a lock that this launch holds.
+fn share<'a>(
+    scope: &'a Scope<'a, '_>,
+    helpers: u64,
+    has_more: &'a (impl Fn() -> bool + Sync),
+    work: &'a (impl Fn() + Sync),
+) {
+    if helpers > 0 && has_more() {
+        // Without another thread it only takes longer.
+        let _ = thread::Builder::new().spawn_scoped(scope, move || share(scope, helpers - 1, has_more, work));
+    }
+    work();
 }

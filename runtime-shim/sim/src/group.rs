@@ -46,7 +46,7 @@ impl<'a> Worker<'a> {
         let wave = &mut self.waves[index];
         if *budget == 0 && wave.state == State::Running {
             return Err(problem!(
-                StepLimit,
+                StepLimit in wave.first_active_lane(),
                 "a group exceeds the step limit of {} instructions",
                 self.launch.options.step_limit
             ));
@@ -87,8 +87,7 @@ impl<'a> Worker<'a> {
             let mut skipped =
                 barriers.iter().filter(|&&barrier| wave.barriers.0 < arrivals || wave.barrier_address != barrier);
             if let Some(barrier) = skipped.find(|&&barrier| program.only_follows(access, barrier)) {
-                let problem = problem!(MissedBarrier in lane, "a work-item that missed the barrier at {barrier:#x} goes on to use memory");
-                return Err(self.fault(group, index, access, *problem));
+                return Err(self.fault(group, index, access, *wave.missed(*barrier, lane)));
             }
         }
         Ok(())

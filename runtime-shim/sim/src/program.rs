@@ -68,7 +68,11 @@ impl Program {
     #[cold]
     fn prepare(&self, address: u64) -> Outcome<Box<Step>> {
         let decoded = self.decode(address).map_err(|error| problem!(IllegalInstruction, "{error}"))?;
-        prepare(&decoded, address, &self.chip, &self.descriptor, self.object.lists_as_atomic(address)).map(Box::new)
+        let mut step = prepare(&decoded, address, &self.chip, &self.descriptor, self.object.lists_as_atomic(address))?;
+        if let Action::Access(access) = &mut step.action {
+            access.arrays = self.object.shared_arrays(address);
+        }
+        Ok(Box::new(step))
     }
 
     /// Whether the code object is one of ours, which lists its atomic loads and stores and never reads padding.
@@ -98,6 +102,11 @@ impl Program {
 
     pub fn line_at(&self, address: u64) -> Option<String> {
         self.object.source_line(address).map(|line| line.to_string())
+    }
+
+    /// The line of `address`, or failing that the address itself.
+    pub fn place_of(&self, address: u64) -> String {
+        self.line_at(address).unwrap_or(format!("{address:#x}"))
     }
 
     /// The register `index` places after `register`, if the kernel has that one and the rest of `words`.

@@ -28,6 +28,13 @@ impl SimulatorOptions {
         self
     }
 
+    /// Whether groups run on several threads, as they do by default. If not, atomics keep one order in every run.
+    #[must_use]
+    pub fn parallel(mut self, parallel: bool) -> SimulatorOptions {
+        self.0.parallel = parallel;
+        self
+    }
+
     /// The most wave instructions that one group may execute before it counts as stuck.
     #[must_use]
     pub fn step_limit(mut self, instructions: u64) -> SimulatorOptions {

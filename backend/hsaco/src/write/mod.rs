@@ -214,6 +214,11 @@ impl Module {
         require(kernel.atomics.is_sorted() && are_in_code, "its atomics are out of order or outside its code")?;
         let loop_ends = kernel.barrier_loops.iter().flat_map(|code| [code.start as usize, code.end as usize]);
         require(loop_ends.chain([kernel.code.len()]).is_sorted(), "its loops are out of order or outside its code")?;
+        let accesses = kernel.shared_accesses.iter().map(|access| access.offset as usize);
+        require(
+            accesses.chain([kernel.code.len()]).is_sorted(),
+            "its shared accesses are out of order or outside its code",
+        )?;
         for fixup in &kernel.fixups {
             let exists = match fixup.symbol {
                 Symbol::PanicRecord => !self.panic_sites.is_empty(),

@@ -1,10 +1,10 @@
 //! Instructions to bytes. Branches start short; those that do not reach grow, until all do.
 
 use wavesmith_hsaco::Fixup;
-use wavesmith_isa::{Decoded, Inst, Modifiers, Op, Reg, Target, decode};
+use wavesmith_isa::{Decoded, Format, Inst, Modifiers, Op, Reg, Target, decode};
 
 use super::lower::{add_literals, plain, read_pc};
-use super::program::{Issue, Origin, Program, Role, Step};
+use super::program::{Issue, Program, Role, Step};
 use super::{Finished, Label, internal};
 use crate::Error;
 
@@ -62,7 +62,7 @@ impl Encoder {
                 Step::Issue(issue) => {
                     let start = encoder.position();
                     encoder.issue(issue, index, long_steps.binary_search(&index).is_ok())?;
-                    encoder.note_origin(issue.origin, start);
+                    encoder.note_origin(issue, start);
                 }
             }
         }
@@ -95,8 +95,11 @@ impl Encoder {
     }
 
     /// Says where the code from `start` on comes from.
-    fn note_origin(&mut self, origin: Origin, start: u32) {
-        let (end, Finished { locations, barrier_loops, .. }) = (self.position(), &mut self.finished);
+    fn note_origin(&mut self, Issue { inst, origin, .. }: &Issue, start: u32) {
+        let (end, Finished { locations, barrier_loops, shared_accesses, .. }) = (self.position(), &mut self.finished);
+        if inst.op.format() == Format::Ds {
+            shared_accesses.push((start, origin.objects));
+        }
         if locations.last().is_none_or(|last| last.1 != origin.location) {
             locations.push((start, origin.location));
         }

@@ -11,7 +11,7 @@ pub fn lower(items: &[Item], target: Target) -> Result<Program, Error> {
     let targeted = targeted_labels(items)?;
     let mut output = Output::new(Vec::with_capacity(2 * items.len()), target);
     for item in items {
-        output.origin.location = item.location;
+        output.origin = item.origin;
         if let Action::Inst(inst) | Action::Atomic(inst, _) | Action::Volatile(inst) | Action::EarlyScalarLoad(inst) =
             &item.action
         {
@@ -34,7 +34,6 @@ pub fn lower(items: &[Item], target: Target) -> Result<Program, Error> {
             Action::EarlyScalarLoad(inst) => output.emit_as(inst, Role::EarlyScalarLoad),
             Action::Fence(ordering, scope) => memory_model::fence(ordering, scope, &mut output),
             Action::Barrier => memory_model::barrier(&mut output),
-            Action::InBarrierLoop(is_inside) => output.origin.in_barrier_loop = is_inside,
         }
     }
     mark_cold_exits(&mut output.steps);

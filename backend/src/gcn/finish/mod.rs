@@ -24,12 +24,13 @@ mod wait_states;
 
 use std::ops::Range;
 
+use cranelift_entity::packed_option::PackedOption;
 use wavesmith_hsaco::Fixup;
 pub use wavesmith_hsaco::Symbol;
 use wavesmith_isa::{Generation, Inst, Op, Reg, Target};
 
 use crate::Error;
-use crate::ir::{Location, Ordering, Scope};
+use crate::ir::{Location, Object, Ordering, Scope};
 
 /// A place in the code. Numbers should be small and dense.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,14 +55,29 @@ pub enum Action {
     Fence(Ordering, Scope),
     /// Orders both shared and global memory within the group.
     Barrier,
-    /// Says whether what follows belongs to a loop that holds a barrier. It makes no code.
-    InBarrierLoop(bool),
 }
 
 #[derive(Clone, Debug)]
 pub struct Item {
     pub action: Action,
+    pub origin: Origin,
+}
+
+/// Where in the source an instruction comes from.
+#[derive(Clone, Copy, Debug)]
+pub struct Origin {
     pub location: Location,
+    pub in_barrier_loop: bool,
+    /// What its one or two accesses are in.
+    pub objects: Objects,
+}
+
+pub type Objects = [PackedOption<Object>; 2];
+
+impl Default for Origin {
+    fn default() -> Origin {
+        Origin { location: Location::NONE, in_barrier_loop: false, objects: Objects::default() }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -73,6 +89,8 @@ pub struct Finished {
     /// The byte offsets of the atomic instructions.
     pub atomics: Vec<u32>,
     pub barrier_loops: Vec<Range<u32>>,
+    /// The byte offset of each access to shared memory.
+    pub shared_accesses: Vec<(u32, Objects)>,
     /// Whether a long branch or call clobbers the spare registers.
     pub used_spare: bool,
 }

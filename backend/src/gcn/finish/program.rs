@@ -5,8 +5,7 @@ use wavesmith_isa::{Inst, Op, Target};
 
 use super::counters::Events;
 use super::registers::Access;
-use super::{Label, Symbol};
-use crate::ir::Location;
+use super::{Label, Origin, Symbol};
 
 pub struct Program {
     pub target: Target,
@@ -34,13 +33,6 @@ pub struct Issue {
     /// No hazard may be left open when control leaves by this instruction.
     pub settles: bool,
     pub origin: Origin,
-}
-
-/// Where in the source an instruction comes from.
-#[derive(Clone, Copy)]
-pub struct Origin {
-    pub location: Location,
-    pub in_barrier_loop: bool,
 }
 
 /// What an instruction is for, where its bits do not tell.
@@ -90,7 +82,7 @@ pub struct Output {
 
 impl Output {
     pub fn new(steps: Vec<Step>, target: Target) -> Output {
-        Output { steps, origin: Origin { location: Location::NONE, in_barrier_loop: false }, target }
+        Output { steps, origin: Origin::default(), target }
     }
 
     pub fn emit(&mut self, inst: Inst) {

@@ -15,12 +15,11 @@ use self::jumps::{Blocks, Code, Ending};
 use self::registers::{Place, Registers};
 pub use self::registers::{SCALAR_TEMPORARIES, TTMP, VECTOR_TEMPORARIES};
 use super::allocate::Allocation;
-use super::finish::{Action, Item, Label};
+use super::finish::{self, Action, Item, Label};
 use super::hardware::Hardware;
 use super::machine::{Block, Condition, Inst, Kind, Operand, Presence, Program, Terminator, Word};
 use super::select::MaskOp;
 use crate::Error;
-use crate::ir::Location;
 
 /// A block of no more instructions than this is not worth a branch around it. Vector accesses do nothing without lanes.
 const TRIFLE: usize = 4;
@@ -49,7 +48,7 @@ pub fn lower(
         panic_routine: Label(program.blocks.len() as u32),
         reads: SecondaryMap::with_capacity(program.words.len()),
         items: Vec::new(),
-        location: Location::NONE,
+        origin: Default::default(),
         illegal: None,
     };
     for inst in program.insts() {
@@ -58,7 +57,9 @@ pub fn lower(
         }
     }
     let mut blocks = Blocks::with_capacity(program.blocks.len());
+    let barrier_loops = program.blocks_of_barrier_loops();
     for &block in &program.layout {
+        emitter.origin.in_barrier_loop = barrier_loops.contains(block);
         blocks[block] = emitter.block(block);
     }
     let order = jumps::arrange(&mut blocks, &program.layout);
@@ -83,7 +84,7 @@ struct Emitter<'a> {
     /// How often each word is read, saturating.
     reads: SecondaryMap<Word, u8>,
     items: Vec<Item>,
-    location: Location,
+    origin: finish::Origin,
     /// The first instruction that had no encoding.
     illegal: Option<String>,
 }
@@ -105,7 +106,7 @@ impl Emitter<'_> {
         self.items.reserve(present.len());
         let mut present = present.into_iter().peekable();
         while let Some(inst) = present.next() {
-            self.location = inst.location;
+            (self.origin.location, self.origin.objects) = (inst.location, inst.objects());
             match present.peek().and_then(|next| self.narrowing_compare(inst, next)) {
                 Some(fused) => {
                     self.inst(&fused);
@@ -264,21 +265,16 @@ impl Emitter<'_> {
     }
 
     fn push(&mut self, action: Action) {
-        self.items.push(Item { action, location: self.location });
+        self.items.push(Item { action, origin: self.origin });
     }
 
     fn concatenate(&mut self, blocks: &mut Blocks, order: &[Block]) {
         let label = |block: Block| Label(block.index() as u32);
         self.items.reserve(order.iter().map(|&block| blocks[block].items.len() + 3).sum());
-        let (barrier_loops, mut was_inside) = (self.program.blocks_of_barrier_loops(), false);
         for (position, &block) in order.iter().enumerate() {
             self.push(Action::Label(label(block)));
-            if barrier_loops.contains(block) != was_inside {
-                was_inside = !was_inside;
-                self.push(Action::InBarrierLoop(was_inside));
-            }
             self.items.append(&mut blocks[block].items);
-            self.location = self.items.last().map_or(self.location, |item| item.location);
+            self.origin = self.items.last().map_or(self.origin, |item| item.origin);
             let next = order.get(position + 1).copied();
             let then = match blocks[block].ending {
                 Ending::Jump(target) => Some(target),

@@ -9,7 +9,7 @@ use wavesmith_isa::{Modifiers, Op, Operand, Reg};
 use super::Emitter;
 use crate::gcn::finish::{Action, Symbol};
 use crate::gcn::select::{MaskOp, PACKET_GROUP_SIZE};
-use crate::ir::{Location, Ordering};
+use crate::ir::Ordering;
 
 /// The vector registers that the caller fills: two 64-bit values, the packed local id, and the site's number.
 pub const VALUES: u16 = 0;
@@ -21,7 +21,7 @@ pub const VECTORS: u16 = 11;
 
 impl Emitter<'_> {
     pub(super) fn panic_routine(&mut self, entry: &EntryState, group_size: Option<[u32; 3]>) {
-        self.location = Location::NONE;
+        self.origin = Default::default();
         self.push(Action::Label(self.panic_routine));
         let (link, scalars) = (self.registers.scalar_temporaries(0), self.registers.scalar_temporaries(1));
         let vector = |index: u16, dwords: u8| Operand::from(Reg::vgpr(index as u8, dwords));

@@ -38,9 +38,10 @@ impl Pairing for SharedAccesses {
                 _ => None,
             })?;
 
+        let paired_objects = [access.object.into(), other.object.into()];
         access.object = access.object.filter(|_| access.object == other.object);
         let modifiers = Modifiers { offset: offset.into(), offset1, ..Modifiers::default() };
-        let mut pair = Inst { kind: Kind::Memory(op, access, None), modifiers, ..first.clone() };
+        let mut pair = Inst { kind: Kind::Memory(op, access, None), modifiers, paired_objects, ..first.clone() };
         let Some(result) = first.written().next() else {
             pair.srcs.push(second.srcs[1]);
             return Some(vec![pair]);

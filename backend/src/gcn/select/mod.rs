@@ -45,7 +45,7 @@ use crate::opt::Ranges;
 pub struct Selected {
     pub program: Program,
     pub inputs: wavesmith_hsaco::Inputs,
-    pub shared_bytes: u32,
+    pub shared: SharedLayout,
 }
 
 pub fn select(function: &Function, hardware: &Hardware, statics: &mut Statics) -> Result<Selected, Error> {
@@ -86,7 +86,8 @@ pub fn select(function: &Function, hardware: &Hardware, statics: &mut Statics) -
     let inputs = selector.read_inputs();
     selector.region(function.body);
     selector.start(last_block);
-    Ok(Selected { program: selector.program, inputs, shared_bytes: shared.bytes })
+    let program = selector.program;
+    Ok(Selected { program, inputs, shared })
 }
 
 struct Selector<'a> {
@@ -198,7 +199,7 @@ impl<'a> Selector<'a> {
         let (symbol, offset) = match self.function.objects[object] {
             ObjectData::Table { ref bytes, align } => (Statics::TABLES, self.statics.table(bytes, align)),
             ObjectData::PrintBuffer => (self.statics.print_buffer(), 0),
-            _ => return self.shared.offsets[object].into(),
+            _ => return self.shared.places[object].start.into(),
         };
         let address = self.fresh(Pool::Scalar, 2);
         self.push(Inst::new(Kind::DataAddress(symbol, offset), &[address.into()], &[], self.location));

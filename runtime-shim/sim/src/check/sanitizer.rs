@@ -28,9 +28,18 @@ impl Inspection<'_> {
         let original = |bytes: &mut [u8]| bytes[..unwritten.len()].copy_from_slice(unwritten);
         let reads = !matches!(access.direction, Direction::Store { .. } | Direction::Atomic { op: AtomicOp::Swap, .. });
         let lanes = if access.writes() { self.registers.exec() } else { self.first_readers() };
-        for &(offset, data) in &access.parts {
+        for (part, &(offset, data)) in access.parts.iter().enumerate() {
+            let array = access.arrays.as_ref().map(|arrays| arrays[part].start as usize..arrays[part].end as usize);
             for lane in Lanes(lanes) {
                 let at = (self.addresses[lane] as u32).wrapping_add(offset as u32) as usize;
+                if let Some(array) = array.as_ref().filter(|array| at < array.start || at + access.bytes > array.end) {
+                    let (verb, bytes) = (if access.writes() { "write" } else { "read" }, access.bytes);
+                    let place =
+                        format!("offset {} of an array of {} bytes", at.wrapping_sub(array.start) as i32, array.len());
+                    return Err(
+                        problem!(OutOfBounds in lane, "out of bounds: a {verb} of {bytes} bytes at {place} in shared memory"),
+                    );
+                }
                 if at + access.bytes > unwritten.len() {
                     // The access itself reports this.
                     return Ok(());
@@ -162,7 +171,7 @@ fn report(launch: &Launch, finding: Finding, writes: bool, lane: usize, place: S
     let ours = if writes { "write" } else { "read" };
     let item = work_item(other.item.into(), launch.group_size);
     let group = work_item(other.event.group as usize - 1, launch.groups);
-    let line = launch.program.line_at(other.address.into()).unwrap_or(format!("{:#x}", other.address));
+    let line = launch.program.place_of(other.address.into());
     let reason = match gap {
         Gap::Unordered => "",
         Gap::NotAwaited => " (the barrier or atomic after that is no release: its wave did not wait)",

@@ -26,6 +26,8 @@ enum Kind {
     Plain,
     /// A write of the value that was there, which no read can tell from none.
     Silent,
+    /// The same, in place of others that are forgotten.
+    Crowded,
     Atomic,
 }
 
@@ -69,6 +71,8 @@ pub(crate) struct Shadow {
     /// The last reader that is not ordered after the one in `readers`. If either goes on to write, it meets the other.
     other_readers: Vec<Stamp>,
     writers: Vec<Stamp>,
+    /// The last to write the same value as the one in `writers` without being ordered after it.
+    other_writers: Vec<Stamp>,
     /// What the writers wrote. Memory itself may lag behind, since another thread's store follows its stamp.
     values: Vec<u8>,
 }
@@ -81,6 +85,7 @@ impl Shadow {
             readers: Vec::new(),
             other_readers: Vec::new(),
             writers: Vec::new(),
+            other_writers: Vec::new(),
             values: Vec::new(),
         }
     }
@@ -90,6 +95,7 @@ impl Shadow {
         self.readers.clear();
         self.other_readers.clear();
         self.writers.clear();
+        self.other_writers.clear();
     }
 
     /// The stamps of `bytes` at `offset`.
@@ -104,7 +110,7 @@ impl Shadow {
     #[cold]
     fn split_into_bytes(&mut self) {
         self.shift = 0;
-        for stamps in [&mut self.readers, &mut self.other_readers, &mut self.writers] {
+        for stamps in [&mut self.readers, &mut self.other_readers, &mut self.writers, &mut self.other_writers] {
             *stamps = stamps.iter().flat_map(|&stamp| [stamp; 4]).collect();
         }
     }
@@ -123,10 +129,18 @@ impl Shadow {
     #[inline]
     pub fn read(&mut self, offset: usize, bytes: usize, visit: &mut Visit) -> Result<(), Finding> {
         let span = self.span(offset, bytes);
-        for writer in self.writers.get(span.clone()).unwrap_or_default() {
+        for (index, writer) in span.clone().zip(self.writers.get(span.clone()).unwrap_or_default()) {
+            // It is enough to come after one of those that wrote this value.
+            let follows_other =
+                |other: &Stamp| other.kind == Kind::Crowded || other.event.group != 0 && visit.follows(other).is_ok();
             match writer.kind {
-                Kind::Plain => visit.follows(writer).map_err(|gap| Finding::RaceWithWrite(*writer, gap))?,
-                Kind::Silent => {}
+                Kind::Plain => match visit.follows(writer) {
+                    Err(gap) if !self.other_writers.get(index).is_some_and(follows_other) => {
+                        return Err(Finding::RaceWithWrite(*writer, gap));
+                    }
+                    _ => {}
+                },
+                Kind::Silent | Kind::Crowded => {}
                 Kind::Atomic => visit.met_atomic = true,
             }
         }
@@ -168,17 +182,26 @@ impl Shadow {
             let (writer, old) = (&mut self.writers[index], &mut self.values[index << shift..][..new.len()]);
             if writer.kind == Kind::Atomic {
                 visit.met_atomic = true;
-            } else if old.iter().eq(new) {
-                // A wave that repeats its own write must not hide it.
-                let kind = if visit.actor.has_kept(writer.event, writer.stream) { writer.kind } else { Kind::Silent };
-                *writer = Stamp { kind, ..visit.stamp };
-            } else {
-                visit.follows(writer).map_err(|gap| Finding::RaceWithWrite(*writer, gap))?;
+            } else if !old.iter().eq(new) {
+                let other = self.other_writers.get_mut(index).map(std::mem::take).unwrap_or_default();
+                for earlier in [*writer, other] {
+                    visit.follows(&earlier).map_err(|gap| Finding::RaceWithWrite(earlier, gap))?;
+                }
                 for reader in self.readers.get(index).into_iter().chain(self.other_readers.get(index)) {
                     visit.follows(reader).map_err(|gap| Finding::RaceWithRead(*reader, gap))?;
                 }
                 *writer = visit.stamp;
                 old.copy_from_slice(new);
+            } else if visit.actor.supersedes(writer.event, writer.stream) {
+                // A wave that repeats its own write must not hide it.
+                let kind = if visit.actor.has_kept(writer.event, writer.stream) { writer.kind } else { Kind::Silent };
+                *writer = Stamp { kind, ..visit.stamp };
+            } else {
+                self.other_writers.resize(self.len >> shift, Stamp::default());
+                let other = &mut self.other_writers[index];
+                let is_alone = other.event.group == 0
+                    || other.kind == Kind::Silent && visit.actor.has_kept(other.event, other.stream);
+                *other = Stamp { kind: if is_alone { Kind::Silent } else { Kind::Crowded }, ..visit.stamp };
             }
         }
         Ok(())

@@ -1,5 +1,7 @@
 //! Vector loads, stores and atomics, in global and shared memory.
 
+use std::ops::Range;
+
 use std::sync::atomic::AtomicU64;
 
 use super::atomic::AtomicOp;
@@ -47,6 +49,8 @@ pub(crate) struct Access {
     pub bytes: usize,
     /// One or two offsets from the address, each with its first data register.
     pub parts: Vec<(i64, Register)>,
+    /// The array in shared memory that each of those must stay in, if the code object says.
+    pub arrays: Option<[Range<u32>; 2]>,
     /// Whether it is known to be atomic or volatile: by its operation, its cache bits, or the code object's list.
     pub is_atomic: bool,
 }

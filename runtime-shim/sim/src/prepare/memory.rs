@@ -141,7 +141,15 @@ pub(super) fn vector(inst: &Inst, chip: &Chip) -> Outcome<Action> {
     let cache = inst.modifiers.cache;
     let is_coherent = cache.intersects(Cache::GLC | Cache::SC1 | Cache::SCOPE_SYS) && !cache.contains(Cache::SLC);
     let is_atomic = is_coherent || matches!(direction, Direction::Atomic { .. });
-    Ok(Action::Access(Access { space, address: first_register(inst.srcs[0]), direction, bytes, parts, is_atomic }))
+    Ok(Action::Access(Access {
+        space,
+        address: first_register(inst.srcs[0]),
+        direction,
+        bytes,
+        parts,
+        arrays: None,
+        is_atomic,
+    }))
 }
 
 pub(super) fn shared(inst: &Inst, chip: &Chip) -> Outcome<Action> {
@@ -167,6 +175,7 @@ pub(super) fn shared(inst: &Inst, chip: &Chip) -> Outcome<Action> {
         (direction, vec![(offset.into(), data[0])])
     };
     Ok(Action::Access(Access {
+        arrays: None,
         space: Space::Shared,
         address: sources[0],
         direction,

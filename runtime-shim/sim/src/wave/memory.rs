@@ -7,7 +7,7 @@ use crate::check::sanitizer::{Inspection, inspect_scalar_load};
 use crate::check::shadow::{Stamp, Visit};
 use crate::execute::access::{Access, Addresses, Direction, Space};
 use crate::execute::vector::Field;
-use crate::fault::Outcome;
+use crate::fault::{Outcome, Problem};
 use crate::registers::{Bits, Lanes};
 use crate::step::{ScalarLoad, Step};
 
@@ -95,11 +95,17 @@ impl Wave<'_> {
         Ok(())
     }
 
+    #[cold]
+    pub fn missed(&self, barrier: u64, lane: usize) -> Box<Problem> {
+        let barrier = self.launch.program.place_of(barrier);
+        problem!(MissedBarrier in lane, "a work-item that missed the barrier at {barrier} goes on to use memory")
+    }
+
     /// Keeps track of memory use for finding missed barriers.
     pub(super) fn note_access(&mut self, step: &Step, is_exempt: &dyn Fn(usize) -> bool) -> Outcome {
         let exec = self.registers.exec();
         if let Some(lane) = Lanes(exec & self.missed_barrier).find(|&lane| !is_exempt(lane)) {
-            return Err(problem!(MissedBarrier in lane, "a work-item that missed a barrier goes on to use memory"));
+            return Err(self.missed(self.first_missed[lane], lane));
         }
         if let Some(lane) = Lanes(exec).next().filter(|&lane| !is_exempt(lane)) {
             self.last_access = Some((step.address, lane));

@@ -14,7 +14,7 @@ use crate::chip::Generation;
 use crate::execute::vector::{FloatMode, Results, Staging, VectorOp};
 use crate::fault::Outcome;
 use crate::launch::Launch;
-use crate::registers::{Bits, Operand, Register, Registers};
+use crate::registers::{Bits, Lanes, Operand, Register, Registers};
 use crate::step::{Action, Condition, Step, Target};
 use crate::timing::Clock;
 use crate::timing::conflicts::Conflicts;
@@ -83,6 +83,8 @@ pub(crate) struct Wave<'a> {
     /// The lanes that hold a work-item, and those of them that were off at a barrier.
     work_items: u64,
     missed_barrier: u64,
+    /// For each of the latter, the first such barrier.
+    first_missed: [u64; MAX_LANES],
     waits: Waits,
     wait_states: WaitStates<'a>,
     clause: Clause<'a>,
@@ -108,6 +110,7 @@ impl<'a> Wave<'a> {
             last_access: None,
             work_items: 0,
             missed_barrier: 0,
+            first_missed: [0; MAX_LANES],
             waits: Waits::new(end, program.chip.generation != Generation::Gfx12),
             wait_states: WaitStates::default(),
             clause: Clause::default(),
@@ -304,7 +307,9 @@ impl<'a> Wave<'a> {
         if signals {
             self.barriers.0 += 1;
             self.barrier_address = step.address;
-            self.missed_barrier |= self.work_items & !self.registers.exec();
+            let missing = self.work_items & !self.registers.exec();
+            Lanes(missing & !self.missed_barrier).for_each(|lane| self.first_missed[lane] = step.address);
+            self.missed_barrier |= missing;
             self.release(Carrier::Barrier, &mut workspace.barriers);
         }
         if waits && self.barriers.0 == self.barriers.1 {
@@ -323,6 +328,10 @@ impl<'a> Wave<'a> {
         if self.launch.options.sanitize {
             self.actor.release(&self.waits.progress(), carrier, to);
         }
+    }
+
+    pub fn first_active_lane(&self) -> usize {
+        Lanes(self.registers.exec()).next().unwrap_or(0)
     }
 
     pub fn leave_barrier(&mut self, workspace: &Workspace) {

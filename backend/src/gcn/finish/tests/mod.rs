@@ -6,7 +6,6 @@ mod random;
 mod rules;
 
 use crate::gcn::finish::{Action, Finished, Item, finish};
-use crate::ir::Location;
 use wavesmith_isa::{Decoded, Inst, Modifiers, Op, Reg, Target, decode};
 use wavesmith_testkit::FAMILIES;
 
@@ -22,7 +21,7 @@ fn ret() -> Action {
 }
 
 fn finished(actions: &[Action], target: Target) -> Finished {
-    let items = actions.iter().map(|&action| Item { action, location: Location::NONE }).collect();
+    let items = actions.iter().map(|&action| Item { action, origin: Default::default() }).collect();
     finish(items, target, SPARE, super::Paths::Common).unwrap()
 }
 

@@ -6,7 +6,6 @@ use wavesmith_testkit::Llvm;
 
 use super::{FAMILIES, LINK, SPARE, decoded, end, finished, ret};
 use crate::gcn::finish::{Action, Item, Label, Symbol, finish};
-use crate::ir::Location;
 
 fn v(index: u8) -> Operand {
     Reg::vgpr(index, 1).into()
@@ -227,11 +226,18 @@ fn long_branches_and_calls_arrive() {
 #[test]
 fn code_that_cannot_be_followed_is_an_error() {
     let error = |actions: &[Action]| {
-        let items = actions.iter().map(|&action| Item { action, location: Location::NONE }).collect();
+        let items = actions.iter().map(|&action| Item { action, origin: Default::default() }).collect();
         finish(items, "gfx1030".parse().unwrap(), SPARE, crate::gcn::finish::Paths::Common).unwrap_err().to_string()
     };
     assert!(error(&[branch(Op::SBranch, 3), end()]).contains("label 3 is placed 0 times"));
     assert!(error(&[label(0), label(0), branch(Op::SBranch, 0)]).contains("label 0 is placed 2 times"));
     assert!(error(&[plain(Op::VMovrelsB32, v(0), &[v(1)]), end()]).contains("cannot follow `v_movrels"));
     assert!(error(&[plain(Op::SMovB32, v(0), &[v(1)]), end()]).contains("s_mov_b32"));
+}
+
+#[test]
+fn a_barrier_invalidates_after_an_atomic() {
+    let add = Action::Atomic(inst(Op::GlobalAtomicAdd, &[], &[v(0), v(1), BASE]), crate::ir::Ordering::Relaxed);
+    let expected = "global_atomic; s_waitcnt_vscnt null, 0x0; s_barrier; buffer_gl0; global_load; s_endpgm";
+    assert_eq!(outline("gfx1030", &[add, Action::Barrier, load(2), end()]), expected);
 }
