@@ -7,8 +7,8 @@ use crate::gcn::{self, Statics};
 use crate::ir::{self, Function, Op};
 use crate::{Error, expand, opt};
 
-/// Compiling takes up to 2 KB of memory for each instruction.
-const MAX_SIZE: u32 = 600_000;
+/// Compiling takes up to 3 KB of memory for each instruction.
+const MAX_SIZE: u32 = 500_000;
 
 /// Switches for testing the compiler. None changes what a kernel means.
 #[derive(Clone, Debug)]

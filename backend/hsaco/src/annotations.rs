@@ -1,4 +1,4 @@
-//! What the sanitizer needs to know and instructions do not show. Each section is a list of `u64`s, in the order of the code.
+//! What the sanitizer needs to know and instructions do not show. Each section is in the order of the code.
 
 use std::ops::Range;
 

@@ -92,9 +92,9 @@ fn too_many_live_values_are_refused_with_a_line() {
 
 #[test]
 fn a_kernel_past_the_size_limit_is_refused() {
-    let divisions = repeat(7000, |_| "lane: i64 = div.u source, lane".into());
+    let divisions = repeat(5500, |_| "lane: i64 = div.u source, lane".into());
     let error = compile(vec![kernel(64, &divisions).function], "gfx900".parse().unwrap(), &Options::default());
-    assert!(error.unwrap_err().to_string().contains("instructions, and the limit is 600000"));
+    assert!(error.unwrap_err().to_string().contains("instructions, and the limit is 500000"));
 }
 
 #[test]
