@@ -1,4 +1,5 @@
-//! How a compilation's time and memory grow with a kernel's size. The kernels are scalar IR, so that rustc's time does not count.
+//! How a compilation's time and memory grow with a kernel's size. The kernels are scalar IR, so that rustc's time
+//! does not count.
 
 use wavesmith_backend::ir::Function;
 use wavesmith_backend::{Options, compile};

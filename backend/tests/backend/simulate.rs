@@ -21,7 +21,8 @@ pub struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// `arguments` is given the addresses of the buffers and then of the images. Returns the one panic that machine code records.
+    /// `arguments` is given the addresses of the buffers and then of the images. Returns the one panic that machine
+    /// code records.
     pub fn simulate(
         &self,
         code: &[u8],

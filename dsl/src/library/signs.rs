@@ -101,7 +101,8 @@ impl<T: UnsignedInteger> T {
 /// Sums and differences with an operand of the other sign. Taken as a `T` it is off by the modulus if its top bit is
 /// set, which is one overflow more or less.
 macro_rules! mixed {
-    ($($bound:ident $other:ident $operation:ident, $grows:literal: $overflowing:ident $checked:ident $saturating:ident $wrapping:ident;)*) => {$(
+    ($($bound:ident $other:ident $operation:ident, $grows:literal:
+        $overflowing:ident $checked:ident $saturating:ident $wrapping:ident;)*) => {$(
         #[mirror]
         impl<T: $bound> T {
             fn $overflowing(self, rhs: T::$other) -> (T, bool) {
@@ -109,7 +110,9 @@ macro_rules! mixed {
                 (result, overflowed != is_negative(cast::<T::$other, T::Signed>(rhs)))
             }
             fn $checked(self, rhs: T::$other) -> Option<T> { unless(self.$overflowing(rhs)) }
-            fn $saturating(self, rhs: T::$other) -> T { self.$checked(rhs).unwrap_or(bound(is_negative(rhs) == $grows)) }
+            fn $saturating(self, rhs: T::$other) -> T {
+                self.$checked(rhs).unwrap_or(bound(is_negative(rhs) == $grows))
+            }
             fn $wrapping(self, rhs: T::$other) -> T { self.$overflowing(rhs).0 }
         }
     )*};

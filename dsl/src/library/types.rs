@@ -125,12 +125,16 @@ fn pointee_constant<T: DeviceType + ?Sized>(pointee: &T) -> Option<Constant> {
     constant
 }
 
-// Of the host's addresses, only null means anything on the device.
+/// Of the host's addresses, only null means anything on the device.
+fn thin_null<T: ?Sized>(pointer: *const T) -> Option<Constant> {
+    (pointer.is_null() && size_of_val(&pointer) == size_of::<usize>()).then_some(Constant::Bits(0))
+}
+
 pointers! {
     &T: Ref, |pointer| pointee_constant::<T>(pointer).map(|value| Constant::Pointer(Box::new(value)));
     &mut T: Mut, |_pointer| None;
-    *const T: Raw, |pointer| (pointer.is_null() && size_of::<Self>() == size_of::<usize>()).then_some(Constant::Bits(0));
-    *mut T: Raw, |pointer| (pointer.is_null() && size_of::<Self>() == size_of::<usize>()).then_some(Constant::Bits(0));
+    *const T: Raw, |pointer| thin_null(*pointer);
+    *mut T: Raw, |pointer| thin_null(*pointer);
 }
 
 #[diagnostic::do_not_recommend]

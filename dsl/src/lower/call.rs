@@ -183,8 +183,8 @@ impl Builder<'_> {
 
     fn discriminant(&mut self, reference: Expr) -> Result<Expr> {
         let (value, widest) = (self.deref(reference)?, Int::unsigned(64));
-        let is_unsigned = matches!(&self.types()[self.ty(value)], TyKind::Enum(data) if data.tag.is_some_and(|tag| tag.int == widest));
-        let ty = self.types_mut().int(if is_unsigned { widest } else { Int::signed(64) });
+        let tag = if let TyKind::Enum(data) = &self.types()[self.ty(value)] { data.tag } else { None };
+        let ty = self.types_mut().int(if tag.is_some_and(|tag| tag.int == widest) { widest } else { Int::signed(64) });
         self.cast(value, ty)
     }
 }

@@ -177,3 +177,24 @@ conform! {
         [x, y, sum, total(&three), ***&&&y]
     }
 }
+
+conform! {
+    fn a_constant_index_leaves_one_row_to_choose_within(a: usize, b: usize) -> [u8; 2] {
+        let (mut square, mut tall) = ([[1u8; 12]; 12], [[2u8; 3]; 50]);
+        square[3][a % 12] = 5;
+        tall[b % 50][2] = 7;
+        [square[3][b % 12], tall[a % 50][2]]
+    }
+
+    fn pointers_reach_beyond_a_field_and_before_an_array(a: u32, b: u32) -> (u32, u32) {
+        let rows = [[a, b], [5, 6]];
+        // SAFETY: the rows lie one after another.
+        let flat = unsafe { std::slice::from_raw_parts(rows[0].as_ptr(), 4) };
+        let (start, mut steps) = (flat.as_ptr(), 0);
+        let mut cursor = start.wrapping_add(a as usize % 4);
+        while cursor >= start && steps < 10 {
+            (cursor, steps) = (cursor.wrapping_sub(1), steps + 1);
+        }
+        (flat[b as usize % 4], steps)
+    }
+}

@@ -1,7 +1,7 @@
 //! The optimiser, judged by the interpreter.
 //!
-//! Except in `tight`, a kernel here takes `(out: pointer, data: pointer.read_only, n: value 8, m: value 8)`, and may go on
-//! with two slices of words: `table`, which is read-only, and `cells`.
+//! Except in `tight`, a kernel here takes `(out: pointer, data: pointer.read_only, n: value 8, m: value 8)`, and may
+//! go on with two slices of words: `table`, which is read-only, and `cells`.
 
 mod random;
 mod tight;

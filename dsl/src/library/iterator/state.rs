@@ -95,7 +95,8 @@ models! {
     // With whether an item has failed the test.
     [I: DeviceType, F] SkipWhile<I, F> => Adapted<I, (Closure<F>, bool)>;
     // With the piece that is being gone through, and whether the pieces have ended.
-    [I: DeviceType, U: IntoIterator<IntoIter: DeviceType>, F] FlatMap<I, U, F> => Adapted<Map<I, F>, (Option<U::IntoIter>, bool)>;
+    [I: DeviceType, U: IntoIterator<IntoIter: DeviceType>, F] FlatMap<I, U, F>
+        => Adapted<Map<I, F>, (Option<U::IntoIter>, bool)>;
     [I: DeviceType + Iterator<Item: IntoIterator<IntoIter: DeviceType>>] Flatten<I>
         => Adapted<I, (Option<<I::Item as IntoIterator>::IntoIter>, bool)>;
     // With whether the inner iterator is finished with.

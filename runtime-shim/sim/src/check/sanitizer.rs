@@ -33,12 +33,7 @@ impl Inspection<'_> {
             for lane in Lanes(lanes) {
                 let at = (self.addresses[lane] as u32).wrapping_add(offset as u32) as usize;
                 if let Some(array) = array.as_ref().filter(|array| at < array.start || at + access.bytes > array.end) {
-                    let (verb, bytes) = (if access.writes() { "write" } else { "read" }, access.bytes);
-                    let place =
-                        format!("offset {} of an array of {} bytes", at.wrapping_sub(array.start) as i32, array.len());
-                    return Err(
-                        problem!(OutOfBounds in lane, "out of bounds: a {verb} of {bytes} bytes at {place} in shared memory"),
-                    );
+                    return Err(outside_array(access, at, array, lane));
                 }
                 if at + access.bytes > unwritten.len() {
                     // The access itself reports this.
@@ -159,6 +154,13 @@ fn visit_pages<Places: Iterator<Item = (usize, usize)>>(
         page += PAGE_BYTES;
     }
     Ok(())
+}
+
+#[cold]
+fn outside_array(access: &Access, at: usize, array: &Range<usize>, lane: usize) -> Box<Problem> {
+    let (verb, offset) = (if access.writes() { "write" } else { "read" }, at.wrapping_sub(array.start) as i32);
+    let place = format!("offset {offset} of an array of {} bytes in shared memory", array.len());
+    problem!(OutOfBounds in lane, "out of bounds: a {verb} of {} bytes at {place}", access.bytes)
 }
 
 #[cold]
