@@ -45,7 +45,7 @@ impl<T: PartialEq, E: PartialEq> PartialEq for Result<T, E> {
 
 #[mirror]
 fn same_elements<T: PartialEq<U>, U>(a: &[T], b: &[U]) -> bool {
-    a.len() == b.len() && (0..a.len()).all(|index| *a.get_unchecked(index) == *b.get_unchecked(index))
+    a.len() == b.len() && !(0..a.len()).any(|index| *a.get_unchecked(index) != *b.get_unchecked(index))
 }
 
 macro_rules! sequences {
@@ -68,33 +68,66 @@ macro_rules! references_to_slices {
 }
 references_to_slices! { &[T], [U; N]; [T; N], &[U]; }
 
+/// As in std, an operator is applied to the last elements themselves, if those before them are equal.
 macro_rules! tuples {
-    ($(($($index:tt $type:ident)*))*) => {$(
-        #[mirror]
-        impl<$($type: PartialEq),*> PartialEq for ($($type,)*) {
-            fn eq(&self, other: &Self) -> bool { $(self.$index == other.$index)&&* }
-        }
-
-        #[mirror]
-        impl<$($type: PartialOrd),*> PartialOrd for ($($type,)*) {
-            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+    ($(([$($index:tt $type:ident)*] $last:tt))*) => {$(
+        const _: () = {
+            #[mirror]
+            fn order_before_last<$($type: PartialOrd,)* Z>(a: &($($type,)* Z), b: &($($type,)* Z)) -> Option<Ordering> {
                 $(
-                    let order = PartialOrd::partial_cmp(&self.$index, &other.$index)?;
+                    let order = PartialOrd::partial_cmp(&a.$index, &b.$index)?;
                     if order.is_ne() {
                         return Some(order);
                     }
                 )*
                 Some(Ordering::Equal)
             }
-        }
 
-        #[mirror]
-        impl<$($type: Ord + PartialOrd),*> Ord for ($($type,)*) {
-            fn cmp(&self, other: &Self) -> Ordering { Ordering::Equal $(.then_with(|| Ord::cmp(&self.$index, &other.$index)))* }
-        }
+            #[mirror]
+            impl<$($type: PartialEq,)* Z: PartialEq> PartialEq for ($($type,)* Z) {
+                fn eq(&self, other: &Self) -> bool { $(self.$index == other.$index &&)* self.$last == other.$last }
+                fn ne(&self, other: &Self) -> bool { $(self.$index != other.$index ||)* self.$last != other.$last }
+            }
+
+            #[mirror]
+            impl<$($type: PartialOrd,)* Z: PartialOrd> PartialOrd for ($($type,)* Z) {
+                fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                    let order = order_before_last(self, other)?;
+                    if order.is_eq() { PartialOrd::partial_cmp(&self.$last, &other.$last) } else { Some(order) }
+                }
+                fn lt(&self, other: &Self) -> bool {
+                    decided(order_before_last(self, other), Ordering::Less, move || self.$last < other.$last)
+                }
+                fn le(&self, other: &Self) -> bool {
+                    decided(order_before_last(self, other), Ordering::Less, move || self.$last <= other.$last)
+                }
+                fn gt(&self, other: &Self) -> bool {
+                    decided(order_before_last(self, other), Ordering::Greater, move || self.$last > other.$last)
+                }
+                fn ge(&self, other: &Self) -> bool {
+                    decided(order_before_last(self, other), Ordering::Greater, move || self.$last >= other.$last)
+                }
+            }
+
+            #[mirror]
+            impl<$($type: Ord + PartialOrd,)* Z: Ord + PartialOrd> Ord for ($($type,)* Z) {
+                fn cmp(&self, other: &Self) -> Ordering {
+                    Ordering::Equal
+                        $(.then_with(|| Ord::cmp(&self.$index, &other.$index)))*
+                        .then_with(|| Ord::cmp(&self.$last, &other.$last))
+                }
+            }
+        };
     )*};
 }
-tuples!((0 A 1 B) (0 A 1 B 2 C) (0 A 1 B 2 C 3 D) (0 A 1 B 2 C 3 D 4 E) (0 A 1 B 2 C 3 D 4 E 5 F));
+tuples!(([0 A] 1) ([0 A 1 B] 2) ([0 A 1 B 2 C] 3) ([0 A 1 B 2 C 3 D] 4) ([0 A 1 B 2 C 3 D 4 E] 5));
+
+/// Whether `order` is the `wanted` one, or is a tie that `break_tie` decides that way.
+#[mirror]
+fn decided<F: FnOnce() -> bool>(order: Option<Ordering>, wanted: Ordering, break_tie: F) -> bool {
+    let Some(order) = order else { return false };
+    if order.is_eq() { break_tie() } else { order == wanted }
+}
 
 #[mirror]
 impl<T: PartialOrd> PartialOrd for Option<T> {

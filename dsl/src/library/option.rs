@@ -116,7 +116,7 @@ macro_rules! options_of_references {
         #[mirror]
         impl<'a, T: Copy> Option<$reference> {
             fn copied(self) -> Option<T> { Some(*self?) }
-            fn cloned(self) -> Option<T> { Some(*self?) }
+            fn cloned(self) -> Option<T> { Some(T::clone(self?)) }
         }
     )*};
 }

@@ -7,6 +7,7 @@ use wavesmith_macros::{device, mirror};
 
 use super::intrinsics::cast;
 use super::iterator::DeviceStep;
+use super::iterator::properties::{Properties, is_counted};
 use super::number::{Integer, bits};
 use super::types::describe_struct;
 use crate::stage::types::{DeviceType, TypeTable, aggregate};
@@ -45,16 +46,31 @@ fn distance<T: Integer>(start: T, end: T) -> usize {
     if T::WIDTH > 64 && distance >> 64 != 0 { usize::MAX } else { distance as usize }
 }
 
+/// The `size_hint` of `start..end`.
+#[mirror]
+fn hint<T: Integer>(start: T, end: T) -> (usize, Option<usize>) {
+    let length = if start < end { distance(start, end) } else { 0 };
+    let is_too_long = T::WIDTH > 64 && start < end && bits::<T, u128>(end - start) >> 64 != 0;
+    (length, (!is_too_long).then_some(length))
+}
+
+/// A range of wider integers can be longer than a jump.
+fn fits_in_usize<T: Integer>() -> bool {
+    T::WIDTH <= usize::BITS
+}
+
 #[mirror]
 impl<T: Integer> Iterator for Range<T>
 where
     Self: Iterator<Item = T>,
 {
-    const DEVICE_IS_PLAIN: bool = true;
-    const DEVICE_IS_COUNTED: bool = T::WIDTH <= usize::BITS;
+    const DEVICE_PROPERTIES: fn() -> Properties = || Properties {
+        changes_when_done: true,
+        ..if fits_in_usize::<T>() { Properties::SLICE } else { Properties::SOURCE }
+    };
 
     fn device_count(&mut self, limit: usize) -> usize {
-        if !Self::DEVICE_IS_COUNTED {
+        if !is_counted::<Self>() {
             return limit;
         }
         let count = if self.start < self.end { distance(self.start, self.end).min(limit) } else { 0 };
@@ -75,6 +91,31 @@ where
         Iterator::next(self)
     }
 
+    fn device_advance(&mut self, count: usize) -> usize {
+        let dropped = count.min(hint(self.start, self.end).0);
+        self.start = self.start + cast::<usize, T>(dropped);
+        count - dropped
+    }
+
+    fn device_at(&mut self, index: usize) -> T {
+        self.start + cast::<usize, T>(index)
+    }
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        hint(self.start, self.end)
+    }
+    fn count(self) -> usize {
+        hint(self.start, self.end).1.expect("count overflowed usize")
+    }
+    fn last(self) -> Option<T> {
+        (self.start < self.end).then_some(self.end - T::UNITY)
+    }
+    fn min(mut self) -> Option<T> {
+        Iterator::next(&mut self)
+    }
+    fn max(self) -> Option<T> {
+        Iterator::last(self)
+    }
+
     // It may pass `end`, as a hand-written stride does, but must not wrap.
     fn device_jump(&mut self, count: usize) {
         let next = self.start + cast::<usize, T>(count);
@@ -93,30 +134,45 @@ where
         DeviceStep::Item(self.end)
     }
 
+    fn device_advance_back(&mut self, count: usize) -> usize {
+        let dropped = count.min(hint(self.start, self.end).0);
+        self.end = self.end - cast::<usize, T>(dropped);
+        count - dropped
+    }
+
     fn device_jump_back(&mut self, count: usize) {
         if self.start < self.end {
             self.end =
                 if distance(self.start, self.end) < count { self.start } else { self.end - cast::<usize, T>(count) };
         }
     }
+
+    fn nth_back(&mut self, index: usize) -> Option<T> {
+        Self::device_jump_back(self, index);
+        self.end = self.end.max(self.start);
+        DoubleEndedIterator::next_back(self)
+    }
 }
 
 #[mirror]
-impl<T: Integer> ExactSizeIterator for Range<T>
-where
-    Self: ExactSizeIterator<Item = T>,
-{
-    fn len(&self) -> usize {
-        if self.start < self.end { distance(self.start, self.end) } else { 0 }
-    }
-}
+impl<T: Integer> ExactSizeIterator for Range<T> where Self: ExactSizeIterator<Item = T> {}
 
 #[mirror]
 impl<T: Integer> Iterator for RangeFrom<T>
 where
     Self: Iterator<Item = T>,
 {
-    const DEVICE_IS_PLAIN: bool = true;
+    const DEVICE_PROPERTIES: fn() -> Properties =
+        || Properties { is_plain: fits_in_usize::<T>(), is_endless: fits_in_usize::<T>(), ..Properties::SOURCE };
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (usize::MAX, None)
+    }
+
+    fn nth(&mut self, index: usize) -> Option<T> {
+        Self::device_jump(self, index);
+        Iterator::next(self)
+    }
 
     fn device_step(&mut self) -> DeviceStep<T> {
         DeviceStep::Item(std::mem::replace(&mut self.start, self.start + T::UNITY))
@@ -144,7 +200,8 @@ impl<T: Integer> Iterator for RangeInclusive<T>
 where
     Self: Iterator<Item = T>,
 {
-    const DEVICE_IS_PLAIN: bool = true;
+    const DEVICE_PROPERTIES: fn() -> Properties =
+        || Properties { is_plain: fits_in_usize::<T>(), ..Properties::SOURCE };
 
     fn device_is_done(&self) -> bool {
         self.is_empty()
@@ -158,6 +215,36 @@ where
         range.exhausted = item == range.end;
         range.start = if range.exhausted { item } else { item + T::UNITY };
         DeviceStep::Item(item)
+    }
+
+    fn nth(&mut self, index: usize) -> Option<T> {
+        if self.is_empty() {
+            return None;
+        }
+        let range = parts(self);
+        shorten(range, index, true);
+        if range.exhausted {
+            range.start = range.end;
+        }
+        Iterator::next(self)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let (steps, _) = hint(*self.start(), *self.end());
+        if self.is_empty() { (0, Some(0)) } else { (steps.saturating_add(1), steps.checked_add(1)) }
+    }
+
+    fn count(self) -> usize {
+        Iterator::size_hint(&self).1.expect("count overflowed usize")
+    }
+    fn last(self) -> Option<T> {
+        (!self.is_empty()).then_some(*self.end())
+    }
+    fn min(mut self) -> Option<T> {
+        Iterator::next(&mut self)
+    }
+    fn max(self) -> Option<T> {
+        Iterator::last(self)
     }
 }
 
@@ -176,22 +263,27 @@ where
         range.end = if range.exhausted { item } else { item - T::UNITY };
         DeviceStep::Item(item)
     }
-}
 
-#[mirror]
-impl<T: Integer> ExactSizeIterator for RangeInclusive<T>
-where
-    Self: ExactSizeIterator<Item = T>,
-{
-    fn len(&self) -> usize {
-        if self.is_empty() { 0 } else { distance(*self.start(), *self.end()) + 1 }
+    fn nth_back(&mut self, index: usize) -> Option<T> {
+        if self.is_empty() {
+            return None;
+        }
+        let range = parts(self);
+        shorten(range, index, false);
+        if range.exhausted {
+            range.end = range.start;
+        }
+        DoubleEndedIterator::next_back(self)
     }
 }
 
 #[mirror]
+impl<T: Integer> ExactSizeIterator for RangeInclusive<T> where Self: ExactSizeIterator<Item = T> {}
+
+#[mirror]
 impl<T: PartialOrd> Range<T> {
     fn contains(&self, item: &T) -> bool {
-        (self.start <= *item) & (*item < self.end)
+        self.start <= *item && *item < self.end
     }
     fn is_empty(&self) -> bool {
         !(self.start < self.end)
@@ -224,6 +316,6 @@ impl<T> RangeInclusive<T> {
     where
         T: PartialOrd,
     {
-        !parts(self).exhausted & (*self.start() <= *item) & (*item <= *self.end())
+        !parts(self).exhausted && *self.start() <= *item && *item <= *self.end()
     }
 }

@@ -98,8 +98,10 @@ impl<T> [T] {
     where
         T: Copy,
     {
-        for element in self {
-            *element = value;
+        // As in std, the last element gets the value itself.
+        let last = self.len() - 1;
+        for (index, element) in self.iter_mut().enumerate() {
+            *element = if index == last { value } else { T::clone(&value) };
         }
     }
 
@@ -123,7 +125,10 @@ impl<T> [T] {
     where
         T: Copy,
     {
-        self.copy_from_slice(source);
+        assert!(!checks_bounds() || self.len() == source.len(), "destination and source slices have different lengths");
+        for (index, element) in self.iter_mut().enumerate() {
+            *element = T::clone(source.get_unchecked(index));
+        }
     }
 
     fn fill_with<F: FnMut() -> T>(&mut self, mut value: F) {
@@ -136,7 +141,7 @@ impl<T> [T] {
     where
         T: PartialEq,
     {
-        self.get(..prefix.len()).is_some_and(|front| *front == *prefix)
+        self.get(..prefix.len()).is_some_and(|front| *prefix == *front)
     }
 
     fn first_chunk<const N: usize>(&self) -> Option<&[T; N]> {
@@ -151,18 +156,26 @@ impl<T> [T] {
     }
 
     fn partition_point<P: FnMut(&T) -> bool>(&self, mut test: P) -> usize {
-        let (mut low, mut high) = (0usize, self.len());
-        while low < high {
-            let middle = low + (high - low) / 2;
-            (low, high) = if test(self.get_unchecked(middle)) { (middle + 1, high) } else { (low, middle) };
+        match self.binary_search_by(move |element| if test(element) { Ordering::Less } else { Ordering::Greater }) {
+            Ok(index) | Err(index) => index,
         }
-        low
     }
 
+    /// Looks at the elements that std looks at, which decide the result among equal ones and in an unsorted slice.
     fn binary_search_by<F: FnMut(&T) -> Ordering>(&self, mut compare: F) -> Result<usize, usize> {
-        // Of equal elements, the last, as std finds.
-        let after = self.partition_point(|element| compare(element).is_le());
-        if after > 0 && compare(self.get_unchecked(after - 1)).is_eq() { Ok(after - 1) } else { Err(after) }
+        if self.is_empty() {
+            return Err(0);
+        }
+        let (mut first, mut candidates) = (0usize, self.len());
+        while candidates > 1 {
+            let middle = first + candidates / 2;
+            if compare(self.get_unchecked(middle)).is_le() {
+                first = middle;
+            }
+            candidates -= candidates / 2;
+        }
+        let order = compare(self.get_unchecked(first));
+        if order.is_eq() { Ok(first) } else { Err(first + order.is_lt() as usize) }
     }
 
     fn binary_search(&self, value: &T) -> Result<usize, usize>

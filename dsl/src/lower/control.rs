@@ -1,6 +1,6 @@
 //! Blocks, conditions, loops and jumps.
 
-use wavesmith_backend::mir::{Expr, ExprKind, Exprs, Label, Ty, UnaryOp};
+use wavesmith_backend::mir::{Constant, Expr, ExprKind, Exprs, Label, Ty, UnaryOp};
 
 use super::pattern::{Alternative, borrows};
 use super::{Builder, Expect, Result};
@@ -167,6 +167,18 @@ impl Builder<'_> {
         self.branch(Some(failed), otherwise, None)
     }
 
+    /// The value of a test that constants decide before anything else in it is evaluated.
+    fn known_truth(&self, test: Expr) -> Option<bool> {
+        match self.function[test].kind {
+            ExprKind::Constant(Constant::Bits(bits)) => Some(bits != 0),
+            ExprKind::Unary(UnaryOp::Not, operand) => self.known_truth(operand).map(|holds| !holds),
+            ExprKind::If { condition, then, otherwise: Some(otherwise) } => {
+                self.known_truth(if self.known_truth(condition)? { then } else { otherwise })
+            }
+            _ => None,
+        }
+    }
+
     pub(super) fn conditional(
         &mut self,
         condition: &tree::Expr,
@@ -176,6 +188,15 @@ impl Builder<'_> {
     ) -> Result<Expr> {
         let mut statements = Vec::new();
         let condition = self.condition(condition, true, &mut statements)?;
+        // The library chooses its algorithms by type, and those that it does not choose must not count as code.
+        if let Some(holds) = condition.test.filter(|_| self.tree.is_library).and_then(|test| self.known_truth(test)) {
+            let taken = match (holds, otherwise) {
+                (true, _) => self.guarded(condition, then, expect)?,
+                (false, Some(otherwise)) => self.expression(otherwise, expect)?,
+                (false, None) => self.unit(),
+            };
+            return Ok(self.sequence(statements, taken));
+        }
         let (test, then) = (condition.test, self.guarded(condition, then, expect)?);
         let otherwise = otherwise.map(|otherwise| self.expression(otherwise, expect)).transpose()?;
         let branch = self.branch(test, then, otherwise);

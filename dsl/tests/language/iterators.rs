@@ -3,6 +3,7 @@
 #![allow(
     clippy::double_ended_iterator_last,
     clippy::iter_nth,
+    clippy::iter_skip_next,
     clippy::manual_contains,
     clippy::type_complexity,
     reason = "each method is spelled out, to be tested"
@@ -264,5 +265,105 @@ conform! {
         let (table, mut out) = ([a, b], [0; 2]);
         (0..3).map(|index| table[index]).zip(&mut out).for_each(|(item, place)| *place = item);
         [range.start, taken.next().unwrap_or(9), flat.next().unwrap_or(9), out[1].into()]
+    }
+}
+
+/// A counter-based generator, which can skip ahead.
+#[device]
+struct Counter(u64);
+
+#[device]
+impl Iterator for Counter {
+    type Item = u64;
+
+    fn next(&mut self) -> Option<u64> {
+        self.0 = self.0.wrapping_add(1);
+        Some(self.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 7)
+    }
+
+    fn nth(&mut self, index: usize) -> Option<u64> {
+        self.0 = self.0.wrapping_add(index as u64);
+        self.next()
+    }
+}
+
+/// Claims a length, and has no `size_hint` to go with it.
+#[device]
+impl ExactSizeIterator for Counter {}
+
+conform! {
+    fn zip_leaves_what_std_leaves(a: u8, b: u8) -> [u32; 5] {
+        let (mut items, mut out) = (primes(a).iter(), [0; 5]);
+        let (front, back) = out.split_at_mut(usize::from(b % 5));
+        items.by_ref().zip(front).for_each(|(item, place)| *place = *item);
+        items.by_ref().zip(back).for_each(|(item, place)| *place = *item);
+        out
+    }
+
+    fn dropped_items_are_mapped_as_in_std(a: u8, b: u8) -> (u32, u32) {
+        let mut runs = 0;
+        let counted = (0..10u32).map(|item| {
+            runs += 1;
+            item
+        });
+        (counted.skip(usize::from(a % 12)).zip(0..b % 4).map(|(item, _)| item).sum(), runs)
+    }
+
+    // Item by item, any of these would reach the simulator's limit.
+    fn long_ranges_take_no_time(a: u64, b: usize) -> ([(bool, u64); 13], [usize; 3]) {
+        let items = [
+            (5..a).last(), (5..a).min(), (5..a).max(), (5..=a).last(), (5..=a).max(), (5..a).nth(b), (5..=a).nth_back(b),
+            (5..a).rev().skip(b).next(), (5..a).skip(b).last(), (5..a).take(b).nth(b / 2), (5..a).chain(0..a).nth(b),
+            std::iter::repeat(a).skip(b).next(), (0..3).flat_map(|_| 0..a).nth(b),
+        ];
+        (items.map(flat), [(5..a).count(), (5..=a).count(), (5..a).enumerate().skip(b).count()])
+    }
+
+    fn a_users_nth_skips_ahead(a: u64, b: usize) -> [(bool, u64); 4] {
+        [
+            Counter(a).skip(b).next(),
+            Counter(a).step_by(b / 4 + 1).nth(9),
+            Counter(a).by_ref().take(usize::MAX).nth(b),
+            Counter(a).enumerate().nth(b / 2).map(|(index, item)| item ^ index as u64),
+        ]
+        .map(flat)
+    }
+
+    fn hints_of_long_ranges(a: u64, b: usize) -> [(usize, (bool, usize)); 6] {
+        let step = b / 2 + 1;
+        let (mut skipped, mut stepped) = ((0..=a).skip(b), (a as u8 / 2..).step_by(b % 7 + 1));
+        let fresh = [skipped.size_hint(), stepped.size_hint()];
+        let _ = (skipped.next(), stepped.next());
+        let wide = (0..u128::from(a) * 2).step_by(step).size_hint();
+        [fresh[0], fresh[1], skipped.size_hint(), stepped.size_hint(), wide, (0u32..).skip(b % 9).size_hint()]
+            .map(|(lower, upper)| (lower, flat(upper)))
+    }
+
+    fn a_long_chain_compiles(a: u8, b: u8) -> u32 {
+        let n = usize::from(b % 2);
+        let once = primes(a).iter().map(|p| p + 1).skip(n).step_by(n + 1);
+        let twice = once.map(|p| p * 3).skip(n).filter(|p| p % 5 != 0).step_by(n + 1);
+        digest(twice.zip(1..).map(|(p, i)| p + i).skip(n).chain(0..2).take(4).skip(n))
+    }
+}
+
+#[test]
+fn iterators_panic_where_stds_do() {
+    #[kernel]
+    fn measure(case: u32, length: &mut usize) {
+        *length = match case {
+            0 => std::iter::repeat(case).count(),
+            1 => (0..=u64::MAX).count(),
+            _ => Counter(0).len(),
+        };
+    }
+
+    let device = Device::simulator("gfx942".parse().unwrap());
+    for (case, message) in [(0, "iterator is infinite"), (1, "count overflowed usize"), (2, "left == right")] {
+        let on_host = std::panic::catch_unwind(|| measure::reference(Grid::new(1, 1), case, &mut 0));
+        let mut length = device.zeros(1).unwrap();
+        let on_device = measure::launch(&device, Grid::new(1, 1), case, &mut length).and_then(|()| length.to_vec());
+        assert!(on_host.is_err());
+        assert!(on_device.unwrap_err().to_string().contains(message));
     }
 }

@@ -1,7 +1,9 @@
 //! Device code against rustc's own build of the same functions, and the errors for what is not device code.
 
+mod callbacks;
 mod calls;
 mod captures;
+mod chains;
 mod collections;
 mod constants;
 mod control;

@@ -1,43 +1,48 @@
-//! The iterator traits. A `for` loop asks `device_is_done` and then `device_step`, rather than `next`, so that its
-//! exit test is the one that a hand-written loop would have.
+//! The iterator traits.
+//!
+//! Each method calls the same methods of the iterators under it as std's does, in the same order, so that closures and
+//! a user's overrides run where they would on the host. Only a plain iterator (see [`properties`]), on which nobody
+//! could tell, takes shortcuts.
+//!
+//! A `for` loop asks `device_is_done` and then `device_step`, rather than `next`, so that its exit test is the one
+//! that a hand-written loop would have.
 
-mod adaptors;
+mod backwards;
+mod borrowed;
+mod chain;
+mod enumerate;
+mod flatten;
+mod itemwise;
+pub(super) mod properties;
 mod sequential;
 mod single;
+mod skip;
 mod sources;
 mod state;
+mod step;
+mod step_by;
+mod take;
+mod zip;
 
 use std::cmp::Ordering;
 use std::iter::*;
 
-use wavesmith_macros::{device, mirror};
+use wavesmith_macros::mirror;
 
+pub use self::backwards::*;
+use self::properties::Properties;
 pub use self::single::*;
 pub use self::sources::*;
-use self::state::{Adapted, Stride};
+use self::state::{Adapted, Flattening, Link, Stride};
+pub use self::step::DeviceStep;
 use super::intrinsics::cast;
 use super::operators::BuiltinOperand;
 use super::types::Closure;
 use crate::stage::types::DeviceType;
 
-/// What one turn of a loop over an iterator finds.
-#[device]
-pub enum DeviceStep<T> {
-    Item(T),
-    /// Nothing this turn, as under a filter.
-    Skip,
-    End,
-}
-
 #[mirror]
 pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
-    /// Whether every step until it is done gives an item and has no effect, so that it may be advanced early.
-    const DEVICE_IS_PLAIN: bool = false;
-    /// Whether it is plain and defines `device_count`. `zip` and `take` then settle the length once, and the loop has
-    /// one exit test.
-    const DEVICE_IS_COUNTED: bool = false;
-    /// Whether std takes its items by their positions, so that `zip` fetches none that has no partner.
-    const DEVICE_IS_INDEXED: bool = Self::DEVICE_IS_COUNTED;
+    const DEVICE_PROPERTIES: fn() -> Properties = || Properties::UNKNOWN;
 
     fn next(&mut self) -> Option<Self::Item> {
         while !Self::device_is_done(self) {
@@ -50,24 +55,29 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
         None
     }
 
-    /// Whether the iterator is known to have ended, without advancing it.
+    /// Whether it is known that no method, at either end, would give an item or have an effect.
     fn device_is_done(&self) -> bool {
         false
     }
 
-    /// Advances an iterator that is not done. An implementation defines this or `next`.
+    /// Does a part of `next`, on an iterator that is not done. An implementation defines this or `next`.
     fn device_step(&mut self) -> DeviceStep<Self::Item> {
-        match Iterator::next(self) {
-            Some(item) => DeviceStep::Item(item),
-            None => DeviceStep::End,
-        }
+        step::found(Iterator::next(self), DeviceStep::End)
     }
 
-    /// Drops `count` items, or all if there are fewer.
-    fn device_jump(&mut self, mut count: usize) {
-        while count != 0 && Iterator::next(self).is_some() {
-            count -= 1;
-        }
+    /// std's `try_fold`, which a user cannot override: hands items to `f` until it gives something.
+    fn device_search<B, F: FnMut(Self::Item) -> Option<B>>(&mut self, f: F) -> Option<B> {
+        step::search_by_steps(self, f)
+    }
+
+    /// std's `advance_by`: drops `count` items, and gives how many of them were missing.
+    fn device_advance(&mut self, count: usize) -> usize {
+        step::advance_by_search(self, count)
+    }
+
+    /// Drops `count` items of a plain iterator, or all if there are fewer.
+    fn device_jump(&mut self, count: usize) {
+        unreachable!()
     }
 
     /// How many items are left, after dropping those past the first `limit`. An iterator that is not counted
@@ -76,8 +86,13 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
         limit
     }
 
+    /// The item of an indexed iterator that is `index` places ahead. The iterator stays where it is.
+    fn device_at(&mut self, index: usize) -> Self::Item {
+        unreachable!()
+    }
+
     fn size_hint(&self) -> (usize, Option<usize>) {
-        intrinsic!(Builtin::Refused("this iterator has no `size_hint` in device code; use `len` or `count`"))
+        (0, None)
     }
 
     fn by_ref(&mut self) -> &mut Self {
@@ -90,13 +105,13 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
     where
         Self: std::iter::Iterator<Item = &'a T>,
     {
-        cast(self)
+        cast(Adapted { inner: self, state: () })
     }
     fn cloned<'a, T: Copy + 'a>(self) -> Cloned<Self>
     where
         Self: std::iter::Iterator<Item = &'a T>,
     {
-        cast(self)
+        cast(Adapted { inner: self, state: () })
     }
     fn enumerate(self) -> Enumerate<Self> {
         cast(Adapted { inner: self, state: 0usize })
@@ -105,12 +120,8 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
         Self::device_count(&mut self, count);
         cast(Adapted { inner: self, state: count })
     }
-    fn zip<U: IntoIterator>(mut self, other: U) -> Zip<Self, U::IntoIter> {
-        let mut other = IntoIterator::into_iter(other);
-        if Self::DEVICE_IS_COUNTED {
-            Self::device_count(&mut self, Iterator::device_count(&mut other, usize::MAX));
-        }
-        cast(Adapted { inner: self, state: other })
+    fn zip<U: IntoIterator>(self, other: U) -> Zip<Self, U::IntoIter> {
+        zip::zipped(self, IntoIterator::into_iter(other))
     }
     fn map<B, F: FnMut(Self::Item) -> B>(self, f: F) -> Map<Self, F> {
         cast(Adapted { inner: self, state: Closure(f) })
@@ -144,28 +155,28 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
     }
 
     fn flat_map<U: IntoIterator, F: FnMut(Self::Item) -> U>(self, f: F) -> FlatMap<Self, U, F> {
-        cast(Adapted { inner: Iterator::map(self, f), state: (None::<U::IntoIter>, false) })
+        cast(Iterator::flatten(Iterator::map(self, f)))
     }
 
     fn flatten(self) -> Flatten<Self>
     where
         Self::Item: IntoIterator,
     {
-        cast(Adapted { inner: self, state: (None::<<Self::Item as IntoIterator>::IntoIter>, false) })
+        cast(Flattening { pieces: self, begun: None::<<Self::Item as IntoIterator>::IntoIter>, has_ended: false })
     }
 
     fn chain<U: IntoIterator<Item = Self::Item>>(self, other: U) -> Chain<Self, U::IntoIter> {
-        cast(Adapted { inner: self, state: (IntoIterator::into_iter(other), false, false) })
+        let second = Link { iterator: IntoIterator::into_iter(other), has_ended: false };
+        cast((Link { iterator: self, has_ended: false }, second))
     }
 
-    fn skip(mut self, count: usize) -> Skip<Self> {
-        let owed = state::jump_or_owe(&mut self, count);
-        cast(Adapted { inner: self, state: Stride { owed, gap: 0 } })
+    fn skip(self, count: usize) -> Skip<Self> {
+        skip::skipping(self, count)
     }
 
     fn step_by(self, step: usize) -> StepBy<Self> {
         assert!(step != 0);
-        cast(Adapted { inner: self, state: Stride { owed: 0, gap: step - 1 } })
+        cast(Stride { inner: self, step, is_first: true })
     }
 
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, mut total: B, mut f: F) -> B {
@@ -181,61 +192,46 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
     }
 
     fn for_each<F: FnMut(Self::Item)>(self, mut f: F) {
-        for item in self {
-            f(item);
-        }
+        Iterator::fold(self, (), move |_, item| f(item))
     }
 
-    fn find_map<B, F: FnMut(Self::Item) -> Option<B>>(&mut self, mut f: F) -> Option<B> {
-        for item in self {
-            if let Some(found) = f(item) {
-                return Some(found);
-            }
-        }
-        None
+    fn find_map<B, F: FnMut(Self::Item) -> Option<B>>(&mut self, f: F) -> Option<B> {
+        Self::device_search(self, f)
     }
 
     fn find<P: FnMut(&Self::Item) -> bool>(&mut self, mut test: P) -> Option<Self::Item> {
-        for item in self {
-            if test(&item) {
-                return Some(item);
-            }
-        }
-        None
+        Self::device_search(self, move |item| test(&item).then_some(item))
     }
 
     fn position<P: FnMut(Self::Item) -> bool>(&mut self, mut test: P) -> Option<usize> {
         let mut index = 0usize;
-        for item in self {
-            if test(item) {
-                return Some(index);
-            }
-            index += 1;
-        }
-        None
+        Self::device_search(self, move |item| test(item).then_some(std::mem::replace(&mut index, index + 1)))
     }
 
     fn rposition<P: FnMut(Self::Item) -> bool>(&mut self, mut test: P) -> Option<usize>
     where
         Self: DoubleEndedIterator + ExactSizeIterator,
     {
-        loop {
-            if test(DoubleEndedIterator::next_back(self)?) {
-                return Some(ExactSizeIterator::len(self));
-            }
-        }
+        let mut index = ExactSizeIterator::len(self);
+        DoubleEndedIterator::device_search_back(self, move |item| {
+            index -= 1;
+            test(item).then_some(index)
+        })
     }
 
     fn nth(&mut self, index: usize) -> Option<Self::Item> {
-        Self::device_jump(self, index);
-        Iterator::next(self)
+        if properties::is_counted::<Self>() {
+            Self::device_jump(self, index);
+            return Iterator::next(self);
+        }
+        if Self::device_advance(self, index) == 0 { Iterator::next(self) } else { None }
     }
 
-    fn any<F: FnMut(Self::Item) -> bool>(&mut self, test: F) -> bool {
-        Iterator::position(self, test).is_some()
+    fn any<F: FnMut(Self::Item) -> bool>(&mut self, mut test: F) -> bool {
+        Self::device_search(self, move |item| test(item).then_some(())).is_some()
     }
     fn all<F: FnMut(Self::Item) -> bool>(&mut self, mut test: F) -> bool {
-        !Iterator::any(self, |item| !test(item))
+        Self::device_search(self, move |item| (!test(item)).then_some(())).is_none()
     }
     fn count(self) -> usize {
         Iterator::fold(self, 0usize, |count, _| count + 1)
@@ -283,43 +279,14 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
 }
 
 #[mirror]
-pub trait DoubleEndedIterator: std::iter::DoubleEndedIterator + std::iter::Iterator {
-    fn next_back(&mut self) -> Option<Self::Item> {
-        Iterator::next(cast::<&mut Self, &mut Rev<Self>>(self))
-    }
-
-    fn rfold<B, F: FnMut(B, Self::Item) -> B>(self, total: B, f: F) -> B {
-        Iterator::fold(Iterator::rev(self), total, f)
-    }
-
-    /// As `device_step`, from the other end. An implementation defines this or `next_back`.
-    fn device_step_back(&mut self) -> DeviceStep<Self::Item> {
-        match DoubleEndedIterator::next_back(self) {
-            Some(item) => DeviceStep::Item(item),
-            None => DeviceStep::End,
-        }
-    }
-
-    fn device_jump_back(&mut self, mut count: usize) {
-        while count != 0 && DoubleEndedIterator::next_back(self).is_some() {
-            count -= 1;
-        }
-    }
-}
-
-#[mirror]
-pub trait ExactSizeIterator: std::iter::ExactSizeIterator + std::iter::Iterator {
-    fn len(&self) -> usize {
-        Iterator::size_hint(self).0
-    }
-}
-
-#[mirror]
 #[diagnostic::on_unimplemented(
     message = "device code cannot loop over `{Self}`",
     note = "use a range, an array or a slice, or add `#[device]` to the `impl Iterator`"
 )]
 pub trait IntoIterator: std::iter::IntoIterator<IntoIter: IteratorMirror> + Sized {
+    /// The length of an array, which std's `flatten` knows.
+    const DEVICE_LENGTH: Option<usize> = None;
+
     fn into_iter(self) -> Self::IntoIter;
 }
 

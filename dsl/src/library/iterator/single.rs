@@ -5,14 +5,19 @@ use std::{option, result};
 
 use wavesmith_macros::mirror;
 
+use super::properties::Properties;
 use super::state::state;
+use super::step::exactly;
 use crate::library::intrinsics::cast;
 
 macro_rules! singles {
     ($([$($generics:tt)*] $type:ty => $item:ty;)*) => {$(
         #[mirror]
         impl<$($generics)*> Iterator for $type {
+            const DEVICE_PROPERTIES: fn() -> Properties = || Properties { is_one_shot: true, ..Properties::SOURCE };
+
             fn next(&mut self) -> Option<$item> { state(self).take() }
+            fn size_hint(&self) -> (usize, Option<usize>) { exactly(state(self).is_some() as usize) }
         }
 
         #[mirror]
@@ -21,9 +26,7 @@ macro_rules! singles {
         }
 
         #[mirror]
-        impl<$($generics)*> ExactSizeIterator for $type {
-            fn len(&self) -> usize { state(self).is_some() as usize }
-        }
+        impl<$($generics)*> ExactSizeIterator for $type {}
     )*};
 }
 

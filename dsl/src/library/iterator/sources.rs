@@ -6,7 +6,9 @@ use std::slice::{Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, 
 use wavesmith_macros::mirror;
 
 use super::DeviceStep;
+use super::properties::{Properties, implements_copy};
 use super::state::{Pieces, Span, state};
+use super::step::exactly;
 use crate::library::intrinsics::{cast, offset, slice_from_parts};
 
 #[mirror]
@@ -85,63 +87,97 @@ fn limited<E>(span: &mut Span<E>, limit: usize) -> usize {
     remaining(span)
 }
 
+/// Drops `count` positions off the start or the end, and gives how many of them were missing.
+#[mirror]
+fn shorten<E>(span: &mut Span<E>, count: usize, from_start: bool) -> usize {
+    let dropped = count.min(remaining(span));
+    if from_start {
+        span.start += dropped
+    } else {
+        span.end -= dropped
+    }
+    count - dropped
+}
+
+fn array_properties<T, const N: usize>() -> Properties {
+    Properties {
+        is_indexed: false,
+        is_indexed_in_fold: implements_copy::<T>(),
+        is_one_shot: N <= 1,
+        ..Properties::SLICE
+    }
+}
+
 macro_rules! sources {
-    ($([$($generics:tt)*] $type:ty, |$elements:ident, $position:ident| -> $item:ty $body:block)*) => {$(
+    ($([$($generics:tt)*] $type:ty, $properties:expr, |$elements:ident, $position:ident| -> $item:ty $body:block)*) => {$(
         const _: () = {
             #[mirror]
-            fn item<$($generics)*>(iterator: &$type, $position: usize) -> DeviceStep<$item> {
+            fn item<$($generics)*>(iterator: &$type, $position: usize) -> $item {
                 let $elements = &state(iterator).elements;
-                DeviceStep::Item(cast($body))
+                cast($body)
             }
 
             #[mirror]
             impl<$($generics)*> Iterator for $type {
-                const DEVICE_IS_PLAIN: bool = true;
-                const DEVICE_IS_COUNTED: bool = true;
+                const DEVICE_PROPERTIES: fn() -> Properties = || $properties;
 
                 fn device_is_done(&self) -> bool { state(self).start >= state(self).end }
-                fn device_step(&mut self) -> DeviceStep<$item> { item(self, take_first(state(self))) }
+                fn device_step(&mut self) -> DeviceStep<$item> { DeviceStep::Item(item(self, take_first(state(self)))) }
+                fn device_advance(&mut self, count: usize) -> usize { shorten(state(self), count, true) }
                 fn device_jump(&mut self, count: usize) { state(self).start = state(self).start.saturating_add(count) }
                 fn device_count(&mut self, limit: usize) -> usize { limited(state(self), limit) }
+                fn device_at(&mut self, index: usize) -> $item { item(self, state(self).start + index) }
+                fn size_hint(&self) -> (usize, Option<usize>) { exactly(remaining(state(self))) }
+                fn count(self) -> usize { remaining(state(&self)) }
+                fn last(mut self) -> Option<$item> { DoubleEndedIterator::next_back(&mut self) }
             }
 
             #[mirror]
             impl<$($generics)*> DoubleEndedIterator for $type {
-                fn device_step_back(&mut self) -> DeviceStep<$item> { item(self, take_last(state(self))) }
-                fn device_jump_back(&mut self, count: usize) { state(self).end -= count.min(remaining(state(self))) }
+                fn device_step_back(&mut self) -> DeviceStep<$item> { DeviceStep::Item(item(self, take_last(state(self)))) }
+                fn device_advance_back(&mut self, count: usize) -> usize { shorten(state(self), count, false) }
+                fn device_jump_back(&mut self, count: usize) { shorten(state(self), count, false); }
             }
 
             #[mirror]
-            impl<$($generics)*> ExactSizeIterator for $type {
-                fn len(&self) -> usize { remaining(state(self)) }
-            }
+            impl<$($generics)*> ExactSizeIterator for $type {}
         };
     )*};
 }
 
 sources! {
-    ['a, T] Iter<'a, T>, |first, index| -> &'a T { offset(*first, index) }
-    ['a, T] IterMut<'a, T>, |first, index| -> &'a mut T { offset(*first, index) }
-    [T, const N: usize] IntoIter<T, N>, |array, index| -> T { *offset(array.as_ptr(), index) }
-    ['a, T] Chunks<'a, T>, |all, index| -> &'a [T] { piece(all, index * all.size, true) }
-    ['a, T] ChunksMut<'a, T>, |all, index| -> &'a mut [T] { piece(all, index * all.size, true) }
-    ['a, T] ChunksExact<'a, T>, |all, index| -> &'a [T] { piece(all, index * all.size, false) }
-    ['a, T] ChunksExactMut<'a, T>, |all, index| -> &'a mut [T] { piece(all, index * all.size, false) }
-    ['a, T] Windows<'a, T>, |all, index| -> &'a [T] { piece(all, index, false) }
+    ['a, T] Iter<'a, T>, Properties::SLICE, |first, index| -> &'a T { offset(*first, index) }
+    ['a, T] IterMut<'a, T>, Properties::SLICE, |first, index| -> &'a mut T { offset(*first, index) }
+    [T, const N: usize] IntoIter<T, N>, array_properties::<T, N>(), |array, index| -> T { *offset(array.as_ptr(), index) }
+    ['a, T] Chunks<'a, T>, Properties::SLICE, |all, index| -> &'a [T] { piece(all, index * all.size, true) }
+    ['a, T] ChunksMut<'a, T>, Properties::SLICE, |all, index| -> &'a mut [T] { piece(all, index * all.size, true) }
+    ['a, T] ChunksExact<'a, T>, Properties::SLICE, |all, index| -> &'a [T] { piece(all, index * all.size, false) }
+    ['a, T] ChunksExactMut<'a, T>, Properties::SLICE, |all, index| -> &'a mut [T] { piece(all, index * all.size, false) }
+    ['a, T] Windows<'a, T>, Properties::SLICE, |all, index| -> &'a [T] { piece(all, index, false) }
 }
 
 macro_rules! collections {
-    ($([$($generics:tt)*] $type:ty;)*) => {$(
+    ($([$($generics:tt)*] $type:ty, $length:expr;)*) => {$(
         #[mirror]
         impl<'a, $($generics)*> IntoIterator for $type {
+            const DEVICE_LENGTH: Option<usize> = $length;
+
             fn into_iter(self) -> Self::IntoIter { cast(<[T]>::iter(self)) }
         }
     )*};
 }
-collections! { [T] &'a [T]; [T] &'a mut [T]; [T, const N: usize] &'a [T; N]; [T, const N: usize] &'a mut [T; N]; }
+
+collections! {
+    [T] &'a [T], None;
+    [T] &'a mut [T], None;
+    [T, const N: usize] &'a [T; N], Some(N);
+    [T, const N: usize] &'a mut [T; N], Some(N);
+}
 
 #[mirror]
 impl<T, const N: usize> IntoIterator for [T; N] {
+    const DEVICE_LENGTH: Option<usize> = Some(N);
+
     fn into_iter(self) -> IntoIter<T, N> {
         cast(Span { elements: self, start: 0, end: N })
     }

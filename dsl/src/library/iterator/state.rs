@@ -16,13 +16,46 @@ pub struct Adapted<I, S> {
     pub state: S,
 }
 
-/// Of `Skip` and `StepBy`.
 #[device]
-pub struct Stride {
+pub struct Skipping<I> {
+    pub inner: I,
     /// How many items must be dropped before the next.
     pub owed: usize,
-    /// How many are dropped after each.
-    pub gap: usize,
+    /// The lower bound that `size_hint` gives until the first use, if items were dropped early and it has no upper one.
+    pub unbounded_hint: Option<usize>,
+}
+
+/// A `StepBy`. If `inner` is plain, the gap after an item is dropped with that item, and else before the next.
+#[device]
+pub struct Stride<I> {
+    pub inner: I,
+    pub step: usize,
+    pub is_first: bool,
+}
+
+#[device]
+pub struct Zipped<I, J> {
+    pub first: I,
+    pub second: J,
+    /// The positions that are left, if the items are fetched by position.
+    pub start: usize,
+    pub end: usize,
+}
+
+/// One of the two iterators of a `Chain`.
+#[device]
+pub struct Link<I> {
+    pub iterator: I,
+    pub has_ended: bool,
+}
+
+#[device]
+pub struct Flattening<I, P> {
+    pub pieces: I,
+    /// The piece that is being gone through.
+    pub begun: Option<P>,
+    /// Whether `pieces` must not be asked again.
+    pub has_ended: bool,
 }
 
 /// The positions `start..end` of some elements. `start` may have jumped past `end`.
@@ -71,14 +104,14 @@ models! {
     [T: DeviceType] slice::ChunksExactMut<'_, T> => Span<Pieces<T>>;
     [T: DeviceType] slice::Windows<'_, T> => Span<Pieces<T>>;
     [I: DeviceType] Rev<I> => I;
-    [I: DeviceType] Copied<I> => I;
-    [I: DeviceType] Cloned<I> => I;
+    [I: DeviceType] Copied<I> => Adapted<I, ()>;
+    [I: DeviceType] Cloned<I> => Adapted<I, ()>;
     // The next index; the items left to take.
     [I: DeviceType] Enumerate<I> => Adapted<I, usize>;
     [I: DeviceType] Take<I> => Adapted<I, usize>;
-    [I: DeviceType] Skip<I> => Adapted<I, Stride>;
-    [I: DeviceType] StepBy<I> => Adapted<I, Stride>;
-    [I: DeviceType, J: DeviceType] Zip<I, J> => Adapted<I, J>;
+    [I: DeviceType] Skip<I> => Skipping<I>;
+    [I: DeviceType] StepBy<I> => Stride<I>;
+    [I: DeviceType, J: DeviceType] Zip<I, J> => Zipped<I, J>;
     [I: DeviceType, F] Map<I, F> => Adapted<I, Closure<F>>;
     [I: DeviceType, F] Filter<I, F> => Adapted<I, Closure<F>>;
     [I: DeviceType, F] FilterMap<I, F> => Adapted<I, Closure<F>>;
@@ -94,28 +127,16 @@ models! {
     [I: DeviceType, S: DeviceType, F] Scan<I, S, F> => Adapted<I, (S, Closure<F>)>;
     // With whether an item has failed the test.
     [I: DeviceType, F] SkipWhile<I, F> => Adapted<I, (Closure<F>, bool)>;
-    // With the piece that is being gone through, and whether the pieces have ended.
-    [I: DeviceType, U: IntoIterator<IntoIter: DeviceType>, F] FlatMap<I, U, F>
-        => Adapted<Map<I, F>, (Option<U::IntoIter>, bool)>;
+    [I: DeviceType + Iterator, U: IntoIterator<IntoIter: DeviceType>, F: FnMut(I::Item) -> U] FlatMap<I, U, F>
+        => Flatten<Map<I, F>>;
     [I: DeviceType + Iterator<Item: IntoIterator<IntoIter: DeviceType>>] Flatten<I>
-        => Adapted<I, (Option<<I::Item as IntoIterator>::IntoIter>, bool)>;
+        => Flattening<I, <I::Item as IntoIterator>::IntoIter>;
     // With whether the inner iterator is finished with.
     [I: DeviceType, F] TakeWhile<I, F> => Adapted<I, (Closure<F>, bool)>;
-    // With whether each of the two has ended.
-    [I: DeviceType, J: DeviceType] Chain<I, J> => Adapted<I, (J, bool, bool)>;
+    [I: DeviceType, J: DeviceType] Chain<I, J> => (Link<I>, Link<J>);
 }
 
 #[mirror]
 pub fn state<'a, M: Modelled>(iterator: &M) -> &'a mut M::State {
     intrinsic!(Builtin::Cast)
-}
-
-/// Drops `count` items now if nobody could tell. Gives how many are still to be dropped.
-#[mirror]
-pub fn jump_or_owe<I: Iterator>(iterator: &mut I, count: usize) -> usize {
-    if !I::DEVICE_IS_PLAIN {
-        return count;
-    }
-    I::device_jump(iterator, count);
-    0
 }
