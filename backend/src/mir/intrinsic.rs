@@ -25,6 +25,8 @@ pub enum Intrinsic {
     SliceFromParts,
     /// `(*T, u64 or i64) -> *T`, counting in elements.
     Offset,
+    /// `(*T, *T) -> i64`: the bytes from the second to the first, which are in one object.
+    Distance,
     /// `(*T) -> bool`. Only a global pointer can be null.
     IsNull,
     /// `(index: u64, length: u64)`: panics as indexing does, unless bounds checks are off.
@@ -34,7 +36,8 @@ pub enum Intrinsic {
     /// `() -> bool`, a constant: whether approximate functions are allowed.
     FastMath,
 
-    /// `() -> *T`: shared memory, one piece for each place that this stands in after inlining.
+    /// `() -> *T`: shared memory, one piece for each place that this stands in after inlining, and for each turn of a
+    /// loop that keeps one until its next turn.
     Shared,
     /// `(*T) -> *T`: promises that nothing writes the memory during the launch.
     AssumeReadOnly,

@@ -239,7 +239,7 @@ impl Verifier<'_> {
             Intrinsic::AssumeReadOnly | Intrinsic::ReadFirstLane => self.all_give(args, &[ty]),
             Intrinsic::VolatileLoad => fits(types, pointee?, ty),
             Intrinsic::VolatileStore => self.all_give(args, &[first, pointee?]),
-            Intrinsic::IsNull | Intrinsic::Atomic(_) => pointee.map(drop),
+            Intrinsic::IsNull | Intrinsic::Distance | Intrinsic::Atomic(_) => pointee.map(drop),
             Intrinsic::Shuffle => self.all_give(args, &[ty, Ty::U32]),
             _ => Ok(()),
         }

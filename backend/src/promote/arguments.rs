@@ -73,7 +73,8 @@ impl Promoter<'_> {
         let offset = self.add_argument(name.to_owned(), EIGHT_BYTES, ArgumentKind::Pointer { read_only })?;
         let object = (kind != PointerKind::Raw).then(|| self.function.objects.push(ObjectData::Argument(index)));
         let address = self.emit(Op::Argument(offset), &[], Type::I64);
-        Ok(self.pointer_leaf(PointerData::to(Base::Memory { space: Space::Global, object, read_only }, address)))
+        let base = Base::Memory { space: Space::Global, object, read_only, newest: None };
+        Ok(self.pointer_leaf(PointerData::to(base, address)))
     }
 
     fn value_argument(&mut self, name: String, ty: Ty) -> Flow<Leaves> {

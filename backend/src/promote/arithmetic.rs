@@ -46,6 +46,7 @@ impl Promoter<'_> {
             return match self.types[ty] {
                 TyKind::Int(int) => self.wide_operator(op, int.sign, left, right),
                 TyKind::Pointer(..) if op.is_comparison() => {
+                    self.check_comparable(left[0], right[0])?;
                     let (a, b) = (self.pointer_rank(left[0])?, self.pointer_rank(right[0])?);
                     Ok(scalar_leaves(self.compare_wide(op, Sign::Unsigned, a, b)))
                 }

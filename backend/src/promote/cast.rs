@@ -19,7 +19,7 @@ impl Promoter<'_> {
                     _ => (wide.low, Kind::LONG),
                 }
             }
-            (TyKind::Pointer(..), _) => (self.global_address(value[0], "cast to an integer")?, Kind::LONG),
+            (TyKind::Pointer(..), _) => (self.address_as_integer(value[0])?, Kind::LONG),
             (TyKind::Enum(data), _) => {
                 let (leaf, kind) = (self.value(value[0], Kind::tag(data).ty()), Kind::tag(data));
                 // A large `u64` is negative in the leaf.

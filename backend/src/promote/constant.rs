@@ -1,10 +1,12 @@
 //! Constants: as values, and as the tables and variables that pointers to them point to.
 
 use cranelift_entity::PrimaryMap;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
+use super::identity::Mention;
 use super::leaf::{Base, Kind, Leaf, Leaves, PointerData, Window, scalar_leaves};
 use super::place::Place;
+use super::slots::Variable;
 use super::{Flow, Promoter};
 use crate::ir::{Object, ObjectData, Op, Type, Value, entities};
 use crate::mir::{Constant, Role, Ty, TyKind, Types};
@@ -26,6 +28,8 @@ pub(super) struct Constants<'a> {
     by_contents: HashMap<Contents, Table>,
     /// Where each constant is, by its own address in the program.
     homes: HashMap<(usize, Ty), Base>,
+    /// The homes that are variables.
+    pub variables: HashSet<Variable>,
     /// A text's leaf is its index here.
     pub texts: Vec<&'a str>,
 }
@@ -85,7 +89,7 @@ impl<'a> Promoter<'a> {
             }
             Constant::Pointer(value) => {
                 let Some(pointee) = types.pointee(ty) else { return self.malformed("a constant of the wrong type") };
-                let place = self.constant_place(value, pointee)?;
+                let place = self.constant_place(value, pointee, None)?;
                 Ok(self.address_of(place))
             }
             Constant::Text(text) => {
@@ -107,7 +111,8 @@ impl<'a> Promoter<'a> {
         Ok(leaves)
     }
 
-    pub(super) fn constant_place(&mut self, constant: &'a Constant, ty: Ty) -> Flow<Place> {
+    /// A constant that another one points to has no `mention`.
+    pub(super) fn constant_place(&mut self, constant: &'a Constant, ty: Ty, mention: Option<Mention>) -> Flow<Place> {
         let elements = match constant {
             Constant::Aggregate { fields, .. } if self.types.is_slice(ty) => Some(&fields[..]),
             _ => None,
@@ -118,6 +123,7 @@ impl<'a> Promoter<'a> {
             None => self.house(constant, ty, elements)?,
         };
         self.constants.homes.insert(key, base);
+        let base = if let Base::Table(table, _) = base { Base::Table(table, mention) } else { base };
         let pointer = PointerData::to(base, self.function.constant(base.address_type(), 0));
         let length = elements.map(|elements| self.long(elements.len() as u64));
         Ok(Place { length, ..self.place_at(pointer, ty) })
@@ -147,6 +153,7 @@ impl<'a> Promoter<'a> {
             let (one, start) = (self.kinds(element)?, self.shapes.kinds.len());
             (0..length).for_each(|_| self.shapes.kinds.extend_from_within(one.clone()));
             let variable = self.slots.add(start..self.shapes.kinds.len(), &leaves);
+            self.constants.variables.insert(variable);
             return Ok(Base::Local(variable, Window::at(0).elements(one.len() as u32, leaves.len() as u32)));
         }
 
@@ -154,9 +161,8 @@ impl<'a> Promoter<'a> {
         let mut contents = Contents { bytes: vec![0; layout.size as usize * length], align: layout.align as u32 };
         serialize(types, constant, ty, &mut contents.bytes);
         let Constants { tables, by_contents, .. } = &mut self.constants;
-        Ok(Base::Table(
-            *by_contents.entry(contents).or_insert_with_key(|contents| tables.push((contents.clone(), None))),
-        ))
+        let table = *by_contents.entry(contents).or_insert_with_key(|contents| tables.push((contents.clone(), None)));
+        Ok(Base::Table(table, None))
     }
 
     /// The object that holds `table`, and the address `offset` bytes into it.

@@ -2,12 +2,12 @@
 
 use smallvec::smallvec;
 
-use super::leaf::{Base, Kind, Leaf, Leaves, PointerData, scalar_leaves};
+use super::leaf::{Base, Kind, Leaf, Leaves, scalar_leaves};
 use super::memory::{Cursor, Medium};
 use super::place::Place;
 use super::{Flow, Promoter};
-use crate::ir::{AtomicOp, ImageFetch, ObjectData, Op, Ordering, Scope, Space, Type, Value, Values};
-use crate::mir::{Expr, Field, Intrinsic, Ty, TyKind};
+use crate::ir::{AtomicOp, ImageFetch, Op, Ordering, Scope, Space, Type, Value, Values};
+use crate::mir::{Expr, Intrinsic, Ty};
 
 impl Promoter<'_> {
     pub(super) fn intrinsic(&mut self, expr: Expr, intrinsic: Intrinsic, exprs: &[Expr]) -> Flow<Leaves> {
@@ -37,6 +37,7 @@ impl Promoter<'_> {
                 let count = self.value(count[0], Type::I64);
                 Ok(smallvec![self.offset(pointer[0], count, pointee)])
             }
+            (Intrinsic::Distance, [pointer, origin]) => self.distance(pointer[0], origin[0]).map(scalar_leaves),
             (Intrinsic::IsNull, [pointer]) => self.is_null(pointer[0]),
             (Intrinsic::BoundsCheck, [_, _]) => {
                 let values = self.scalars(exprs, args)?;
@@ -102,40 +103,6 @@ impl Promoter<'_> {
             Kind::Int(int) if !matches!(op, Op::Min(_) | Op::Max(_)) => self.wrap(value, int),
             _ => value,
         })
-    }
-
-    fn allocate_shared(&mut self, expr: Expr, pointer: Ty) -> Flow<Leaves> {
-        let Some(ty) = self.types.pointee(pointer) else { return self.malformed("shared memory without a pointer") };
-        let layout = self.types.layout(ty);
-        let Ok(size) = u32::try_from(layout.size) else {
-            return self.fail(format!("{} bytes is more shared memory than any GPU has; use a buffer", layout.size));
-        };
-        if self.types.holds(ty, &|kind| self.has_crowded_fields(kind)) {
-            let name = self.types.name(ty);
-            return self.fail(format!("`{name}` holds an iterator, so it cannot be in shared memory; keep an index"));
-        }
-        let data = ObjectData::Shared { size, align: layout.align as u32 };
-        let object = *self.shared.entry((self.frame, expr)).or_insert_with(|| self.function.objects.push(data));
-        let address = self.emit(Op::AddressOf(object), &[], Type::I32);
-        let base = Base::Memory { space: Space::Shared, object: Some(object), read_only: false };
-        Ok(smallvec![self.pointer_leaf(PointerData::to(base, address))])
-    }
-
-    /// Whether a field is larger on the device than the room that rustc left for it.
-    fn has_crowded_fields(&self, kind: &TyKind) -> bool {
-        let is_crowded = |fields: &[Field], size: u64| {
-            let bytes = fields.iter().map(|field| field.offset..field.offset + self.types.layout(field.ty).size);
-            let mut bytes: Vec<_> = bytes.filter(|bytes| !bytes.is_empty()).collect();
-            bytes.sort_by_key(|bytes| bytes.start);
-            !bytes.into_iter().flat_map(|bytes| [bytes.start, bytes.end]).chain([size]).is_sorted()
-        };
-        match kind {
-            TyKind::Struct(record) => is_crowded(&record.fields, record.layout.size),
-            TyKind::Enum(data) if data.tag.is_some() => {
-                data.variants.iter().any(|variant| is_crowded(&variant.fields, data.layout.size))
-            }
-            _ => false,
-        }
     }
 
     fn assume_read_only(&mut self, value: &[Leaf]) -> Leaves {

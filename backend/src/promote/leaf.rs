@@ -10,7 +10,9 @@ use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::constant::Table;
+use super::identity::Mention;
 use super::limits::MAX_SCALARS;
+use super::shared::Allocation;
 use super::slots::Variable;
 use super::{Flow, Promoter};
 use crate::ir::{Object, Space, Type, Value, entities};
@@ -59,10 +61,10 @@ pub(super) struct Target {
 /// What is known of a target at compile time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Base {
-    /// The address is the hardware's.
-    Memory { space: Space, object: Option<Object>, read_only: bool },
-    /// The address counts bytes from the start of the table.
-    Table(Table),
+    /// The address is the hardware's. `newest` is the last call of `shared` that it may come from.
+    Memory { space: Space, object: Option<Object>, read_only: bool, newest: Option<Allocation> },
+    /// The address counts bytes from the start of the table. It comes from this mention of a constant, or from several.
+    Table(Table, Option<Mention>),
     /// The address counts the variable's slots, and is one of those in the window.
     Local(Variable, Window),
     /// Inside a union: the address counts bytes, four to a slot, and the window has every slot that may be touched.
@@ -71,13 +73,13 @@ pub(super) enum Base {
 
 impl Base {
     /// Global memory about which nothing is known.
-    pub const RAW: Base = Base::Memory { space: Space::Global, object: None, read_only: false };
+    pub const RAW: Base = Base::Memory { space: Space::Global, object: None, read_only: false, newest: None };
 
     /// Targets of one class can be told apart by their addresses alone.
     pub fn class(self) -> u32 {
         match self {
             Base::Memory { space, .. } => u32::from(space == Space::Shared),
-            Base::Table(table) => 2 + 3 * table.as_u32(),
+            Base::Table(table, _) => 2 + 3 * table.as_u32(),
             Base::Local(variable, _) => 3 + 3 * variable.as_u32(),
             Base::Words(variable, _) => 4 + 3 * variable.as_u32(),
         }
@@ -86,16 +88,21 @@ impl Base {
     pub fn address_type(self) -> Type {
         match self {
             Base::Memory { space: Space::Shared, .. } | Base::Local(..) | Base::Words(..) => Type::I32,
-            Base::Memory { .. } | Base::Table(_) => Type::I64,
+            Base::Memory { .. } | Base::Table(..) => Type::I64,
         }
     }
 
     /// What holds of both `self` and `other`, which are of one class.
     pub fn or(self, other: Base) -> Base {
         match (self, other) {
-            (Base::Memory { space, object, read_only }, Base::Memory { object: theirs, read_only: also, .. }) => {
-                Base::Memory { space, object: object.filter(|_| object == theirs), read_only: read_only && also }
+            (
+                Base::Memory { space, object, read_only, newest },
+                Base::Memory { object: their_object, read_only: also_read_only, newest: their_newest, .. },
+            ) => {
+                let object = object.filter(|_| object == their_object);
+                Base::Memory { space, object, read_only: read_only && also_read_only, newest: newest.max(their_newest) }
             }
+            (Base::Table(table, ours), Base::Table(_, theirs)) => Base::Table(table, ours.filter(|_| ours == theirs)),
             (Base::Local(variable, ours), Base::Local(_, theirs)) => Base::Local(variable, ours.or(theirs)),
             (Base::Words(variable, ours), Base::Words(_, theirs)) => Base::Words(variable, ours.or(theirs)),
             _ => self,

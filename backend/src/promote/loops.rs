@@ -6,7 +6,8 @@
 //! a later pass over an outer one, takes a single pass.
 //!
 //! A loop that indexes a local array at run time is then tried turn by turn. That form is kept if it ends within a
-//! limit and has fewer such accesses.
+//! limit and has fewer such accesses. A loop that keeps shared memory from one turn to the next has to be unrolled; see
+//! `shared`.
 
 use std::collections::BTreeMap;
 
@@ -17,6 +18,7 @@ use super::expr::Frame;
 use super::leaf::{Leaf, Leaves, PointerData, Target};
 use super::local::Indexing;
 use super::merge::{Bases, absorb};
+use super::shared::Allocation;
 use super::slots::Slot;
 use super::{Flow, Promoter};
 use crate::ir::{Exit, Op, Region, Type, Values};
@@ -41,12 +43,22 @@ pub(super) struct Plans {
     verdicts: HashMap<Site, Verdict>,
 }
 
+impl Plans {
+    /// The name of turn `number` of the loop at `site`, inside the turns named `outer`.
+    fn name_turn(&mut self, outer: u32, site: Site, number: u32) -> u32 {
+        let fresh = self.turns.len() as u32 + 1;
+        *self.turns.entry((outer, site, number)).or_insert(fresh)
+    }
+}
+
 #[derive(Default)]
 struct Plan {
     carried: BTreeMap<Slot, Carried>,
     /// The pass in which nothing was carried, which is the loop's first turn.
     first_turn: Tally,
     stays_rolled: bool,
+    /// Shared memory that one turn allocates and hands to the next.
+    kept: Option<Allocation>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -94,14 +106,23 @@ impl Promoter<'_> {
     fn best_attempt(&mut self, label: Label, body: Expr) -> Flow<Attempt> {
         let site = (self.frame, body);
         let start = Checkpoint { insts: self.insts.len(), edges: self.edges.len(), indexing: self.indexing };
+        let first_allocation = self.shared.next_allocation();
         if let Some(&Verdict::Unrolled(rolled)) = self.plans.verdicts.get(&site)
             && let Some(attempt) = self.unrolled(label, body, rolled, &start)?
         {
-            return Ok(attempt);
+            if self.shared.next_allocation() == first_allocation {
+                return Ok(attempt);
+            }
+            // Only the rolled form shows whether the turns may have the same shared memory.
+            self.abandon(attempt.construct, &start);
         }
         let key = (site, self.plans.turn);
         let mut plan = self.plans.by_turn.remove(&key).unwrap_or_default();
         let (mut attempt, rolled) = self.rolled(label, body, &mut plan, &start)?;
+        if let Some(kept) = plan.kept {
+            self.abandon(attempt.construct, &start);
+            return self.unrolled_with_own_memory(label, body, kept);
+        }
         let too_large = matches!(self.plans.verdicts.get(&site), Some(Verdict::TooLarge));
         if plan.first_turn.indexed < rolled.indexed && !plan.stays_rolled && !too_large {
             self.abandon(attempt.construct, &start);
@@ -129,6 +150,7 @@ impl Promoter<'_> {
     }
 
     fn rolled(&mut self, label: Label, body: Expr, plan: &mut Plan, start: &Checkpoint) -> Flow<(Attempt, Tally)> {
+        let first_allocation = self.shared.next_allocation();
         loop {
             let construct = self.enter(Jump::Break(label));
             let (header, firsts) = self.begin_turn(plan);
@@ -138,6 +160,10 @@ impl Promoter<'_> {
             let tally = self.tally(start.indexing.accesses, start.edges);
             if plan.carried.is_empty() {
                 plan.first_turn = tally;
+            }
+            plan.kept = self.kept_allocation(&continues, first_allocation);
+            if plan.kept.is_some() {
+                return Ok((Attempt { construct, tail, repeats: None }, tally));
             }
             if self.learn(plan, &continues) {
                 self.abandon(construct, start);
@@ -226,17 +252,13 @@ impl Promoter<'_> {
 
     /// The loop as a block of its turns, unless that is too long or no better than the form with the tally `rolled`.
     fn unrolled(&mut self, label: Label, body: Expr, rolled: Tally, start: &Checkpoint) -> Flow<Option<Attempt>> {
-        let (site, outer_turn, work) = ((self.frame, body), self.plans.turn, self.work);
+        let (site, work) = ((self.frame, body), self.work);
         let construct = self.enter(Jump::Break(label));
         let mut undecided = 0;
         self.plans.verdicts.remove(&site);
         for number in 0..=MAX_TURNS {
-            let fresh = self.plans.turns.len() as u32 + 1;
-            self.plans.turn = *self.plans.turns.entry((outer_turn, site, number)).or_insert(fresh);
             let (indexed, edges) = (self.indexing.accesses, self.edges.len());
-            let end = left(self.block(Jump::Continue(label), |this| this.evaluate(body).map(|_| Leaves::new())))?;
-            self.plans.turn = outer_turn;
-            if let Err(tail) = end {
+            if let Some(tail) = self.unrolled_turn(label, body, number)? {
                 self.plans.verdicts.insert(site, Verdict::Unrolled(rolled));
                 return Ok(Some(Attempt { construct, tail, repeats: None }));
             }
@@ -252,6 +274,33 @@ impl Promoter<'_> {
         }
         self.abandon(construct, start);
         Ok(None)
+    }
+
+    /// The loop as a block of its turns, each with shared memory of its own, since it keeps the allocation `kept`.
+    fn unrolled_with_own_memory(&mut self, label: Label, body: Expr, kept: Allocation) -> Flow<Attempt> {
+        let (outer_turn, work) = (self.shared.turn, self.work);
+        let construct = self.enter(Jump::Break(label));
+        for number in 0..=MAX_TURNS {
+            self.shared.turn = self.plans.name_turn(outer_turn, (self.frame, body), number);
+            let end = self.unrolled_turn(label, body, number)?;
+            self.shared.turn = outer_turn;
+            if let Some(tail) = end {
+                return Ok(Attempt { construct, tail, repeats: None });
+            }
+            if self.work - work > MAX_UNROLLED_WORK {
+                break;
+            }
+        }
+        self.refuse_kept(kept)
+    }
+
+    /// Evaluates one turn. If no other can follow, gives the region by which it left.
+    fn unrolled_turn(&mut self, label: Label, body: Expr, number: u32) -> Flow<Option<Region>> {
+        let outer_turn = self.plans.turn;
+        self.plans.turn = self.plans.name_turn(outer_turn, (self.frame, body), number);
+        let end = left(self.block(Jump::Continue(label), |this| this.evaluate(body).map(|_| Leaves::new())))?;
+        self.plans.turn = outer_turn;
+        Ok(end.err())
     }
 
     fn finish_loop(&mut self, Attempt { construct, tail, repeats }: Attempt) -> Flow<Leaves> {

@@ -151,13 +151,13 @@ impl Promoter<'_> {
         let is_whole = kind.bytes() >= 4 && cursor.alignment() >= 4;
         match cursor.medium {
             Medium::Arguments if is_whole => Ok(self.emit(Op::Argument(cursor.offset as u32), &[], kind.ty())),
-            Medium::At(Target { base: Base::Table(table), address }) => {
+            Medium::At(Target { base: Base::Table(table, _), address }) => {
                 if let Some(address) = self.function.as_constant(address) {
                     let bits = self.constants.bits(table, address.wrapping_add(cursor.offset), kind.bytes());
                     return Ok(self.number(kind, bits));
                 }
                 let (object, address) = self.table_address(table, address);
-                let base = Base::Memory { space: Space::Constant, object: Some(object), read_only: true };
+                let base = Base::Memory { space: Space::Constant, object: Some(object), read_only: true, newest: None };
                 cursor.medium = Medium::At(Target { base, address });
                 self.load_scalar(cursor, kind)
             }
@@ -206,7 +206,7 @@ impl Promoter<'_> {
 
     /// The memory operand and the address of an access to a leaf at `cursor`, which is at `target`.
     pub(super) fn access(&mut self, cursor: Cursor, target: Target, kind: Kind) -> Flow<(Access, Value)> {
-        let Base::Memory { space, object, read_only } = target.base else {
+        let Base::Memory { space, object, read_only, .. } = target.base else {
             return self.fail("a `const` or `static` cannot be written in a kernel; pass a buffer instead");
         };
         let (offset, address) = match i32::try_from(cursor.offset) {
@@ -245,7 +245,7 @@ impl Promoter<'_> {
             _ => (0..).zip(self.kinds(ty)?.zip(leaves)).try_for_each(|(index, (kind, &leaf))| {
                 let kind = self.shapes.kinds[kind];
                 let value = match kind {
-                    Kind::Pointer => self.global_address(leaf, "stored in memory or in a union")?,
+                    Kind::Pointer => self.address_to_store(leaf, cursor.medium)?,
                     _ => self.value(leaf, kind.ty()),
                 };
                 self.store_scalar(cursor.plus(8 * index), kind, value)

@@ -15,6 +15,7 @@ mod constant;
 mod control;
 mod emit;
 mod expr;
+mod identity;
 mod intrinsic;
 mod leaf;
 mod limits;
@@ -26,6 +27,7 @@ mod panic;
 mod place;
 mod pointer;
 mod print;
+mod shared;
 mod slots;
 mod wave;
 mod wide;
@@ -36,14 +38,16 @@ use hashbrown::HashMap;
 use self::constant::Constants;
 use self::control::{Construct, Edge};
 use self::expr::{Frame, Frames};
+use self::identity::Addresses;
 use self::leaf::{Pointer, PointerData, Shapes};
 use self::local::Indexing;
 use self::loops::Plans;
 use self::print::Printing;
+use self::shared::SharedMemory;
 use self::slots::Slots;
 use crate::Error;
-use crate::ir::{self, Inst, Location, Object, PanicSite, Region, Signature, Site};
-use crate::mir::{self, Callee, Expr, Program, Types};
+use crate::ir::{self, Inst, Location, PanicSite, Region, Signature, Site};
+use crate::mir::{self, Callee, Program, Types};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
@@ -105,7 +109,8 @@ struct Promoter<'a> {
     work: u64,
 
     constants: Constants<'a>,
-    shared: HashMap<(Frame, Expr), Object>,
+    addresses: Addresses,
+    shared: SharedMemory,
     sites: HashMap<PanicSite, Site>,
     printing: Printing<'a>,
 }
@@ -143,7 +148,8 @@ impl<'a> Promoter<'a> {
             indexing: Indexing::default(),
             work: 0,
             constants: Constants::default(),
-            shared: HashMap::new(),
+            addresses: Addresses::default(),
+            shared: SharedMemory::default(),
             sites: HashMap::new(),
             printing: Printing::default(),
         }
@@ -162,6 +168,7 @@ impl<'a> Promoter<'a> {
         if let Some(location) = self.indexing.oversized {
             return Err(Error::at(&self.program.files, location, local::oversized_message()));
         }
+        self.check_stored_constants()?;
         self.finish_printing();
         self.function[body].insts = self.insts;
         Ok(self.function)

@@ -49,8 +49,8 @@ impl Promoter<'_> {
         let ty = source[expr].ty;
         match source[expr].kind {
             ExprKind::Local(local) => self.variable(local).map(|variable| self.variable_place(variable, ty)),
-            ExprKind::Item(item) => self.constant_place(&self.program.items[item].value, ty),
-            ExprKind::Constant(ref constant) => self.constant_place(constant, ty),
+            ExprKind::Item(item) => self.constant_place(&self.program.items[item].value, ty, self.mention(expr)),
+            ExprKind::Constant(ref constant) => self.constant_place(constant, ty, self.mention(expr)),
             ExprKind::Deref(pointer) => self.evaluate(pointer).map(|pointer| self.pointee(&pointer, ty)),
             ExprKind::Field { base, variant, field } => {
                 self.place_for(base, purpose).and_then(|base| self.field(base, variant, field))

@@ -127,7 +127,7 @@ impl Promoter<'_> {
                 this.fail(format!("a pointer to a local variable cannot be {purpose}, as it has no address; use an index or the value instead"))
             }
             Base::Memory { .. } => Ok(scalar_leaves(target.address)),
-            Base::Table(table) => Ok(scalar_leaves(this.table_address(table, target.address).1)),
+            Base::Table(table, _) => Ok(scalar_leaves(this.table_address(table, target.address).1)),
         })?;
         Ok(self.value(address[0], Type::I64))
     }
@@ -149,8 +149,7 @@ impl Promoter<'_> {
     pub(super) fn pointer_rank(&mut self, pointer: Leaf) -> Flow<Wide> {
         let rank = self.for_target(&self.pointer(pointer), Ty::U64, &mut |this, target| {
             let (class, address) = match target.base {
-                // A table has a global address too, which may have been through memory.
-                Base::Table(table) => (Base::RAW.class(), this.table_address(table, target.address).1),
+                Base::Table(table, _) => (Base::RAW.class(), this.table_address(table, target.address).1),
                 base if base.address_type() == Type::I64 => (base.class(), target.address),
                 base => {
                     // An address that has been moved to before its object is negative.

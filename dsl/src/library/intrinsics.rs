@@ -19,6 +19,12 @@ pub fn offset<P>(pointer: P, count: usize) -> P {
     intrinsic!(Intrinsic::Offset)
 }
 
+/// The bytes from `origin` to `pointer`, which are in one object. `P` is any thin pointer.
+#[mirror]
+pub fn distance<P, T>(pointer: P, origin: *const T) -> isize {
+    intrinsic!(Intrinsic::Distance)
+}
+
 /// Panics unless `index < length` or bounds checks are off.
 #[mirror]
 pub fn bounds_check(index: usize, length: usize) {

@@ -2,7 +2,7 @@
 
 use wavesmith_macros::mirror;
 
-use super::intrinsics::offset;
+use super::intrinsics::{distance, offset};
 
 macro_rules! pointers {
     ($(*$kind:tt)*) => {$(
@@ -18,7 +18,7 @@ macro_rules! pointers {
             fn wrapping_offset(self, count: isize) -> Self { intrinsic!(Intrinsic::Offset) }
             fn wrapping_sub(self, count: usize) -> Self { self.sub(count) }
             fn byte_add(self, count: usize) -> Self { self.cast::<u8>().add(count).cast() }
-            fn offset_from(self, origin: *const T) -> isize { (self.addr() - origin.addr()) as isize / size_of::<T>() as isize }
+            fn offset_from(self, origin: *const T) -> isize { distance(self, origin) / size_of::<T>() as isize }
             fn as_ref<'a>(self) -> Option<&'a T> { if self.is_null() { None } else { Some(&*self) } }
             fn read(self) -> T { *self }
             fn read_volatile(self) -> T { intrinsic!(Intrinsic::VolatileLoad) }

@@ -1,5 +1,6 @@
 //! Device code against rustc's own build of the same functions, and the errors for what is not device code.
 
+mod addresses;
 mod callbacks;
 mod calls;
 mod captures;
@@ -21,3 +22,4 @@ mod programs;
 mod refusals;
 mod resolution;
 mod rustc;
+mod shared_in_loops;
