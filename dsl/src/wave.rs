@@ -3,8 +3,12 @@
 //! A lane is *active* if its work-item exists and is at the same call. Values of any type travel in registers, 32 bits
 //! at a time, and a pointer keeps its kind of memory.
 
+use std::num::Wrapping;
 use std::ops::Add;
 
+use half::{bf16, f16};
+use num_complex::Complex;
+use wavesmith_backend::mir::Constant;
 use wavesmith_macros::{device_only, mirror};
 
 use crate::library::intrinsics::zeroed;
@@ -111,7 +115,7 @@ pub fn all(condition: bool) -> bool {
 ///
 /// The active lanes pass `value`, and the others the `inactive` of the first active lane. In those others, whatever
 /// else `body` captures is unspecified unless it is the same in all lanes, and their stores do happen. A panic in
-/// one of them stops that lane and is not reported.
+/// one of them is reported as the first active lane's, and stops the whole wave.
 #[device_only]
 pub fn whole<T: Copy, R>(value: T, inactive: T, body: impl FnOnce(T) -> R) -> R {
     #[mirror]
@@ -133,13 +137,48 @@ fn reduce<T: Copy, F: Fn(T, T) -> T>(value: T, neutral: T, combine: F) -> T {
     })
 }
 
+/// Whether `T` is one of the library's numbers, whose `+` cannot panic and for which zero bytes add nothing.
+fn is_number<T>() -> bool {
+    macro_rules! identities {
+        ($($type:ty)*) => { [$(typeid::of::<$type>(), typeid::of::<Complex<$type>>(), typeid::of::<Wrapping<$type>>()),*] };
+    }
+    identities!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f16 bf16 f32 f64).contains(&typeid::of::<T>())
+}
+
+/// Whether inactive lanes may take part in a sum of `T` as zeros, which is much the faster way. It is a constant.
+#[mirror]
+fn may_add_zeros<T>() -> bool {
+    intrinsic!(Builtin::Value(|| Some(Constant::Bits(is_number::<T>().into()))))
+}
+
+/// The tree of [`reduce`] without the inactive lanes. The first active lane of each run of lanes holds its sum.
+#[mirror]
+fn sum_of_active<T: Copy + Add<Output = T>>(mut value: T) -> T {
+    let lane = lane_word();
+    for half in [1u32, 2, 4, 8, 16, 32] {
+        if half < size_word() {
+            // Asked anew, since a lane may have panicked.
+            let active = ballot(true);
+            let start = lane & !(2 * half - 1);
+            let half_mask = (1u64 << half) - 1;
+            let lower = (active >> start) & half_mask;
+            let upper = (active >> (start + half)) & half_mask;
+            let upper_sum = gather(value, start + half + upper.trailing_zeros());
+            if (lane == start + lower.trailing_zeros()) & (upper != 0) {
+                value = value + upper_sum;
+            }
+        }
+    }
+    broadcast_first(value)
+}
+
 /// The sum of `value` over the active lanes, the same in all of them.
 ///
-/// The order is a fixed tree: neighbouring lanes are added, then neighbouring pairs, and so on. An inactive lane counts
-/// as the value whose bytes are all zero.
+/// The order is a fixed tree: neighbouring lanes are added, then neighbouring pairs, and so on. Among numbers an inactive
+/// lane counts as zero. The `Add` of any other type sees only what comes from active lanes, the lower on its left.
 #[device_only]
 pub fn sum<T: Copy + Add<Output = T>>(value: T) -> T {
-    reduce(value, zeroed(), |a, b| a + b)
+    if may_add_zeros::<T>() { reduce(value, zeroed(), |a, b| a + b) } else { sum_of_active(value) }
 }
 
 /// The least `value` of the active lanes. A NaN loses to a number.
@@ -166,20 +205,49 @@ fn scan<T: Copy + Add<Output = T>>(mut value: T) -> T {
     value
 }
 
+/// As [`scan`], where some lanes have no value. It makes only the additions that the sums of the lanes in `wanted` need.
+#[mirror]
+fn scan_present<T: Copy + Add<Output = T>>(mut value: T, mut is_present: bool, wanted: u64) -> (T, bool) {
+    let lane = lane_word();
+    for distance in [1u32, 2, 4, 8, 16, 32] {
+        if distance < size_word() {
+            let (below, is_below_present) = gather((value, is_present), lane - distance);
+            // The later steps carry this sum to the lanes that are a multiple of twice the distance further on.
+            let receivers = u64::MAX / (u64::MAX >> (64 - 2 * distance));
+            if (lane >= distance) & is_below_present & ((wanted >> lane) & receivers != 0) {
+                value = if is_present { below + value } else { below };
+                is_present = true;
+            }
+        }
+    }
+    (value, is_present)
+}
+
 /// The sum of `value` over the active lanes up to and including the caller.
 ///
 /// The order is fixed: each lane adds the value from 1 lane below it, then the partial sum from 2 below, from 4, and so
-/// on. An inactive lane counts as the value whose bytes are all zero.
+/// on. Inactive lanes count as they do in [`sum`].
 #[device_only]
 pub fn inclusive_sum<T: Copy + Add<Output = T>>(value: T) -> T {
-    whole(value, zeroed(), |value| scan(value))
+    if may_add_zeros::<T>() {
+        return whole(value, zeroed(), |value| scan(value));
+    }
+    let active = ballot(true);
+    whole((value, true), (value, false), |(value, is_present)| scan_present(value, is_present, active).0)
 }
 
-/// The [`inclusive_sum`] of the lane below the caller, active or not; zero in lane 0.
+/// The [`inclusive_sum`] of the lane below the caller, active or not. With no active lane below, its bytes are all zero.
 #[device_only]
 pub fn exclusive_sum<T: Copy + Add<Output = T>>(value: T) -> T {
-    whole(value, zeroed(), |value| {
-        let below = gather(scan(value), lane_word() - 1);
-        if lane_word() == 0 { zeroed() } else { below }
+    if may_add_zeros::<T>() {
+        return whole(value, zeroed(), |value| {
+            let below = gather(scan(value), lane_word() - 1);
+            if lane_word() == 0 { zeroed() } else { below }
+        });
+    }
+    let wanted = ballot(true) >> 1;
+    whole((value, true), (value, false), |(value, is_present)| {
+        let (below, is_below_present) = gather(scan_present(value, is_present, wanted), lane_word() - 1);
+        if (lane_word() > 0) & is_below_present { below } else { zeroed() }
     })
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use wavesmith_hsaco::KernelMetadata;
+use wavesmith_sim::Extent;
 
 use crate::allocation::Allocation;
 use crate::context::Context;
@@ -23,6 +24,8 @@ pub struct Arguments<'a> {
     bytes: Bytes,
     sizes: SmallVec<[usize; 16]>,
     buffers: SmallVec<[(Arc<Allocation>, Access); 6]>,
+    /// The part of its buffer that each pointer stands for.
+    pub(crate) extents: SmallVec<[Extent; 6]>,
     /// The first argument that was unfit, which the launch reports.
     error: Option<Error>,
     pub(crate) dynamic_shared: u32,
@@ -54,12 +57,12 @@ impl<'a> Arguments<'a> {
 
     /// Adds a pointer to memory that the kernel only reads.
     pub fn pointer<T>(&mut self, buffer: &'a BufferSlice<T>) -> &mut Self {
-        self.buffer(buffer, Access::Read)
+        self.buffer(buffer, buffer.len(), Access::Read)
     }
 
     /// Adds a pointer to memory that the kernel may write.
     pub fn pointer_mut<T>(&mut self, buffer: &'a mut BufferSlice<T>) -> &mut Self {
-        self.buffer(buffer, Access::Write)
+        self.buffer(buffer, buffer.len(), Access::Write)
     }
 
     /// Adds the two arguments of a `&[T]`: a pointer and a `u64` length.
@@ -85,8 +88,12 @@ impl<'a> Arguments<'a> {
         self
     }
 
-    fn buffer<T>(&mut self, buffer: &BufferSlice<T>, access: Access) -> &mut Self {
+    /// Adds a pointer to the first `len` elements of `buffer`.
+    pub(crate) fn buffer<T>(&mut self, buffer: &BufferSlice<T>, len: usize, access: Access) -> &mut Self {
         let address = self.note_use(buffer, access);
+        let is_exposed = self.buffers.last().is_some_and(|(allocation, _)| allocation.usage.is_exposed());
+        let end = address + (len * size_of::<T>()) as u64;
+        self.extents.push(Extent::new(self.sizes.len(), address..end, is_exposed));
         self.value(address)
     }
 

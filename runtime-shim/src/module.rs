@@ -85,6 +85,7 @@ impl Function {
             groups: grid.groups().map(|count| count as u32),
             group_size: grid.group_size().map(|size| size as u32),
             arguments: &segment,
+            extents: &arguments.extents,
             dynamic_shared_bytes: arguments.dynamic_shared,
         };
         stream.submit(arguments.uses(), |queue| {

@@ -42,6 +42,10 @@ impl Usage {
         self.exposed.store(true, Ordering::Relaxed);
     }
 
+    pub fn is_exposed(&self) -> bool {
+        self.exposed.load(Ordering::Relaxed)
+    }
+
     /// Makes `queue` wait for conflicting uses, and records this one. The device's submission lock is held from here
     /// until the use is queued.
     pub fn claim(&self, queue: &Arc<Owned>, access: Access) -> Result<(), Error> {
@@ -63,7 +67,7 @@ impl Usage {
 
     /// Blocks until the host may access the memory.
     pub fn wait(&self, driver: &dyn Driver, access: Access) -> Result<(), Error> {
-        if self.exposed.load(Ordering::Relaxed) {
+        if self.is_exposed() {
             return driver.wait(Idle::Device);
         }
         let users = self.users.lock().clone();

@@ -1,5 +1,6 @@
 //! Buffers with a shape, the arguments for `View` and `ViewMut` parameters.
 
+use crate::ordering::Access;
 use crate::{Arguments, BufferSlice, Error, ErrorKind};
 
 /// A buffer as a row-major array of `D` dimensions: the argument for a `View<T, D>`.
@@ -61,12 +62,18 @@ impl<T, const D: usize> BufferViewMut<'_, T, D> {
 impl<'a> Arguments<'a> {
     /// Adds the arguments of a `View<T, D>`: a pointer and `D` extents of `u64`.
     pub fn view<T, const D: usize>(&mut self, view: BufferView<'a, T, D>) -> &mut Self {
-        view.shape.into_iter().fold(self.pointer(view.buffer), Arguments::value)
+        self.shaped(view.buffer, &view.shape, Access::Read)
     }
 
     /// Adds the arguments of a `ViewMut<T, D>`: a pointer and `D` extents of `u64`.
     pub fn view_mut<T, const D: usize>(&mut self, view: BufferViewMut<'a, T, D>) -> &mut Self {
-        view.shape.into_iter().fold(self.pointer_mut(view.buffer), Arguments::value)
+        self.shaped(view.buffer, &view.shape, Access::Write)
+    }
+
+    fn shaped<T>(&mut self, buffer: &BufferSlice<T>, shape: &[usize], access: Access) -> &mut Self {
+        // Only the extents before a 0 can overflow.
+        let len = shape.iter().copied().fold(1, usize::wrapping_mul);
+        shape.iter().copied().fold(self.buffer(buffer, len, access), Arguments::value)
     }
 
     /// Makes the launch fail unless the buffer for the reference `parameter` has one element.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{CodeObject, Kernel, SharedAccess};
+use crate::{ArgumentAccess, CodeObject, Kernel, SharedAccess};
 
 /// Many atomic loads and stores are the same instructions as plain ones.
 pub(crate) const ATOMICS: &str = ".wavesmith.atomics";
@@ -10,10 +10,15 @@ pub(crate) const ATOMICS: &str = ".wavesmith.atomics";
 pub(crate) const BARRIER_LOOPS: &str = ".wavesmith.barrier_loops";
 /// The arrays of shared memory lie back to back, so an access that leaves one is still inside the memory.
 pub(crate) const SHARED_ACCESSES: &str = ".wavesmith.shared_accesses";
+/// Two arguments may be neighbouring parts of one buffer, so an address does not say which of them was meant.
+pub(crate) const ARGUMENT_ACCESSES: &str = ".wavesmith.argument_accesses";
+/// A lane that is on only for the sake of whole-wave code looks like any other.
+pub(crate) const WHOLE_WAVES: &str = ".wavesmith.whole_waves";
 
 /// The sections for kernels at these addresses, in ascending order.
-pub(crate) fn sections(kernels: &[(&Kernel, u64)]) -> [(&'static str, Vec<u8>); 3] {
+pub(crate) fn sections(kernels: &[(&Kernel, u64)]) -> [(&'static str, Vec<u8>); 5] {
     let (mut atomics, mut loops, mut shared) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut arguments, mut whole_waves) = (Vec::new(), Vec::new());
     for &(kernel, start) in kernels {
         let entry = |offset: u32| (start + u64::from(offset)).to_le_bytes();
         atomics.extend(kernel.atomics.iter().copied().flat_map(entry));
@@ -22,8 +27,19 @@ pub(crate) fn sections(kernels: &[(&Kernel, u64)]) -> [(&'static str, Vec<u8>); 
             shared.extend(entry(*offset));
             shared.extend(arrays.iter().flat_map(|array| [array.start, array.end]).flat_map(u32::to_le_bytes));
         }
+        for &ArgumentAccess { offset, argument } in &kernel.argument_accesses {
+            arguments.extend(entry(offset));
+            arguments.extend(u64::from(argument).to_le_bytes());
+        }
+        whole_waves.extend(kernel.whole_waves.iter().flat_map(|code| [code.start, code.end]).flat_map(entry));
     }
-    [(ATOMICS, atomics), (BARRIER_LOOPS, loops), (SHARED_ACCESSES, shared)]
+    [
+        (ATOMICS, atomics),
+        (BARRIER_LOOPS, loops),
+        (SHARED_ACCESSES, shared),
+        (ARGUMENT_ACCESSES, arguments),
+        (WHOLE_WAVES, whole_waves),
+    ]
 }
 
 impl CodeObject {
@@ -35,9 +51,19 @@ impl CodeObject {
 
     /// The addresses of the listed loop with a barrier to which the instruction at `address` belongs.
     pub fn barrier_loop(&self, address: u64) -> Option<Range<u64>> {
-        let (loops, _) = self.words(self.barrier_loops.clone()?).as_chunks();
-        let mut loops = loops.iter().map(|&[start, end]| u64::from_le_bytes(start)..u64::from_le_bytes(end));
-        loops.find(|code| code.contains(&address))
+        self.code_around(self.barrier_loops.clone()?, address)
+    }
+
+    /// Whether the instruction at `address` runs with idle lanes turned on, or `None` if the file does not say.
+    pub fn is_in_whole_wave(&self, address: u64) -> Option<bool> {
+        Some(self.code_around(self.whole_waves.clone()?, address).is_some())
+    }
+
+    /// The position among the kernel's arguments of the pointer that the access at `address` goes through.
+    pub fn accessed_argument(&self, address: u64) -> Option<usize> {
+        let (entries, _) = self.words(self.argument_accesses.clone()?).as_chunks();
+        let found = entries.binary_search_by_key(&address, |&[entry, _]| u64::from_le_bytes(entry)).ok()?;
+        u64::from_le_bytes(entries[found][1]).try_into().ok()
     }
 
     /// The arrays in shared memory that the one or two accesses of the instruction at `address` must stay in.
@@ -46,6 +72,13 @@ impl CodeObject {
         let found = entries.binary_search_by_key(&address, |&[entry, _, _]| u64::from_le_bytes(entry)).ok()?;
         let [_, arrays @ ..] = entries[found].map(u64::from_le_bytes);
         Some(arrays.map(|ends| ends as u32..(ends >> 32) as u32))
+    }
+
+    /// Of the ranges of code in `section`, the one that holds `address`.
+    fn code_around(&self, section: Range<usize>, address: u64) -> Option<Range<u64>> {
+        let (ends, _) = self.words(section).as_chunks();
+        let mut ranges = ends.iter().map(|&[start, end]| u64::from_le_bytes(start)..u64::from_le_bytes(end));
+        ranges.find(|code| code.contains(&address))
     }
 
     fn words(&self, section: Range<usize>) -> &[[u8; 8]] {

@@ -20,7 +20,8 @@ pub use entry::{Bits, EntryState, Inputs};
 pub use lines::SourceLine;
 pub use metadata::{ArgumentMetadata, KernelMetadata};
 pub use module::{
-    Argument, ArgumentKind, Contents, Data, Fixup, Half, Kernel, LineStart, Module, SharedAccess, Symbol,
+    Argument, ArgumentAccess, ArgumentKind, Contents, Data, Fixup, Half, Kernel, LineStart, Module, SharedAccess,
+    Symbol,
 };
 pub use panic::{Panic, PanicRecord, PanicSite, Printed};
 pub use print::{Count, Placeholder, PrintBuffer, PrintFormat, PrintPiece, PrintRecord, Printable};

@@ -31,6 +31,10 @@ pub struct Kernel {
     pub barrier_loops: Vec<Range<u32>>,
     /// In order. An access that is left out may go anywhere in shared memory.
     pub shared_accesses: Vec<SharedAccess>,
+    /// In order. An access that is left out may go through any pointer.
+    pub argument_accesses: Vec<ArgumentAccess>,
+    /// The code that runs with every lane on, whichever were active, in order.
+    pub whole_waves: Vec<Range<u32>>,
     pub arguments: Vec<Argument>,
     pub inputs: Inputs,
     /// 32 or 64; it may differ from the module's target.
@@ -61,6 +65,13 @@ impl Kernel {
 pub struct SharedAccess {
     pub offset: u32,
     pub arrays: [Range<u32>; 2],
+}
+
+/// The instruction at `offset` goes through the pointer at the index `argument` of [`Kernel::arguments`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ArgumentAccess {
+    pub offset: u32,
+    pub argument: u32,
 }
 
 /// The code from `offset` up to the next such entry comes from this place in the source.

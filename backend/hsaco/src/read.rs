@@ -81,6 +81,8 @@ pub struct CodeObject {
     pub(crate) atomics: Option<Range<usize>>,
     pub(crate) barrier_loops: Option<Range<usize>>,
     pub(crate) shared_accesses: Option<Range<usize>>,
+    pub(crate) argument_accesses: Option<Range<usize>>,
+    pub(crate) whole_waves: Option<Range<usize>>,
     pub(crate) debug: DebugRanges,
     pub(crate) lines: OnceLock<LineTable>,
 }
@@ -136,6 +138,8 @@ impl CodeObject {
             atomics: find_section(&sections, bytes, crate::annotations::ATOMICS),
             barrier_loops: find_section(&sections, bytes, crate::annotations::BARRIER_LOOPS),
             shared_accesses: find_section(&sections, bytes, crate::annotations::SHARED_ACCESSES),
+            argument_accesses: find_section(&sections, bytes, crate::annotations::ARGUMENT_ACCESSES),
+            whole_waves: find_section(&sections, bytes, crate::annotations::WHOLE_WAVES),
             debug,
             lines,
         };

@@ -273,6 +273,8 @@ pub struct BlockData {
     pub loop_depth: u16,
     /// It runs only on the way to a panic.
     pub cold: bool,
+    /// Whether lanes that were off outside a whole-wave region run it.
+    pub in_whole_wave: bool,
 }
 
 impl BlockData {

@@ -22,7 +22,7 @@ use self::finish::Paths;
 use self::hardware::Hardware;
 use self::liveness::Liveness;
 pub use self::statics::Statics;
-use crate::ir::{Function, Location, Op};
+use crate::ir::{Function, Location, ObjectData, Op};
 use crate::{Error, Options, Verify};
 
 /// Requires a function that has been through `expand`, and a target with the function's wave size.
@@ -59,6 +59,10 @@ pub fn generate(
     let entry = EntryState::new(target, inputs);
     let lowered = lower::lower(&program, &allocation, &hardware, &entry, function.signature.group_size)?;
     let finished = finish::finish(lowered.items, target, lowered.spare, paths(function))?;
+    let through_argument = |(offset, object)| match function.objects[object] {
+        ObjectData::Argument(argument) => Some(hsaco::ArgumentAccess { offset, argument }),
+        _ => None,
+    };
     Ok(hsaco::Kernel {
         name: function.signature.name.clone(),
         code: finished.code,
@@ -68,6 +72,8 @@ pub fn generate(
         atomics: finished.atomics,
         barrier_loops: finished.barrier_loops,
         shared_accesses: finished.shared_accesses.into_iter().filter_map(|access| shared.confine(access)).collect(),
+        argument_accesses: finished.global_accesses.into_iter().filter_map(through_argument).collect(),
+        whole_waves: finished.whole_waves,
         arguments: function.signature.arguments.clone(),
         inputs,
         wave_size: target.wave_size(),

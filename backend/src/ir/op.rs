@@ -132,7 +132,7 @@ pub enum Op {
     Loop(Region),
     /// Runs the body with every lane on. The arguments come in pairs, one pair for each of its parameters: what the
     /// active lanes see, and what the others see. Those others see outer values and ids as the first active lane does.
-    /// No exit leaves the body but a break to this construct.
+    /// No exit leaves the body but a break to this construct. If one of them panics, the whole wave may stop.
     WholeWave(Region),
 }
 

@@ -297,6 +297,31 @@ fn images_agree_with_their_reference() {
 }
 
 #[test]
+fn the_nearest_texel_changes_only_at_its_edge() {
+    #[kernel]
+    fn fetch(image: Image2d, points: &[[f32; 2]], y: &mut [[f32; 4]]) {
+        let t = local_id().x;
+        y[t] = image.sample(points[t]);
+    }
+    for size @ [width, height] in [[7, 3], [16383, 2], [1, 5000]] {
+        let texels = Vec::from_iter((0..width * height).map(|index| [index as f32; 4]));
+        let near_edges = |extent: usize| {
+            let edges = [0, 1, extent / 2, extent - 1, extent].map(|edge| edge as f32);
+            let positions = edges.into_iter().flat_map(|edge| [edge - 0.001, edge, edge + 0.001]);
+            positions.map(move |position| position / extent as f32).chain([f32::NAN, f32::INFINITY, -1e30])
+        };
+        let points = Vec::from_iter(near_edges(width).flat_map(|u| near_edges(height).map(move |v| [u, v])));
+        let (grid, mut expected) = (Grid::new(1, points.len()), vec![[0.0; 4]; points.len()]);
+        fetch::reference(grid, Image2d::new(&texels, size, Filter::Nearest).unwrap(), &points, &mut expected);
+        for device in simulators().filter(|device| device.target().to_string() != "gfx942") {
+            let (image, points) =
+                (device.image(&texels, size, Filter::Nearest).unwrap(), device.upload(&points).unwrap());
+            assert_eq!(output(&device, points.len(), |y| fetch::launch(&device, grid, &image, &points, y)), expected);
+        }
+    }
+}
+
+#[test]
 fn each_work_item_may_choose_its_own_image() {
     #[kernel]
     fn choose(a: Image2d, b: Image2d, c: Image2d, y: &mut [[f32; 3]]) {

@@ -19,6 +19,7 @@ mod maths;
 mod operators;
 mod patterns;
 mod programs;
+mod reductions;
 mod refusals;
 mod resolution;
 mod rustc;

@@ -108,6 +108,8 @@ fn the_first_panic_is_reported_once() {
 #[test]
 fn an_unchecked_launch_checks_no_bounds() {
     on_each_family(|device| {
+        // The sanitizer would report what the missing check lets through.
+        let device = &Device::simulator_with(device.target(), &wavesmith::SimulatorOptions::default().sanitize(false));
         let (values, indices) = (device.upload(&[5, 6])?, device.upload(&[1])?);
         let (first, grid) = (values.slice(..1)?, Grid::new(1, 1));
         assert_error(output(device, 1, |out| gather::launch(device, grid, out, first, &indices)), Panic, &[]);

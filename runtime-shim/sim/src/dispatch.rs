@@ -7,6 +7,7 @@ use std::thread::{self, Scope};
 use crate::fault::Fault;
 use crate::group::Worker;
 use crate::launch::Launch;
+use crate::standstill::{Member, Standstill};
 use crate::timing::Totals;
 
 static CORES: LazyLock<u64> = LazyLock::new(|| thread::available_parallelism().map_or(1, |count| count.get() as u64));
@@ -30,13 +31,13 @@ pub struct Dispatch<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
-    /// The most wave instructions that one group may execute.
+    /// The most wave instructions that one group may execute. One that provably never ends is stopped sooner.
     pub step_limit: u64,
     /// What the approximate instructions return.
     pub approximation: Approximation,
     /// Whether groups run on several threads. If not, they run in order, and even atomics are deterministic.
     pub parallel: bool,
-    /// Whether to look for races and for reads of unwritten shared memory.
+    /// Whether to look for races, reads of unwritten shared memory, and accesses that leave their array or extent.
     pub sanitize: bool,
 }
 
@@ -76,7 +77,8 @@ pub(crate) fn run(launch: &Launch) -> Result<Profile, Fault> {
     let groups: u64 = launch.groups.iter().map(|&count| u64::from(count)).product();
     let (next, first_fault) = (AtomicU64::new(0), AtomicU64::new(groups));
     let outcomes = Mutex::new(Vec::new());
-    let work = || {
+    let standstill = Standstill::default();
+    let work = |member: &Member| {
         let (mut worker, mut fault) = (Worker::new(launch), None);
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
@@ -84,7 +86,7 @@ pub(crate) fn run(launch: &Launch) -> Result<Profile, Fault> {
             if is_abandoned() {
                 break;
             }
-            if let Err(found) = worker.run(index, &is_abandoned) {
+            if let Err(found) = worker.run(index, member, &is_abandoned) {
                 first_fault.fetch_min(index, Ordering::Relaxed);
                 fault = Some((index, found));
             }
@@ -93,7 +95,7 @@ pub(crate) fn run(launch: &Launch) -> Result<Profile, Fault> {
     };
     let helpers = if launch.options.parallel { groups.min(*CORES).saturating_sub(1) } else { 0 };
     let has_more = || next.load(Ordering::Relaxed) < groups;
-    thread::scope(|scope| share(scope, helpers, &has_more, &work));
+    thread::scope(|scope| share(scope, helpers, &has_more, &work, standstill.join()));
     let (counts, faults): (Vec<_>, Vec<_>) = outcomes.into_inner().expect("no worker panics").into_iter().unzip();
     if let Some((_, fault)) = faults.into_iter().flatten().min_by_key(|&(index, _)| index) {
         return Err(fault);
@@ -112,11 +114,13 @@ fn share<'a>(
     scope: &'a Scope<'a, '_>,
     helpers: u64,
     has_more: &'a (impl Fn() -> bool + Sync),
-    work: &'a (impl Fn() + Sync),
+    work: &'a (impl Fn(&Member) + Sync),
+    member: Member<'a>,
 ) {
     if helpers > 0 && has_more() {
+        let next = member.invite();
         // Without another thread it only takes longer.
-        let _ = thread::Builder::new().spawn_scoped(scope, move || share(scope, helpers - 1, has_more, work));
+        let _ = thread::Builder::new().spawn_scoped(scope, move || share(scope, helpers - 1, has_more, work, next));
     }
-    work();
+    work(&member);
 }

@@ -20,19 +20,19 @@ pub enum FaultKind {
     BadRegister,
     /// A register that was never written decides an address or a branch.
     Undefined,
-    /// An access is outside every buffer, or outside the group's shared memory.
+    /// An access is outside every buffer, its argument's [`Extent`](crate::Extent), or the group's shared memory.
     OutOfBounds,
     /// An atomic or a scalar load is not aligned to its size.
     Misaligned,
     /// A work-item missed a barrier and went on to use memory.
     MissedBarrier,
-    /// Two waves use one byte, at least one of them to change it, and nothing orders them.
+    /// Two work-items use one byte, at least one of them to change it, and nothing orders them.
     Race,
     /// Shared memory is read before it is written.
     Uninitialised,
     /// The kernel trapped or halted.
     Trap,
-    /// A group ran for longer than [`Options::step_limit`](crate::Options::step_limit).
+    /// A group can never end, or ran for longer than [`Options::step_limit`](crate::Options::step_limit).
     StepLimit,
 }
 

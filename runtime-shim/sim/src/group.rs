@@ -1,18 +1,28 @@
 //! Runs workgroups, one after another, on one thread.
 
+use crate::check::livelock::{self, Footprint, Trace};
 use crate::descriptor::work_item;
 use crate::fault::{Fault, Outcome, Problem};
 use crate::launch::Launch;
+use crate::standstill::{Member, Verdict};
 use crate::timing::Totals;
 use crate::wave::{State, Wave, Workspace};
 
 /// The instructions that a wave executes before the next has its turn, so that one may spin on another's flag.
 const TURN: u64 = 4096;
 
+/// A group is first probed for an endless loop after this many instructions. Then the interval doubles, up to a limit.
+const FIRST_PROBE: u64 = 1 << 19;
+const LONGEST_PROBE_INTERVAL: u64 = 1 << 23;
+/// The instructions that a probe follows, of all waves together. A longer cycle is left to the step limit.
+const PROBE_LENGTH: u64 = 1 << 19;
+
 pub(crate) struct Worker<'a> {
     launch: &'a Launch<'a>,
     waves: Vec<Wave<'a>>,
     workspace: Workspace<'a>,
+    /// The wave instructions of the present group.
+    executed: u64,
     /// The wave instructions of all its groups.
     pub instructions: u64,
     pub time: Totals,
@@ -21,38 +31,105 @@ pub(crate) struct Worker<'a> {
 impl<'a> Worker<'a> {
     pub fn new(launch: &'a Launch<'a>) -> Worker<'a> {
         let waves = (0..launch.waves_per_group()).map(|_| Wave::new(launch)).collect();
-        Worker { launch, waves, workspace: Workspace::new(launch), instructions: 0, time: Totals::default() }
+        Worker {
+            launch,
+            waves,
+            workspace: Workspace::new(launch),
+            executed: 0,
+            instructions: 0,
+            time: Totals::default(),
+        }
     }
 
     /// Runs the group at `position` in the grid to its end, or until `is_abandoned`.
-    pub fn run(&mut self, position: u64, is_abandoned: &dyn Fn() -> bool) -> Result<(), Fault> {
+    pub fn run(&mut self, position: u64, member: &Member, is_abandoned: &dyn Fn() -> bool) -> Result<(), Fault> {
         let group = work_item(position as usize, self.launch.groups);
         self.workspace.start_group(self.launch);
         self.waves.iter_mut().enumerate().for_each(|(index, wave)| wave.start(group, position, index));
-        let mut budget = self.launch.options.step_limit;
-        while self.waves.iter().any(|wave| wave.state != State::Ended) && !is_abandoned() {
-            for index in 0..self.waves.len() {
-                self.take_turn(index, &mut budget)
-                    .map_err(|problem| self.fault(group, index, self.waves[index].address, *problem))?;
+        self.executed = 0;
+        let mut next_probe = FIRST_PROBE;
+        while self.live_waves() > 0 && !is_abandoned() {
+            self.run_round(group, &mut [])?;
+            if self.executed >= next_probe && !self.probe(group, member)? {
+                next_probe = self.executed + self.executed.min(LONGEST_PROBE_INTERVAL);
             }
-            self.release_barrier(group)?;
         }
-        self.instructions += self.launch.options.step_limit - budget;
+        self.instructions += self.executed;
         self.waves.iter_mut().for_each(|wave| self.time += wave.clock.finish());
         Ok(())
     }
 
-    fn take_turn(&mut self, index: usize, budget: &mut u64) -> Outcome {
-        let wave = &mut self.waves[index];
-        if *budget == 0 && wave.state == State::Running {
+    fn live_waves(&self) -> usize {
+        self.waves.iter().filter(|wave| wave.state != State::Ended).count()
+    }
+
+    /// Gives each wave a turn. There is a trace for each, or none.
+    fn run_round(&mut self, group: [u32; 3], traces: &mut [Trace<'a>]) -> Result<(), Fault> {
+        for index in 0..self.waves.len() {
+            self.take_turn(index, traces.get_mut(index))
+                .map_err(|problem| self.fault(group, index, self.waves[index].address, *problem))?;
+        }
+        self.release_barrier(group)
+    }
+
+    fn take_turn(&mut self, index: usize, trace: Option<&mut Trace<'a>>) -> Outcome {
+        let (wave, step_limit) = (&mut self.waves[index], self.launch.options.step_limit);
+        if self.executed == step_limit && wave.state == State::Running {
             return Err(problem!(
                 StepLimit in wave.first_active_lane(),
-                "a group exceeds the step limit of {} instructions",
-                self.launch.options.step_limit
+                "a group exceeds the step limit of {step_limit} instructions"
             ));
         }
-        *budget -= wave.run(&mut self.workspace, TURN.min(*budget))?;
+        let limit = TURN.min(step_limit - self.executed);
+        self.executed += match trace {
+            Some(trace) => wave.run_traced(&mut self.workspace, limit, trace)?,
+            None => wave.run(&mut self.workspace, limit)?,
+        };
         Ok(())
+    }
+
+    /// Fails if the group can never end. Otherwise returns whether it only waits for another group.
+    fn probe(&mut self, group: [u32; 3], member: &Member) -> Result<bool, Fault> {
+        let mut since = None;
+        // The second proof is the one that begins at a meeting.
+        for _ in 0..2 {
+            let Some(footprint) = self.find_cycles(group)?.filter(Footprint::is_stable) else { return Ok(false) };
+            if !footprint.is_open_to_others {
+                return Err(self.endless(group, "nothing that decides its way changes"));
+            }
+            match member.meet(&footprint, since) {
+                Verdict::Stuck => return Err(self.endless(group, "it waits for memory that no running group changes")),
+                Verdict::ProveAgain(meeting) => since = Some(meeting),
+                Verdict::OthersRun => break,
+            }
+        }
+        Ok(true)
+    }
+
+    /// Runs on until every wave is seen to repeat itself, and gives up after a while.
+    fn find_cycles(&mut self, group: [u32; 3]) -> Result<Option<Footprint>, Fault> {
+        let mut traces: Vec<Trace<'a>> = self.waves.iter().map(Wave::start_trace).collect();
+        let (live_waves, end) = (self.live_waves(), self.executed + PROBE_LENGTH);
+        while self.executed < end && live_waves > 0 {
+            self.run_round(group, &mut traces)?;
+            let live = traces.iter().zip(&self.waves).filter(|(_, wave)| wave.state != State::Ended);
+            let live: Vec<_> = live.map(|(trace, wave)| (trace, wave.state == State::AtBarrier)).collect();
+            if live.len() < live_waves {
+                break;
+            }
+            if let Some(footprint) = livelock::cycles_of(&live) {
+                return Ok(Some(footprint));
+            }
+        }
+        Ok(None)
+    }
+
+    #[cold]
+    fn endless(&self, group: [u32; 3], reason: &str) -> Fault {
+        let index = self.waves.iter().position(|wave| wave.state == State::Running).unwrap_or(0);
+        let wave = &self.waves[index];
+        let problem = problem!(StepLimit in wave.first_active_lane(), "a loop never ends: {reason}");
+        self.fault(group, index, wave.address, *problem)
     }
 
     /// Lets waves leave a barrier at which all have arrived. As on hardware, those that have ended do not count.

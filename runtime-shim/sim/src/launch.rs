@@ -5,6 +5,7 @@ use std::ops::Range;
 use wavesmith_hsaco::{KernelMetadata, PanicRecord};
 
 use crate::buffers::Buffers;
+use crate::check::extents::{Extent, Extents};
 use crate::dispatch::{Dispatch, Options};
 use crate::execute::vector::FloatMode;
 use crate::fault::Outcome;
@@ -30,6 +31,7 @@ pub(crate) struct Launch<'a> {
     pub groups: [u32; 3],
     pub group_size: [u32; 3],
     pub buffers: Buffers<'a>,
+    pub extents: Extents<'a>,
     /// See [`Program::is_exact`].
     pub is_exact: bool,
     /// A wave's registers before it has its ids.
@@ -44,6 +46,7 @@ impl<'a> Launch<'a> {
     pub fn new(
         module: &'a Module,
         memory: &'a dyn Memory,
+        extents: &'a [Extent],
         dispatch: &Dispatch<'a>,
         options: &'a Options,
     ) -> Outcome<Launch<'a>> {
@@ -64,6 +67,7 @@ impl<'a> Launch<'a> {
             groups: dispatch.groups,
             group_size: dispatch.group_size,
             buffers: Buffers::new(memory, read_only, pointers(&kernel.metadata, &arguments), is_exact),
+            extents: Extents::new(if options.sanitize { extents } else { &[] }, &kernel.metadata, memory),
             is_exact,
             registers,
             mode: program.descriptor.float_mode(&program.chip, options.approximation),

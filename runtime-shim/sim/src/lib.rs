@@ -42,11 +42,13 @@ mod module;
 mod prepare;
 mod program;
 mod registers;
+mod standstill;
 mod step;
 mod texture;
 mod timing;
 mod wave;
 
+pub use check::extents::Extent;
 pub use dispatch::{Approximation, Dispatch, Options, Profile};
 pub use fault::{Fault, FaultKind, Site};
 pub use heap::{Heap, HeapError};

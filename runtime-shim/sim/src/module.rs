@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use wavesmith_hsaco::{CodeObject, LoadedKernel, ReadError};
 use wavesmith_isa::Target;
 
+use crate::check::extents::Extent;
 use crate::dispatch::{self, Dispatch, Options, Profile};
 use crate::fault::{Fault, Outcome};
 use crate::heap::{Heap, HeapError};
@@ -74,7 +75,18 @@ impl Module {
 
     /// Runs a kernel to its end. After a fault, `memory` holds whatever had been written.
     pub fn dispatch(&self, memory: &dyn Memory, dispatch: &Dispatch, options: &Options) -> Result<Profile, Fault> {
-        let launch = Launch::new(self, memory, dispatch, options).map_err(|problem| Fault {
+        self.dispatch_within(memory, &[], dispatch, options)
+    }
+
+    /// As [`dispatch`](Module::dispatch), where the sanitizer also holds the kernel to the `extents` of its arguments.
+    pub fn dispatch_within(
+        &self,
+        memory: &dyn Memory,
+        extents: &[Extent],
+        dispatch: &Dispatch,
+        options: &Options,
+    ) -> Result<Profile, Fault> {
+        let launch = Launch::new(self, memory, extents, dispatch, options).map_err(|problem| Fault {
             kind: problem.kind,
             message: problem.message,
             kernel: dispatch.kernel.into(),

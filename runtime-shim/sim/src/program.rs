@@ -72,6 +72,8 @@ impl Program {
         if let Action::Access(access) = &mut step.action {
             access.arrays = self.object.shared_arrays(address);
         }
+        step.argument = self.object.accessed_argument(address);
+        step.is_in_whole_wave = self.object.is_in_whole_wave(address);
         Ok(Box::new(step))
     }
 

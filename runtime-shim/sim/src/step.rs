@@ -32,6 +32,10 @@ pub(crate) struct Step {
     /// The counter that it raises until it completes.
     pub queue: Option<Queue>,
     pub drain: Option<&'static Drain>,
+    /// The argument that its access goes through, if the code object says.
+    pub argument: Option<usize>,
+    /// Whether it may run in lanes that hold no active work-item, if the code object says.
+    pub is_in_whole_wave: Option<bool>,
     pub traits: Traits,
     pub spacing: Spacing,
     pub uses: Uses,
@@ -56,6 +60,7 @@ pub(crate) struct Traits {
     pub is_permlane: bool,
     pub is_sample: bool,
     pub writes_exec: bool,
+    pub reads_scc: bool,
     /// Whether SDWA or `op_sel` steers the result into part of its register.
     pub writes_part: bool,
     /// The lane mask that it reads as a carry or a selector.

@@ -29,6 +29,7 @@ const ADDRESS: Field = (0, 40);
 const UNNORMALIZED: Field = (SAMPLER + 15, 1);
 const MAGNIFYING_FILTER: Field = (SAMPLER + 64 + 20, 2);
 const MINIFYING_FILTER: Field = (SAMPLER + 64 + 22, 2);
+const TRUNCATES: Field = (SAMPLER + 27, 1);
 /// The fields with only one value that the simulator knows: channels in order, no tiling, two dimensions.
 const FIXED: [(Field, u64); 3] = [((96, 12), 0o7654), ((96 + 20, 5), 0), ((96 + 28, 4), 9)];
 /// Clamping to the last texel, in x and y.
@@ -52,6 +53,10 @@ fn layout(generation: Generation) -> Layout {
         Generation::Gfx11 => rdna(((52, 8), 63), 14),
         Generation::Gfx12 => rdna(((49, 8), 63), 16),
     }
+}
+
+fn field(bytes: &[u8; Texture::BYTES], (first, bits): Field) -> u64 {
+    (first..first + bits).rfold(0, |value, bit| value << 1 | u64::from(bytes[bit / 8] >> (bit % 8) & 1))
 }
 
 impl Texture {
@@ -87,11 +92,14 @@ impl Texture {
         bytes
     }
 
+    /// Whether the sampler has `TRUNC_COORD`, which ROCr leaves clear.
+    pub(crate) fn truncates(bytes: &[u8; Texture::BYTES]) -> bool {
+        field(bytes, TRUNCATES) == 1
+    }
+
     /// The inverse of [`Texture::descriptors`]. Without `is_sampled` the sampler's bytes do not count.
     pub(crate) fn read(bytes: &[u8; Texture::BYTES], generation: Generation, is_sampled: bool) -> Outcome<Texture> {
-        let get = |(first, bits): Field| {
-            (first..first + bits).rfold(0, |value, bit| value << 1 | u64::from(bytes[bit / 8] >> (bit % 8) & 1))
-        };
+        let get = |wanted: Field| field(bytes, wanted);
         let layout = layout(generation);
         if FIXED
             .into_iter()

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use wavesmith_hsaco::KernelMetadata;
 use wavesmith_isa::Target;
-use wavesmith_sim::Texture;
+use wavesmith_sim::{Extent, Texture};
 
 use crate::{Error, Profile};
 
@@ -48,6 +48,7 @@ pub(crate) struct Launch<'a> {
     pub group_size: [u32; 3],
     /// The argument segment.
     pub arguments: &'a [u8],
+    pub extents: &'a [Extent],
     pub dynamic_shared_bytes: u32,
 }
 

@@ -21,7 +21,8 @@ const COPY_CHUNK: usize = 1 << 16;
 pub struct SimulatorOptions(Options);
 
 impl SimulatorOptions {
-    /// Whether to look for races and for reads of unwritten shared memory. It does by default, which is slower.
+    /// Whether to look for races, reads of unwritten shared memory and overruns of a sub-range. It does by default,
+    /// which is slower.
     #[must_use]
     pub fn sanitize(mut self, sanitize: bool) -> SimulatorOptions {
         self.0.sanitize = sanitize;
@@ -153,7 +154,7 @@ impl Driver for Simulator {
     unsafe fn launch(&self, _queue: Handle, launch: &Launch<'_>) -> Result<Progress, Error> {
         let &Launch { groups, group_size, arguments, dynamic_shared_bytes, .. } = launch;
         let dispatch = Dispatch { kernel: &launch.kernel.name, groups, group_size, arguments, dynamic_shared_bytes };
-        let outcome = self.module(launch.module).dispatch(&self.heap, &dispatch, &self.options);
+        let outcome = self.module(launch.module).dispatch_within(&self.heap, launch.extents, &dispatch, &self.options);
         let outcome = outcome.map(|profile| Profile { instructions: profile.instructions, cycles: profile.cycles });
         Ok(Progress::Finished(outcome.map_err(|fault| Error::new(ErrorKind::Fault, fault.to_string()))))
     }

@@ -219,6 +219,16 @@ impl Module {
             accesses.chain([kernel.code.len()]).is_sorted(),
             "its shared accesses are out of order or outside its code",
         )?;
+        let accesses = kernel.argument_accesses.iter().map(|access| access.offset as usize);
+        require(
+            accesses.chain([kernel.code.len()]).is_sorted(),
+            "its accesses through arguments are out of order or outside its code",
+        )?;
+        let ends = kernel.whole_waves.iter().flat_map(|code| [code.start as usize, code.end as usize]);
+        require(
+            ends.chain([kernel.code.len()]).is_sorted(),
+            "its whole-wave code is out of order or outside its code",
+        )?;
         for fixup in &kernel.fixups {
             let exists = match fixup.symbol {
                 Symbol::PanicRecord => !self.panic_sites.is_empty(),

@@ -137,6 +137,7 @@ fn unfit_modules_are_refused() {
         (|module| module.kernels[0].lines.reverse(), "line table"),
         (|module| module.kernels[0].atomics.push(400), "atomics"),
         (|module| module.kernels[0].barrier_loops.push(0..4), "loops"),
+        (|module| module.kernels[0].whole_waves.push(0..400), "whole-wave"),
         (|module| module.data[0].align = 3, "alignment"),
     ] {
         let message = refusal(change).to_string();

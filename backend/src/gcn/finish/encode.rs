@@ -1,5 +1,7 @@
 //! Instructions to bytes. Branches start short; those that do not reach grow, until all do.
 
+use std::ops::Range;
+
 use wavesmith_hsaco::Fixup;
 use wavesmith_isa::{Decoded, Format, Inst, Modifiers, Op, Reg, Target, decode};
 
@@ -96,17 +98,22 @@ impl Encoder {
 
     /// Says where the code from `start` on comes from.
     fn note_origin(&mut self, Issue { inst, origin, .. }: &Issue, start: u32) {
-        let (end, Finished { locations, barrier_loops, shared_accesses, .. }) = (self.position(), &mut self.finished);
-        if inst.op.format() == Format::Ds {
-            shared_accesses.push((start, origin.objects));
+        let end = self.position();
+        let Finished { locations, barrier_loops, whole_waves, shared_accesses, global_accesses, .. } =
+            &mut self.finished;
+        match (inst.op.format(), origin.objects[0].expand()) {
+            (Format::Ds, _) => shared_accesses.push((start, origin.objects)),
+            (Format::Global | Format::Smem, Some(object)) => global_accesses.push((start, object)),
+            _ => {}
         }
         if locations.last().is_none_or(|last| last.1 != origin.location) {
             locations.push((start, origin.location));
         }
-        match barrier_loops.last_mut() {
-            _ if !origin.in_barrier_loop => {}
-            Some(last) if last.end == start => last.end = end,
-            _ => barrier_loops.push(start..end),
+        if origin.in_barrier_loop {
+            append_range(barrier_loops, start..end);
+        }
+        if origin.in_whole_wave {
+            append_range(whole_waves, start..end);
         }
     }
 
@@ -185,6 +192,14 @@ impl Encoder {
             }
         }
         Ok(self.finished)
+    }
+}
+
+/// Joins `code` to the last of `ranges` if they touch.
+fn append_range(ranges: &mut Vec<Range<u32>>, code: Range<u32>) {
+    match ranges.last_mut() {
+        Some(last) if last.end == code.start => last.end = code.end,
+        _ => ranges.push(code),
     }
 }
 

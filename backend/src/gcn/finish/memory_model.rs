@@ -41,7 +41,8 @@ pub fn atomic(mut inst: Inst, ordering: Ordering, output: &mut Output) {
 
 pub fn volatile(mut inst: Inst, output: &mut Output) {
     if !inst.op.is_vmem() {
-        return output.emit(inst);
+        // Shared memory has no cache bits by which the sanitizer could tell.
+        return output.emit_as(inst, Role::Atomic);
     }
     let (chip, is_load) = (output.target.chip(), inst.op.class() == Class::VectorLoad);
     inst.modifiers.cache |= match chip.generation() {

@@ -68,6 +68,7 @@ pub struct Item {
 pub struct Origin {
     pub location: Location,
     pub in_barrier_loop: bool,
+    pub in_whole_wave: bool,
     /// What its one or two accesses are in.
     pub objects: Objects,
 }
@@ -76,7 +77,7 @@ pub type Objects = [PackedOption<Object>; 2];
 
 impl Default for Origin {
     fn default() -> Origin {
-        Origin { location: Location::NONE, in_barrier_loop: false, objects: Objects::default() }
+        Origin { location: Location::NONE, in_barrier_loop: false, in_whole_wave: false, objects: Objects::default() }
     }
 }
 
@@ -86,11 +87,14 @@ pub struct Finished {
     pub fixups: Vec<Fixup>,
     /// The byte offsets at which the source location changes.
     pub locations: Vec<(u32, Location)>,
-    /// The byte offsets of the atomic instructions.
+    /// The byte offsets of the atomic instructions, and of the volatile ones in shared memory.
     pub atomics: Vec<u32>,
     pub barrier_loops: Vec<Range<u32>>,
     /// The byte offset of each access to shared memory.
     pub shared_accesses: Vec<(u32, Objects)>,
+    /// The byte offset of each access to a known object outside shared memory.
+    pub global_accesses: Vec<(u32, Object)>,
+    pub whole_waves: Vec<Range<u32>>,
     /// Whether a long branch or call clobbers the spare registers.
     pub used_spare: bool,
 }

@@ -60,6 +60,7 @@ pub fn lower(
     let barrier_loops = program.blocks_of_barrier_loops();
     for &block in &program.layout {
         emitter.origin.in_barrier_loop = barrier_loops.contains(block);
+        emitter.origin.in_whole_wave = program[block].in_whole_wave;
         blocks[block] = emitter.block(block);
     }
     let order = jumps::arrange(&mut blocks, &program.layout);

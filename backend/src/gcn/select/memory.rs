@@ -1,23 +1,20 @@
-//! Loads, stores, atomics and image fetches. An access is cut into the widest pieces that its space allows.
+//! Loads, stores and atomics. An access is cut into the widest pieces that its space allows.
 
 use smallvec::SmallVec;
-use wavesmith_isa::{Generation, Modifiers, Op as Isa};
+use wavesmith_isa::{Modifiers, Op as Isa};
 
 use super::Selector;
 use super::bits::{Bits, Part};
-use crate::gcn::machine::{Inst, Kind, Operand, Pool, Tuple};
-use crate::ir::{Access, AtomicOp, ImageFetch, Ordering, Space, Value, Width};
+use crate::gcn::machine::{Inst, Kind, Operand, Pool};
+use crate::ir::{Access, AtomicOp, Ordering, Space, Value, Width};
 
 pub type Parts = SmallVec<[Part; 16]>;
 
 /// The largest offset of each address of a paired shared-memory instruction, in its elements.
 const PAIRED_REACH: i32 = 0xff;
 
-/// Where the sampler's descriptor follows the image's, in bytes.
-const SAMPLER_OFFSET: i32 = 48;
-
 impl Selector<'_> {
-    fn access(&mut self, op: Isa, access: Access, defs: &[Operand], srcs: &[Operand], modifiers: Modifiers) {
+    pub(super) fn access(&mut self, op: Isa, access: Access, defs: &[Operand], srcs: &[Operand], modifiers: Modifiers) {
         self.push(Inst { modifiers, ..Inst::new(Kind::Memory(op, access, None), defs, srcs, self.location) });
     }
 
@@ -183,30 +180,6 @@ impl Selector<'_> {
         if let Some((result, old)) = result.zip(old) {
             self.define(result, old.into());
         }
-    }
-
-    pub(super) fn image(&mut self, fetch: ImageFetch, args: &[Value], results: &[Value]) {
-        let base = [self.in_scalars(&self.bits(args[0])), Operand::Null];
-        let coordinates = [self.bits(args[1]).low(), self.bits(args[2]).low()];
-        let mut srcs: SmallVec<[Operand; 4]> = SmallVec::new();
-        srcs.push(self.in_vectors(&coordinates));
-        for (offset, words) in [(0, 8), (SAMPLER_OFFSET, 4)].into_iter().take(1 + usize::from(fetch.sampled)) {
-            let descriptor = self.scalar_load(super::inputs::UNCHANGING, base, offset, words);
-            srcs.push(self.in_scalars(&descriptor));
-        }
-        let texel: Tuple = self.fresh(self.vector_pool, results.len() as u8);
-        let op = match fetch.sampled {
-            true if self.hardware.supports(Isa::ImageSampleLz) => Isa::ImageSampleLz,
-            true => Isa::ImageSample,
-            false => Isa::ImageLoad,
-        };
-        let modifiers = Modifiers {
-            dmask: fetch.channels,
-            unnormalized: !fetch.sampled && self.hardware.generation() < Generation::Gfx12,
-            ..Modifiers::default()
-        };
-        self.access(op, super::inputs::UNCHANGING, &[texel.into()], &srcs, modifiers);
-        self.define_all(results, &texel.words().map(Part::Word).collect::<Parts>());
     }
 }
 

@@ -11,6 +11,7 @@ mod atomics;
 mod bits;
 mod control;
 mod float;
+mod image;
 mod inputs;
 mod integer;
 mod masks;
@@ -264,6 +265,7 @@ impl<'a> Selector<'a> {
     fn start(&mut self, block: Block) {
         self.program.layout.push(block);
         (self.program[block].loop_depth, self.program[block].cold) = (self.loop_depth, self.cold);
+        self.program[block].in_whole_wave = !self.real_lanes.is_empty();
         self.current = Some(block);
     }
 

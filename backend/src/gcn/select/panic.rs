@@ -2,6 +2,9 @@
 //!
 //! Those lanes never read a register again, so the block puts the record's fields in the lowest vector registers
 //! whatever other lanes keep there. A check therefore costs the kernel no registers beyond the work-item's id.
+//!
+//! A lane that a whole-wave region turned on is the exception: its work-item waits elsewhere, and cannot go on without
+//! those registers. A panic in such a lane ends the wave.
 
 use smallvec::SmallVec;
 
@@ -9,7 +12,7 @@ use super::Selector;
 use super::bits::Part;
 use super::masks::MaskOp;
 use crate::gcn::lower::panic_routine::{ID, SITE, VALUES};
-use crate::gcn::machine::{Condition, Constraint, Inst, Kind, Operand, Pool, Terminator};
+use crate::gcn::machine::{Condition, Constraint, Inst, Kind, Operand, Pool, Terminator, Tuple};
 use crate::ir::{Site, Value};
 
 impl Selector<'_> {
@@ -46,10 +49,7 @@ impl Selector<'_> {
     }
 
     fn record_panic(&mut self, site: Site, values: &[Value]) {
-        // A lane that is only on for the sake of whole-wave code is no work-item here, and cannot panic.
-        for real in self.real_lanes.clone() {
-            self.mask_op(MaskOp::And, Operand::Exec, &[Operand::Exec, real.into()]);
-        }
+        let borrowed = self.borrowed_lanes();
         let mut fields: SmallVec<[Part; 4]> = values.iter().flat_map(|&value| self.bits(value).to_vec()).collect();
         fields.resize(4, Part::ZERO);
         let number = Part::Constant(self.statics.site_number(self.function, site));
@@ -64,5 +64,25 @@ impl Selector<'_> {
         call.srcs.extend_from_slice(&self.inputs.read_by_panics);
         self.push(copy);
         self.push(call);
+        if let Some(borrowed) = borrowed {
+            self.mask_op(MaskOp::Move, Operand::Exec, &[borrowed.into()]);
+            let next = self.new_block();
+            self.finish(Terminator::Branch { when: Condition::NoLanes, taken: next, otherwise: self.last_block });
+            self.start(next);
+        }
+    }
+
+    /// Inside a whole-wave region, the active lanes that were off outside it or outside one around it.
+    fn borrowed_lanes(&mut self) -> Option<Tuple> {
+        let mut regions = self.real_lanes.clone().into_iter();
+        let mut real = regions.next()?;
+        for inner in regions {
+            let both = self.new_mask();
+            self.mask_op(MaskOp::And, both.into(), &[real.into(), inner.into()]);
+            real = both;
+        }
+        let borrowed = self.new_mask();
+        self.mask_op(MaskOp::AndNot, borrowed.into(), &[Operand::Exec, real.into()]);
+        Some(borrowed)
     }
 }

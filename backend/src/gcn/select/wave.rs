@@ -133,12 +133,14 @@ impl Selector<'_> {
         let firsts: Vec<Bits> = captured.iter().map(|&value| self.as_in_first_lane(value)).collect();
         let own_ids = if reads_ids { self.inputs.local_ids() } else { SmallVec::new() };
         let first_ids: SmallVec<[Bits; 3]> = own_ids.iter().map(|&id| self.first_lane(id.into())).collect();
+        let own_packed_id = self.inputs.packed_id;
+        let first_packed_id = own_packed_id.map(|id| self.first_lane(id.into()));
 
         let outside = self.turn_every_lane_on();
+        self.real_lanes.push(outside.lanes);
         self.next_block();
         let position = self.position();
         let opaque_before = std::mem::replace(&mut self.opaque_before, position);
-        self.real_lanes.push(outside.lanes);
         let blend = |this: &mut Self, ty: Type, active: Bits, inactive: Bits| match ty {
             Type::Bool => this.blend_masks(outside.lanes.into(), active, inactive),
             _ => active.map(|index, part| this.select_word(outside.lanes.into(), part.into(), inactive[index].into())),
@@ -152,6 +154,9 @@ impl Selector<'_> {
         let ids: SmallVec<[Tuple; 3]> =
             ids.collect::<SmallVec<[Bits; 3]>>().iter().map(|id| self.registers(id, self.vector_pool)).collect();
         self.inputs.replace_local_ids(&ids);
+        // A panic in a lane that was off is the first active lane's.
+        self.inputs.packed_id =
+            own_packed_id.zip(first_packed_id).map(|(own, first)| blend(self, Type::I32, own.into(), first).low());
         for ((pair, active), &param) in data.args.chunks_exact(2).zip(actives).zip(&self.function[body].params) {
             let bits = blend(self, self.function.type_of(param), active, self.bits(pair[1]));
             self.define(param, bits);
@@ -161,6 +166,7 @@ impl Selector<'_> {
         self.real_lanes.pop();
         self.opaque_before = opaque_before;
         self.inputs.replace_local_ids(&own_ids);
+        self.inputs.packed_id = own_packed_id;
         hidden.into_iter().for_each(|(value, bits)| self.values[value] = bits);
 
         let inner_pool = self.vector_pool;

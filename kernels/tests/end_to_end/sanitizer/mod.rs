@@ -2,7 +2,10 @@
 
 mod barriers;
 mod bounds;
+mod endless;
+mod lanes;
 mod races;
+mod sub_ranges;
 mod uninitialised;
 
 use wavesmith::prelude::*;

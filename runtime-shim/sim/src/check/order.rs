@@ -3,6 +3,8 @@
 //! An access is known by its ticket in one of its wave's queues, and each wave keeps a vector clock of those tickets.
 //! Barriers and atomics pass clocks on. Machine code does not give an atomic's ordering, so every write of one passes
 //! on what the wave has issued and, apart from that, what it has waited for. All atomics count as one location.
+//!
+//! The lanes of a wave are ordered with each other in the same way: by a release and then an acquire, or by a fence.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,6 +19,10 @@ pub(crate) struct Stream(u8);
 impl Stream {
     fn index(self) -> usize {
         self.0.into()
+    }
+
+    pub fn wave(self) -> usize {
+        self.index() / QUEUES
     }
 }
 
@@ -137,6 +143,8 @@ pub(crate) struct Actor {
     visible: Vec<u32>,
     /// Its own last tickets that it has passed on.
     released: [u32; QUEUES],
+    /// Its own last tickets that each of its lanes comes after, whichever lane they belong to.
+    lanes_follow: [u32; QUEUES],
 }
 
 impl Actor {
@@ -148,6 +156,7 @@ impl Actor {
         self.horizon.completed.copy_from_slice(&self.horizon.issued);
         self.visible.clone_from(&self.horizon.completed);
         self.released = [0; QUEUES];
+        self.lanes_follow = [0; QUEUES];
     }
 
     pub fn stream(&self, queue: Queue) -> Stream {
@@ -180,9 +189,19 @@ impl Actor {
 
     /// Whether `event` is an access of its own that it has not passed on yet.
     pub fn has_kept(&self, event: Event, stream: Stream) -> bool {
-        event.group == self.group
-            && stream.index() / QUEUES == self.wave
-            && event.ticket > self.released[stream.index() % QUEUES]
+        event.group == self.group && stream.wave() == self.wave && event.ticket > self.released[stream.index() % QUEUES]
+    }
+
+    /// Whether `event` is an access of its own that only the lanes which made it come after.
+    #[inline]
+    pub fn is_private_to_lanes(&self, event: Event, stream: Stream) -> bool {
+        let last_followed = self.lanes_follow.get(stream.index().wrapping_sub(self.wave * QUEUES));
+        event.group == self.group && last_followed.is_some_and(|&ticket| event.ticket > ticket)
+    }
+
+    /// Puts each lane after every lane's accesses up to these tickets.
+    pub fn order_lanes(&mut self, tickets: [u32; QUEUES]) {
+        self.lanes_follow = std::array::from_fn(|queue| self.lanes_follow[queue].max(tickets[queue]));
     }
 
     /// Passes its past on to `group`, for the waves of its own group.
@@ -217,6 +236,7 @@ impl Actor {
     /// Comes after what `group` holds and, through a global atomic, after what the other groups have published.
     pub fn acquire(&mut self, group: &Horizon, carrier: Carrier) {
         self.horizon.join(group);
+        self.order_lanes(self.released);
         self.horizon.follows_groups |= carrier == Carrier::GlobalAtomic;
     }
 

@@ -1,10 +1,11 @@
-//! Races between waves and between groups, and reads of shared memory that nothing has written.
+//! Races between work-items, and reads of shared memory that nothing has written.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::order::Gap;
 use super::shadow::{Finding, Shadow, Visit};
+use crate::arithmetic::MAX_LANES;
 use crate::buffers::{Buffer, Finder, PAGE_BYTES};
 use crate::descriptor::work_item;
 use crate::execute::access::{Access, Addresses, Direction};
@@ -16,21 +17,54 @@ use crate::registers::{Lanes, Register, Registers};
 
 /// One vector instruction's access, before it takes effect.
 pub(crate) struct Inspection<'a> {
-    pub launch: &'a Launch<'a>,
-    pub access: &'a Access,
-    pub addresses: &'a Addresses,
-    pub registers: &'a Registers,
+    launch: &'a Launch<'a>,
+    access: &'a Access,
+    addresses: &'a Addresses,
+    registers: &'a Registers,
+    /// The active lanes, without most of those that read what an earlier one reads.
+    lanes: u64,
+    /// For each of them, one of the lanes that it stands for, or else itself.
+    peers: [u8; MAX_LANES],
 }
 
-impl Inspection<'_> {
+impl<'a> Inspection<'a> {
+    pub fn new(
+        launch: &'a Launch<'a>,
+        access: &'a Access,
+        addresses: &'a Addresses,
+        registers: &'a Registers,
+    ) -> Inspection<'a> {
+        let mut lanes = registers.exec();
+        let mut peers = std::array::from_fn(|lane| lane as u8);
+        if !access.writes() {
+            // By a hash of the address: the last lane that was kept.
+            let mut kept = [None::<u8>; 32];
+            for lane in Lanes(lanes) {
+                let address = addresses[lane];
+                let slot = &mut kept[(address >> 2 ^ address >> 7) as usize % 32];
+                match slot.map(usize::from) {
+                    Some(first) if addresses[first] == address => {
+                        peers[first] = lane as u8;
+                        lanes &= !(1 << lane);
+                    }
+                    _ => *slot = Some(lane as u8),
+                }
+            }
+        }
+        Inspection { launch, access, addresses, registers, lanes, peers }
+    }
+
+    fn lane_and_peer(&self, lane: usize) -> [u8; 2] {
+        [lane as u8, self.peers[lane]]
+    }
+
     pub fn in_shared(&self, visit: &mut Visit, shadow: &mut Shadow) -> Outcome {
         let (access, unwritten) = (self.access, &self.launch.unwritten_shared);
         let original = |bytes: &mut [u8]| bytes[..unwritten.len()].copy_from_slice(unwritten);
         let reads = !matches!(access.direction, Direction::Store { .. } | Direction::Atomic { op: AtomicOp::Swap, .. });
-        let lanes = if access.writes() { self.registers.exec() } else { self.first_readers() };
         for (part, &(offset, data)) in access.parts.iter().enumerate() {
             let array = access.arrays.as_ref().map(|arrays| arrays[part].start as usize..arrays[part].end as usize);
-            for lane in Lanes(lanes) {
+            for lane in Lanes(self.lanes) {
                 let at = (self.addresses[lane] as u32).wrapping_add(offset as u32) as usize;
                 if let Some(array) = array.as_ref().filter(|array| at < array.start || at + access.bytes > array.end) {
                     return Err(outside_array(access, at, array, lane));
@@ -44,30 +78,23 @@ impl Inspection<'_> {
                     false => self.record(visit, shadow, (at, lane, 0..access.bytes), data, &original),
                 };
                 result.map_err(|finding| {
-                    report(self.launch, finding, access.writes(), lane, format!("offset {at} of shared memory"))
+                    report(
+                        self.launch,
+                        finding,
+                        access.writes(),
+                        self.lane_and_peer(lane),
+                        format!("offset {at} of shared memory"),
+                    )
                 })?;
             }
         }
         Ok(())
     }
 
-    /// The active lanes without most of those that read what an earlier one reads.
-    fn first_readers(&self) -> u64 {
-        let (mut seen, mut lanes) = ([u64::MAX; 32], 0);
-        for lane in Lanes(self.registers.exec()) {
-            let address = self.addresses[lane];
-            let slot = &mut seen[(address >> 2 ^ address >> 7) as usize % 32];
-            lanes |= u64::from(*slot != address) << lane;
-            *slot = address;
-        }
-        lanes
-    }
-
     pub fn in_global(&self, visit: &mut Visit, finder: &mut Finder) -> Outcome {
         let (access, (offset, data)) = (self.access, self.access.parts[0]);
         let address = |lane: usize| self.addresses[lane].wrapping_add_signed(offset);
-        let mut lanes =
-            Lanes(self.registers.exec()).filter(|&lane| !self.launch.panic_record.contains(&address(lane))).peekable();
+        let mut lanes = Lanes(self.lanes).filter(|&lane| !self.launch.panic_record.contains(&address(lane))).peekable();
         while let Some(&first) = lanes.peek() {
             let (buffer, start) = finder.find(address(first), access.bytes, access.writes(), first)?;
             let offset_of = |lane: usize| buffer.region.offset_of(address(lane), access.bytes as u64);
@@ -75,7 +102,8 @@ impl Inspection<'_> {
             let neighbours = std::iter::from_fn(|| lanes.next_if(is_in_page)).fold(0, |mask, lane| mask | 1 << lane);
             let places = || Lanes(neighbours).filter_map(|lane| Some((lane, offset_of(lane)?)));
             let shape = (start, access.bytes, access.writes());
-            visit_pages(self.launch, buffer, shape, places, |shadow, page, piece| {
+            let lanes_of = |lane: usize| self.lane_and_peer(lane);
+            visit_pages(self.launch, buffer, shape, places, lanes_of, |shadow, page, piece| {
                 self.record(visit, shadow, piece, data, &|bytes| memory::read(buffer.region.cells(), page, bytes))
             })?;
         }
@@ -91,7 +119,7 @@ impl Inspection<'_> {
         data: Register,
         original: &dyn Fn(&mut [u8]),
     ) -> Result<(), Finding> {
-        visit.stamp.item = visit.first_item + lane as u16;
+        visit.stamp.lanes = self.lane_and_peer(lane);
         match self.access.direction {
             Direction::Load { .. } if !self.access.is_atomic => shadow.read(at, bytes.len(), visit),
             Direction::Store { shift } if !self.access.is_atomic => {
@@ -109,7 +137,7 @@ impl Inspection<'_> {
     }
 }
 
-/// A scalar load of `size` bytes at `offset`.
+/// A scalar load of `size` bytes at `offset`, for the lanes in the stamp of `visit`.
 pub(crate) fn inspect_scalar_load(
     launch: &Launch,
     visit: &mut Visit,
@@ -118,21 +146,29 @@ pub(crate) fn inspect_scalar_load(
     size: usize,
 ) -> Outcome {
     let places = || std::iter::once((0, offset));
-    visit_pages(launch, buffer, (offset, size, false), places, |shadow, _, (at, _, bytes)| {
-        shadow.read(at, bytes.len(), visit)
-    })
+    let lanes = visit.stamp.lanes;
+    visit_pages(
+        launch,
+        buffer,
+        (offset, size, false),
+        places,
+        |_| lanes,
+        |shadow, _, (at, _, bytes)| shadow.read(at, bytes.len(), visit),
+    )
 }
 
 /// The part of a lane's access that lies in one shadow: its offset there, the lane, and which bytes of the access.
 type Piece = (usize, usize, Range<usize>);
 
 /// Has `record` take each piece of the accesses of `size` bytes at `places`, which are lanes and their offsets in
-/// `buffer`. They begin in the page of `start`, and may reach into the next.
+/// `buffer`. They begin in the page of `start`, and may reach into the next. `lanes_of` gives the lanes that one
+/// stands for.
 fn visit_pages<Places: Iterator<Item = (usize, usize)>>(
     launch: &Launch,
     buffer: &Arc<Buffer>,
     (start, size, writes): (usize, usize, bool),
     places: impl Fn() -> Places,
+    lanes_of: impl Fn(usize) -> [u8; 2],
     mut record: impl FnMut(&mut Shadow, usize, Piece) -> Result<(), Finding>,
 ) -> Outcome {
     let mut page = start / PAGE_BYTES * PAGE_BYTES;
@@ -147,7 +183,7 @@ fn visit_pages<Places: Iterator<Item = (usize, usize)>>(
                 }
                 record(shadow, page, (at + bytes.start - page, lane, bytes)).map_err(|finding| {
                     let place = format!("offset {at} of {}", launch.buffers.describe(buffer.region.addresses(), false));
-                    report(launch, finding, writes, lane, place)
+                    report(launch, finding, writes, lanes_of(lane), place)
                 })
             })
         })?;
@@ -164,14 +200,19 @@ fn outside_array(access: &Access, at: usize, array: &Range<usize>, lane: usize) 
 }
 
 #[cold]
-fn report(launch: &Launch, finding: Finding, writes: bool, lane: usize, place: String) -> Box<Problem> {
+fn report(launch: &Launch, finding: Finding, writes: bool, lanes: [u8; 2], place: String) -> Box<Problem> {
     let (theirs, other, gap) = match finding {
-        Finding::Unwritten => return problem!(Uninitialised in lane, "a read of uninitialised memory at {place}"),
+        Finding::Unwritten => {
+            return problem!(Uninitialised in lanes[0].into(), "a read of uninitialised memory at {place}");
+        }
         Finding::RaceWithRead(other, gap) => ("read", other, gap),
         Finding::RaceWithWrite(other, gap) => ("write", other, gap),
     };
     let ours = if writes { "write" } else { "read" };
-    let item = work_item(other.item.into(), launch.group_size);
+    let their_lane = other.lanes[0];
+    // Within one wave, it is not the lane that raced with itself.
+    let lane = usize::from(if lanes[0] == their_lane { lanes[1] } else { lanes[0] });
+    let item = work_item(other.stream.wave() * launch.program.chip.lanes + usize::from(their_lane), launch.group_size);
     let group = work_item(other.event.group as usize - 1, launch.groups);
     let line = launch.program.place_of(other.address.into());
     let reason = match gap {

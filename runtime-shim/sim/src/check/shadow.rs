@@ -2,21 +2,28 @@
 
 use super::order::{Actor, Event, Gap, Publications, Stream};
 
-/// One access by one work-item.
+/// One instruction's access to one place.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Stamp {
     pub event: Event,
     /// The instruction's address.
     pub address: u32,
-    /// The work-item's position in its group.
-    pub item: u16,
-    stream: Stream,
+    /// Two of the lanes that made it, or the only one twice.
+    pub lanes: [u8; 2],
+    pub stream: Stream,
     kind: Kind,
 }
 
 impl Stamp {
-    pub fn new(event: Event, stream: Stream, address: u32, item: u16) -> Stamp {
-        Stamp { event, address, item, stream, kind: Kind::Plain }
+    /// An access that `is_by_whole_wave` is not compared with those of the wave's lanes.
+    pub fn new(event: Event, stream: Stream, address: u32, is_by_whole_wave: bool) -> Stamp {
+        let kind = if is_by_whole_wave { Kind::WholeWave } else { Kind::Plain };
+        Stamp { event, address, lanes: [0; 2], stream, kind }
+    }
+
+    #[inline]
+    fn has_one_lane(&self) -> bool {
+        self.lanes[0] == self.lanes[1]
     }
 }
 
@@ -24,6 +31,10 @@ impl Stamp {
 enum Kind {
     #[default]
     Plain,
+    /// A read by lanes that may hold no active work-item.
+    WholeWave,
+    /// A wave's write of the value that it wrote before, and that its own lanes, but no other wave's, come after.
+    Repeated,
     /// A write of the value that was there, which no read can tell from none.
     Silent,
     /// The same, in place of others that are forgotten.
@@ -36,8 +47,6 @@ pub(crate) struct Visit<'a> {
     pub actor: &'a Actor,
     pub publications: &'a Publications,
     pub stamp: Stamp,
-    /// The position in its group of the work-item in lane 0.
-    pub first_item: u16,
     /// Whether it is a load that the vector cache may serve.
     pub is_cached: bool,
     /// Whether the code object lists its atomic loads and stores, and reads no bytes but the program's.
@@ -52,6 +61,41 @@ impl Visit<'_> {
     #[inline]
     fn follows(&self, earlier: &Stamp) -> Result<(), Gap> {
         self.actor.follows(earlier.event, earlier.stream, self.is_cached, self.publications)
+    }
+
+    /// `earlier` as one lane's access, if that is another lane of this wave and nothing orders the two.
+    #[inline]
+    fn by_other_lane(&self, earlier: &Stamp) -> Option<Stamp> {
+        if !self.actor.is_private_to_lanes(earlier.event, earlier.stream)
+            || [earlier.kind, self.stamp.kind].contains(&Kind::WholeWave)
+        {
+            return None;
+        }
+        let other = earlier.lanes.into_iter().find(|&lane| self.stamp.lanes != [lane; 2])?;
+        Some(Stamp { lanes: [other; 2], ..*earlier })
+    }
+
+    /// `earlier`, and what is missing, unless every lane of this access comes after every lane of that one.
+    #[inline]
+    fn conflict(&self, earlier: &Stamp) -> Option<(Stamp, Gap)> {
+        match self.follows(earlier) {
+            Err(gap) => Some((*earlier, gap)),
+            Ok(()) => Some((self.by_other_lane(earlier)?, Gap::Unordered)),
+        }
+    }
+
+    /// The stamp that takes the place of `writer`, which it supersedes, when it writes the same value.
+    fn agreeing_with(&self, writer: &Stamp) -> Stamp {
+        let is_private = self.actor.is_private_to_lanes(writer.event, writer.stream);
+        // A wave that repeats its own write must not hide it.
+        let kind = match writer.kind {
+            _ if !self.actor.has_kept(writer.event, writer.stream) => Kind::Silent,
+            Kind::Plain if !is_private => Kind::Repeated,
+            kind => kind,
+        };
+        let [lane, _] = self.stamp.lanes;
+        let other = self.by_other_lane(writer).map_or(lane, |other| other.lanes[0]);
+        Stamp { kind, lanes: [other, lane], ..self.stamp }
     }
 }
 
@@ -134,13 +178,18 @@ impl Shadow {
             let follows_other =
                 |other: &Stamp| other.kind == Kind::Crowded || other.event.group != 0 && visit.follows(other).is_ok();
             match writer.kind {
-                Kind::Plain => match visit.follows(writer) {
-                    Err(gap) if !self.other_writers.get(index).is_some_and(follows_other) => {
-                        return Err(Finding::RaceWithWrite(*writer, gap));
+                Kind::Plain | Kind::Repeated => {
+                    let conflict = match writer.kind == Kind::Plain && writer.has_one_lane() {
+                        true => visit.conflict(writer),
+                        false => visit.follows(writer).err().map(|gap| (*writer, gap)),
+                    };
+                    if let Some((writer, gap)) = conflict
+                        && !self.other_writers.get(index).is_some_and(follows_other)
+                    {
+                        return Err(Finding::RaceWithWrite(writer, gap));
                     }
-                    _ => {}
-                },
-                Kind::Silent | Kind::Crowded => {}
+                }
+                Kind::Silent | Kind::Crowded | Kind::WholeWave => {}
                 Kind::Atomic => visit.met_atomic = true,
             }
         }
@@ -148,7 +197,9 @@ impl Shadow {
             self.readers.resize(self.len >> self.shift, Stamp::default());
         }
         for (index, reader) in span.clone().zip(&mut self.readers[span]) {
-            if visit.actor.supersedes(reader.event, reader.stream) {
+            // Whichever lane goes on to write meets one of two, but not itself.
+            let hides_lane = visit.stamp.has_one_lane() && visit.by_other_lane(reader).is_some();
+            if visit.actor.supersedes(reader.event, reader.stream) && !hides_lane {
                 *reader = visit.stamp;
             } else {
                 if self.other_readers.is_empty() {
@@ -184,18 +235,17 @@ impl Shadow {
                 visit.met_atomic = true;
             } else if !old.iter().eq(new) {
                 let other = self.other_writers.get_mut(index).map(std::mem::take).unwrap_or_default();
-                for earlier in [*writer, other] {
-                    visit.follows(&earlier).map_err(|gap| Finding::RaceWithWrite(earlier, gap))?;
+                if let Some((earlier, gap)) = visit.conflict(writer).or_else(|| visit.conflict(&other)) {
+                    return Err(Finding::RaceWithWrite(earlier, gap));
                 }
-                for reader in self.readers.get(index).into_iter().chain(self.other_readers.get(index)) {
-                    visit.follows(reader).map_err(|gap| Finding::RaceWithRead(*reader, gap))?;
+                let mut readers = self.readers.get(index).into_iter().chain(self.other_readers.get(index));
+                if let Some((reader, gap)) = readers.find_map(|reader| visit.conflict(reader)) {
+                    return Err(Finding::RaceWithRead(reader, gap));
                 }
                 *writer = visit.stamp;
                 old.copy_from_slice(new);
             } else if visit.actor.supersedes(writer.event, writer.stream) {
-                // A wave that repeats its own write must not hide it.
-                let kind = if visit.actor.has_kept(writer.event, writer.stream) { writer.kind } else { Kind::Silent };
-                *writer = Stamp { kind, ..visit.stamp };
+                *writer = visit.agreeing_with(writer);
             } else {
                 self.other_writers.resize(self.len >> shift, Stamp::default());
                 let other = &mut self.other_writers[index];

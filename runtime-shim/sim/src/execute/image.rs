@@ -9,6 +9,9 @@ use crate::texture::Texture;
 
 /// Filtering weighs texels in steps of 1/256.
 const SUBTEXELS: f32 = 256.0;
+/// Without `TRUNC_COORD`, the nearest filter rounds to even in steps of 1/64 before it drops the fraction. Steps
+/// of 1/256 have been reported too; docs/simulator.md has the sources. The coarser step shows more errors.
+const NEAREST_SUBTEXELS: f32 = 64.0;
 
 pub(crate) struct Fetch {
     pub destination: Register,
@@ -27,7 +30,10 @@ impl Fetch {
         if registers.exec() == 0 {
             return Ok(());
         }
-        let texture = self.texture(registers, generation)?;
+        let descriptors = self.descriptors(registers)?;
+        let mut texture = Texture::read(&descriptors, generation, self.sampler.is_some())?;
+        texture.normalized &= !self.unnormalized;
+        let truncates = Texture::truncates(&descriptors);
         for lane in Lanes(registers.exec()) {
             let coordinates = self.coordinates.map(|register| registers.vector(register));
             if coordinates.iter().any(|vector| vector.undefined >> lane & 1 != 0) {
@@ -42,7 +48,7 @@ impl Fetch {
                 }))
             };
             let texel = match self.sampler {
-                Some(_) => sample(&texture, [x, y].map(f32::from_bits), &mut load)?,
+                Some(_) => sample(&texture, truncates, [x, y].map(f32::from_bits), &mut load)?,
                 None if x < texture.width && y < texture.height => load(x, y)?,
                 None => [0.0; 4],
             };
@@ -58,7 +64,7 @@ impl Fetch {
         Ok(())
     }
 
-    fn texture(&self, registers: &Registers, generation: Generation) -> Outcome<Texture> {
+    fn descriptors(&self, registers: &Registers) -> Outcome<[u8; Texture::BYTES]> {
         let mut bytes = [0; Texture::BYTES];
         let sampler = self.sampler.map(|sampler| (sampler, Texture::SAMPLER_OFFSET, 4));
         for (first, offset, words) in sampler.into_iter().chain([(self.image, 0, 8)]) {
@@ -67,13 +73,13 @@ impl Fetch {
                     (registers.scalar(first.plus(word), 1).deciding("an image's descriptor")? as u32).to_le_bytes();
             }
         }
-        let texture = Texture::read(&bytes, generation, self.sampler.is_some())?;
-        Ok(Texture { normalized: texture.normalized && !self.unnormalized, ..texture })
+        Ok(bytes)
     }
 }
 
 fn sample(
     texture: &Texture,
+    truncates: bool,
     coordinates: [f32; 2],
     load: &mut dyn FnMut(u32, u32) -> Outcome<Texel>,
 ) -> Outcome<Texel> {
@@ -81,8 +87,11 @@ fn sample(
     let [(columns, across), (rows, down)] =
         [(coordinates[0], texture.width), (coordinates[1], texture.height)].map(|(coordinate, extent)| {
             let position = if texture.normalized { coordinate * extent as f32 } else { coordinate };
-            let position =
-                if texture.linear { ((position - 0.5) * SUBTEXELS).round() / SUBTEXELS } else { position.floor() };
+            let position = match (texture.linear, truncates) {
+                (true, _) => ((position - 0.5) * SUBTEXELS).round() / SUBTEXELS,
+                (false, true) => position.floor(),
+                (false, false) => ((position * NEAREST_SUBTEXELS).round_ties_even() / NEAREST_SUBTEXELS).floor(),
+            };
             let position = position.max(0.0).min((extent - 1) as f32);
             ([position as u32, position.ceil() as u32], position.fract())
         });

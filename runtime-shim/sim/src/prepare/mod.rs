@@ -51,6 +51,7 @@ pub(crate) fn prepare(
         is_permlane: name.starts_with("v_permlane"),
         is_sample: name.starts_with("image_sample"),
         writes_exec: writes.iter().any(|register| register.is_exec()),
+        reads_scc: inst.op.has(Flags::READS_SCC) || inst.srcs.contains(&isa::Operand::Scc),
         writes_part: vector::writes_part(inst),
         mask_source: match inst.op.srcs().last() {
             Some(Kind::Mask) => Some(first_register(inst.srcs[2])),
@@ -61,8 +62,24 @@ pub(crate) fn prepare(
     let (drain, (spacing, uses, cost)) = (memory::drain(inst, chip, is_listed), Default::default());
     let direct = if let Action::Vector(ops) = &action { Direct::of(ops) } else { None };
     let digest = digest(&reads) | digest(&writes);
-    let mut step =
-        Step { address, next, action, direct, unit, reads, writes, digest, queue, drain, traits, spacing, uses, cost };
+    let mut step = Step {
+        address,
+        next,
+        action,
+        direct,
+        unit,
+        reads,
+        writes,
+        digest,
+        queue,
+        drain,
+        argument: None,
+        is_in_whole_wave: None,
+        traits,
+        spacing,
+        uses,
+        cost,
+    };
     step.cost = Cost::of(&step, name, chip);
     match chip.generation {
         Generation::Gfx9 => step.spacing = Spacing::of(&step, chip),

@@ -21,7 +21,16 @@ impl Wave<'_> {
         }
         let (buffer, offset) = finder.find(address, load.bytes, false, 0)?;
         if self.launch.options.sanitize && buffer.is_writable {
-            inspect_scalar_load(self.launch, &mut self.visit(step, false), buffer, offset, load.bytes)?;
+            // Another compiler may widen a scalar load past the end of what it needs.
+            let needed = if self.launch.is_exact { load.bytes } else { 1 };
+            let accesses = std::iter::once((self.first_active_lane(), address));
+            if let Some(overrun) = self.launch.extents.find_overrun(step.argument, needed, accesses) {
+                return Err(overrun.report(load.bytes, false));
+            }
+            let last_lane = self.registers.exec().checked_ilog2().unwrap_or(0);
+            let mut visit = self.visit(step, false, false);
+            visit.stamp.lanes = [self.first_active_lane() as u8, last_lane as u8];
+            inspect_scalar_load(self.launch, &mut visit, buffer, offset, load.bytes)?;
         }
         let loaded = Field { shift: 0, bits: 8 * size as u32, signed: load.signed };
         for word in 0..load.bytes.div_ceil(4) {
@@ -50,15 +59,25 @@ impl Wave<'_> {
         }
     }
 
-    fn visit(&self, step: &Step, is_cached: bool) -> Visit<'_> {
+    fn check_extents(&self, step: &Step, access: &Access, addresses: &Addresses, finder: &mut Finder) -> Outcome {
+        let offset = access.parts[0].0;
+        let accesses = Lanes(self.registers.exec()).map(|lane| (lane, addresses[lane].wrapping_add_signed(offset)));
+        let Some(overrun) = self.launch.extents.find_overrun(step.argument, access.bytes, accesses) else {
+            return Ok(());
+        };
+        // An access that leaves the buffer too is reported as that.
+        finder.find(overrun.address, access.bytes, access.writes(), overrun.lane)?;
+        Err(overrun.report(access.bytes, access.writes()))
+    }
+
+    fn visit(&self, step: &Step, writes: bool, is_cached: bool) -> Visit<'_> {
         let (actor, queue) = (&self.actor, step.queue.expect("every access is counted"));
         let event = Event { group: actor.group, ticket: self.waits.ticket(queue) };
-        let first_item = (actor.wave * self.registers.lanes) as u16;
+        let is_by_whole_wave = !writes && step.is_in_whole_wave != Some(false);
         Visit {
             actor,
             publications: &self.launch.buffers.publications,
-            stamp: Stamp::new(event, actor.stream(queue), step.address as u32, first_item),
-            first_item,
+            stamp: Stamp::new(event, actor.stream(queue), step.address as u32, is_by_whole_wave),
             is_cached,
             is_exact: self.launch.is_exact,
             met_atomic: false,
@@ -69,13 +88,20 @@ impl Wave<'_> {
     /// Checks an access before it takes effect, and notes what it synchronises with.
     fn sanitize(&mut self, step: &Step, access: &Access, addresses: &Addresses, workspace: &mut Workspace) -> Outcome {
         let is_global = access.space != Space::Shared;
-        let mut visit = self.visit(step, is_global && !access.writes() && !access.is_atomic);
-        let inspection = Inspection { launch: self.launch, access, addresses, registers: &self.registers };
+        if is_global {
+            self.check_extents(step, access, addresses, &mut workspace.finder)?;
+        }
+        let mut visit = self.visit(step, access.writes(), is_global && !access.writes() && !access.is_atomic);
+        let inspection = Inspection::new(self.launch, access, addresses, &self.registers);
         match is_global {
             true => inspection.in_global(&mut visit, &mut workspace.finder)?,
             false => inspection.in_shared(&mut visit, &mut workspace.shadow)?,
         }
         let Visit { is_exact, met_atomic, met_plain_write, .. } = visit;
+        if step.is_in_whole_wave.is_none() {
+            // Another compiler needs no instruction to order the lanes of a wave, so any access may be followed by that.
+            self.actor.order_lanes(self.waits.progress().issued);
+        }
         if met_plain_write {
             self.actor.trust_own_group();
         }

@@ -1,6 +1,7 @@
 //! One wave, and the loop that runs its instructions.
 
 mod memory;
+mod tracing;
 
 use crate::arithmetic::MAX_LANES;
 use crate::buffers::Finder;
@@ -215,7 +216,11 @@ impl<'a> Wave<'a> {
                 self.clock.wait(limits);
             }
             &Action::Barrier { signals, waits } => self.meet_barrier(step, signals, waits, workspace)?,
-            &Action::Invalidate { for_group, for_device } => self.actor.invalidate(for_group, for_device),
+            &Action::Invalidate { for_group, for_device } => {
+                self.actor.invalidate(for_group, for_device);
+                // It is part of a fence or an acquire, unless it follows a barrier, which has done this already.
+                self.actor.order_lanes(self.waits.progress().issued);
+            }
             &Action::SetSubnormals(subnormals) => self.mode.subnormals = subnormals,
             &Action::SetIndexing { index, operands } => {
                 self.indexed_operands = operands;

@@ -212,6 +212,8 @@ fn sanitizer() {
         (Uninitialised, &format!("v_mov_b32 v2, 0; v_mov_b32 v3, 0; <|ds_write_b32 v2, v3; {BARRIER}>; !ds_add_u32 v2, v3")),
         (Race, &format!("ds_write_b8 v0, v0; {BARRIER}; {OTHER_WAVE}; !ds_read_u8 v3, v2; <|{BARRIER}>; ds_write_b8 v0, v2")),
         (Race, "v_and_b32 v2, 63, v0; !ds_write_b8 v2, <v0|v2>"),
+        // Within a wave, only one store's lanes can race in a file that is not ours.
+        (Race, "v_lshrrev_b32 v2, 1, v0; !ds_write_b8 <v2|v0>, v0; v_xor_b32 v2, 1, v0; ds_read_u8 v3, v2; ds_write_b8 v0, v2"),
         (Race, &format!("<|{OWN_WORD}>; v_add_u32 v2, s15, v0; !global_store_dword v1, v2, s[2:3]")),
         (Race, "v_lshl_add_u32 v2, v0, 1, s15; v_add_u32 v3, 1, v2; <!global_store_short|global_store_byte> v2, v3, s[2:3]"),
         (Race, &format!("{OWN_WORD}; v_xor_b32 v2, 256, v1; global_load_dword v3, v2, s[2:3]; s_waitcnt vmcnt(0); <|s_barrier>; \

@@ -26,6 +26,9 @@ KERNEL samples(const Texture *__restrict texture, c32 *__restrict out) {
     Texel texel = sample(15, local_x() * 0.75f - 1, 1.25f, texture->image, texture->sampler, false, 0, 0);
     out[local_x()] = {texel.y, texel.w};
 }
+KERNEL below_edge(const Texture *__restrict texture, float *__restrict out) {
+    out[local_x()] = sample(15, 2 - local_x() / 512.0f, 0, texture->image, texture->sampler, false, 0, 0).y;
+}
 "#;
 
 /// An image of 4 by 2 texels, each `[-1, x, -2, y]`.
@@ -58,6 +61,21 @@ fn loads_and_samples() {
             );
             assert_eq!(machine.download(pairs), xs.map(|x| [x, y]), "{target}");
         }
+    }
+}
+
+#[test]
+fn the_nearest_filter_rounds_before_it_truncates_unless_the_sampler_says_not_to() {
+    let Some(llvm) = Llvm::find("images") else { return };
+    let machine = Machine::compile(llvm, "gfx1100", &[], SOURCE);
+    let rounding = descriptors(&machine, false, false);
+    let mut bytes = machine.download(rounding);
+    // `TRUNC_COORD` is bit 27.
+    bytes[Texture::SAMPLER_OFFSET + 3] |= 1 << 3;
+    for (texture, rounded_up) in [(rounding, 5), (machine.upload(&bytes), 1)] {
+        let columns = machine.zeros::<f32>(8);
+        machine.run("below_edge", [1, 1], [8, 1], &arguments![texture.address, columns.address]);
+        assert_eq!(machine.download(columns), Vec::from_iter((0..8).map(|i| if i < rounded_up { 2.0 } else { 1.0 })));
     }
 }
 
