@@ -3,7 +3,11 @@
 use wavesmith::Error;
 use wavesmith::prelude::*;
 
+use crate::launches::{MOST_ITEMS, pieces};
 use crate::{GROUP, require};
+
+/// How many roots of unity the host holds at a time, so that a long plan needs little of its memory.
+const ROOTS_PER_UPLOAD: usize = if cfg!(test) { 100 } else { 1 << 16 };
 
 /// A plan for discrete Fourier transforms of one length.
 ///
@@ -29,9 +33,15 @@ impl<T: Real> Fft<T> {
     /// A plan for `len` points on `device`.
     pub fn new(device: &Device, len: usize) -> Result<Fft<T>, Error> {
         require((1..1 << 31).contains(&len), || format!("an FFT has from 1 to 2^31 - 1 points, not {len}"))?;
-        let root = |k| Complex64::cis(-std::f64::consts::TAU * k as f64 / len as f64);
-        let roots: Vec<_> = (0..len).map(root).map(|z| Complex::new(T::from_f64(z.re), T::from_f64(z.im))).collect();
-        let (roots, scratch) = (device.upload(&roots)?, device.zeros(len)?);
+        let mut roots = device.zeros(len)?;
+        let scratch = device.zeros(len)?;
+        let root = |k| {
+            let root = Complex64::cis(-std::f64::consts::TAU * k as f64 / len as f64);
+            Complex::new(T::from_f64(root.re), T::from_f64(root.im))
+        };
+        for piece in pieces(len, ROOTS_PER_UPLOAD) {
+            roots.slice_mut(piece.clone())?.copy_from(&Vec::from_iter(piece.map(root)))?;
+        }
         Ok(Fft { device: device.clone(), roots, radices: radices(len as u32), scratch })
     }
 
@@ -48,23 +58,28 @@ impl<T: Real> Fft<T> {
     fn transform(&mut self, stream: &Stream, data: &mut BufferSlice<Complex<T>>, inverse: bool) -> Result<(), Error> {
         let (len, total) = (self.roots.len(), data.len());
         require(total.is_multiple_of(len), || format!("{total} elements are no whole number of {len}-point signals"))?;
-        if total == 0 {
-            return Ok(());
+        // A launch takes whole signals, which also bounds the scratch buffer.
+        let batch = total.min((MOST_ITEMS / len).max(1) * len).max(len);
+        if self.scratch.len() < batch {
+            self.scratch = self.device.zeros(batch)?;
         }
-        if self.scratch.len() < total {
-            self.scratch = self.device.zeros(total)?;
-        }
-        let (mut from, mut to, mut done) = (data, self.scratch.slice_mut(..total)?, 1);
+        pieces(total, batch).try_for_each(|piece| self.transform_batch(stream, data.slice_mut(piece)?, inverse))
+    }
+
+    fn transform_batch(
+        &mut self,
+        stream: &Stream,
+        data: &mut BufferSlice<Complex<T>>,
+        inverse: bool,
+    ) -> Result<(), Error> {
+        let grid = Grid::cover(data.len(), GROUP);
+        let mut to = self.scratch.slice_mut(..data.len())?;
+        let mut from = data;
+        let mut done = 1;
         for &radix in &self.radices {
-            combine::launch::<T>(
-                stream,
-                Grid::cover(total, GROUP),
-                from,
-                to,
-                &self.roots,
-                Pass { radix, done, inverse },
-            )?;
-            (from, to, done) = (to, from, done * radix);
+            combine::launch::<T>(stream, grid, from, to, &self.roots, Pass { radix, done, inverse })?;
+            (from, to) = (to, from);
+            done *= radix;
         }
         if self.radices.len().is_multiple_of(2) { Ok(()) } else { stream.copy(from, to) }
     }

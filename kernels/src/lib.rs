@@ -17,7 +17,9 @@
 mod fft;
 #[cfg(test)]
 mod judged;
+mod launches;
 mod matrix;
+mod transpose;
 // The benchmark's kernels, which may change in any release.
 #[doc(hidden)]
 pub mod twins;
@@ -26,7 +28,8 @@ mod vector;
 use wavesmith::{Error, ErrorKind};
 
 pub use self::fft::Fft;
-pub use self::matrix::{gemm, transpose};
+pub use self::matrix::gemm;
+pub use self::transpose::transpose;
 pub use self::vector::{Addable, axpy, inclusive_scan, sum};
 
 /// The work-items in a group.

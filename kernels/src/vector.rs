@@ -5,6 +5,7 @@ use std::ops::Add;
 use wavesmith::Error;
 use wavesmith::prelude::*;
 
+use crate::launches::{MOST_ITEMS, pieces};
 use crate::{GROUP, require};
 
 /// What [`sum`] and [`inclusive_scan`] add: integers, which wrap, floats, complex numbers, or a type of your own with a
@@ -15,10 +16,15 @@ pub trait Addable: DeviceCopy + Add<Output = Self> + Default {}
 #[device]
 impl<T: DeviceCopy + Add<Output = T> + Default> Addable for T {}
 
-/// Queues `y += a * x`. The lengths must be equal.
+/// Queues `y += a * x`. The lengths must be equal. As in BLAS, `x` is not read if `a` is zero.
 pub fn axpy<T: Scalar>(stream: &Stream, a: T, x: &BufferSlice<T>, y: &mut BufferSlice<T>) -> Result<(), Error> {
     require(x.len() == y.len(), || format!("axpy: x has {} elements and y has {}", x.len(), y.len()))?;
-    if y.is_empty() { Ok(()) } else { add_multiple::launch(stream, Grid::cover(y.len(), GROUP), a, x, y) }
+    if a == T::ZERO {
+        return Ok(());
+    }
+    pieces(y.len(), MOST_ITEMS).try_for_each(|piece| {
+        add_multiple::launch(stream, Grid::cover(piece.len(), GROUP), a, x.slice(piece.clone())?, y.slice_mut(piece)?)
+    })
 }
 
 #[kernel(group_size = GROUP)]
@@ -31,10 +37,16 @@ fn add_multiple<T: Scalar>(a: T, x: &[T], y: &mut [T]) {
 
 /// The sum of `values`. They are added in a tree, whose shape depends only on their number and the wave size.
 pub fn sum<T: Addable>(device: &Device, values: &BufferSlice<T>) -> Result<T, Error> {
-    let groups = values.len().div_ceil(GROUP).max(1);
-    let mut sums = device.zeros(groups)?;
-    sum_groups::launch(device, Grid::new(groups, GROUP), values, T::default(), &mut sums)?;
-    if groups == 1 { Ok(sums.to_vec()?[0]) } else { sum(device, &sums) }
+    if values.is_empty() {
+        return Ok(T::default());
+    }
+    let mut sums = device.zeros(values.len().div_ceil(GROUP))?;
+    for piece in pieces(values.len(), MOST_ITEMS) {
+        let grid = Grid::cover(piece.len(), GROUP);
+        let piece_sums = sums.slice_mut(piece.start / GROUP..)?;
+        sum_groups::launch(device, grid, values.slice(piece)?, T::default(), piece_sums)?;
+    }
+    if sums.len() == 1 { Ok(sums.to_vec()?[0]) } else { sum(device, &sums) }
 }
 
 #[kernel(group_size = GROUP)]
@@ -48,14 +60,34 @@ fn sum_groups<T: Addable>(values: &[T], zero: T, sums: &mut [T]) {
 
 /// Replaces each value with the sum of all values up to and including it.
 pub fn inclusive_scan<T: Addable>(device: &Device, values: &mut BufferSlice<T>) -> Result<(), Error> {
-    let groups = values.len().div_ceil(GROUP).max(1);
-    let mut sums = device.zeros(groups)?;
-    scan_groups::launch(device, Grid::new(groups, GROUP), values, T::default(), &mut sums)?;
-    if groups > 1 {
-        inclusive_scan(device, &mut sums)?;
-        add_earlier_groups::launch(device, Grid::new(groups - 1, GROUP), &sums, values.slice_mut(GROUP..)?)?;
+    // All memory is taken before the first launch, so that `values` stays as it was if there is too little.
+    let mut levels = Vec::new();
+    let mut len = values.len();
+    while len > 1 {
+        len = len.div_ceil(GROUP);
+        levels.push(device.zeros(len)?);
     }
-    Ok(())
+    scan_levels(device, values, &mut levels)
+}
+
+/// `levels[0]` has room for the sum of each group of `values`, and each later level for those of the one before.
+fn scan_levels<T: Addable>(
+    device: &Device,
+    values: &mut BufferSlice<T>,
+    levels: &mut [Buffer<T>],
+) -> Result<(), Error> {
+    let [sums, higher_levels @ ..] = levels else { return Ok(()) };
+    for piece in pieces(values.len(), MOST_ITEMS) {
+        let grid = Grid::cover(piece.len(), GROUP);
+        let piece_sums = sums.slice_mut(piece.start / GROUP..)?;
+        scan_groups::launch(device, grid, values.slice_mut(piece)?, T::default(), piece_sums)?;
+    }
+    scan_levels(device, sums, higher_levels)?;
+    let later_groups = values.slice_mut(GROUP.min(values.len())..)?;
+    pieces(later_groups.len(), MOST_ITEMS).try_for_each(|piece| {
+        let grid = Grid::cover(piece.len(), GROUP);
+        add_earlier_groups::launch(device, grid, sums.slice(piece.start / GROUP..)?, later_groups.slice_mut(piece)?)
+    })
 }
 
 #[kernel(group_size = GROUP)]

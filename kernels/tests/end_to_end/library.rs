@@ -1,5 +1,7 @@
 //! The ready-made kernels, at sizes that fill no tile. The inputs are small integers, so sums and products are exact.
 
+use std::ops::Add;
+
 use wavesmith::ErrorKind::InvalidArgument;
 use wavesmith::prelude::*;
 use wavesmith_kernels::{Fft, axpy, gemm, inclusive_scan, sum, transpose};
@@ -63,6 +65,56 @@ fn a_scan_of_three_levels() {
 }
 
 #[test]
+fn sums_and_scans_of_large_elements() {
+    #[derive(Clone, Copy, Debug, Default, DeviceCopy)]
+    struct Moments([f64; 16]);
+
+    #[device]
+    impl Add for Moments {
+        type Output = Moments;
+
+        fn add(self, other: Moments) -> Moments {
+            Moments(std::array::from_fn(|i| self.0[i] + other.0[i]))
+        }
+    }
+
+    let multiple = |n: usize| Moments(std::array::from_fn(|i| (n * i) as f64));
+    on_two_chips(|device| {
+        let mut values = device.upload(&[multiple(1); 300])?;
+        assert_eq!(sum(device, &values)?.0, multiple(300).0);
+        inclusive_scan(device, &mut values)?;
+        assert!(values.to_vec()?.into_iter().map(|sum| sum.0).eq((1..=300).map(|n| multiple(n).0)));
+        Ok(())
+    });
+}
+
+#[test]
+fn transposes_of_any_element() {
+    fn check<T: DeviceCopy + PartialEq>(device: &Device, element: fn(usize) -> T) -> Outcome {
+        let (rows, columns) = (3, 35);
+        let len = rows * columns;
+        let from = device.upload(&Vec::from_iter((0..len).map(element)))?;
+        let to =
+            output(device, len, |to| transpose(device, from.view([rows, columns])?, to.view_mut([columns, rows])?))?;
+        assert!(
+            to.into_iter().eq((0..len).map(|i| element(i % rows * columns + i / rows))),
+            "{} bytes",
+            size_of::<T>()
+        );
+        Ok(())
+    }
+    on_two_chips(|device| {
+        check(device, |_| ())?;
+        check(device, |i| [i as u64, 1, 2, !i as u64])?;
+        check(device, |i| std::array::from_fn::<u8, 33, _>(|k| (i + k) as u8))?;
+        check(device, |i| std::array::from_fn::<f64, 8, _>(|k| (8 * i + k) as f64))?;
+        check(device, |i| (i.is_multiple_of(3), [i as u64; 9]))?;
+        // More than a work-item's registers hold.
+        check(device, |i| std::array::from_fn::<u32, 600, _>(|k| (600 * i + k) as u32))
+    });
+}
+
+#[test]
 fn transposes() {
     on_two_chips(|device| {
         for (rows, columns) in [(37, 70), (1, 5), (0, 3)] {
@@ -92,6 +144,49 @@ fn matrix_products() {
         }
         Ok(())
     });
+}
+
+#[test]
+fn what_blas_does_not_read_does_not_count() {
+    let (nan, infinity) = (f64::NAN, f64::INFINITY);
+    on_one_chip(|device| {
+        for (inner, alpha, a, beta, c, expected) in [
+            (0, infinity, 1.0, 3.0, 5.0, 15.0),
+            (0, 2.0, 1.0, 0.0, nan, 0.0),
+            (3, 2.0, 1.0, 0.0, nan, 6.0),
+            (3, 0.0, infinity, 3.0, 5.0, 15.0),
+            (3, -0.0, nan, 1.0, 5.0, 5.0),
+            (3, 0.0, nan, 0.0, nan, 0.0),
+        ] {
+            let (a, b) = (device.upload(&vec![a; 2 * inner])?, device.upload(&vec![1.0; 2 * inner])?);
+            let mut c = device.upload(&[c; 4])?;
+            gemm(device, alpha, a.view([2, inner])?, b.view([inner, 2])?, beta, c.view_mut([2, 2])?)?;
+            assert_eq!(c.to_vec()?, [expected; 4], "with alpha {alpha} and beta {beta}");
+        }
+        let (one, mut c) = (device.upload(&[Complex64::ONE])?, device.upload(&[Complex64::new(infinity, 2.0)])?);
+        gemm(device, Complex64::I, one.view([1, 1])?, one.view([1, 1])?, Complex64::ONE, c.view_mut([1, 1])?)?;
+        assert_eq!(c.to_vec()?, [Complex64::new(infinity, 3.0)]);
+
+        let mut y = device.upload(&[1.0, 2.0])?;
+        axpy(device, 0.0, &device.upload(&[nan, infinity])?, &mut y)?;
+        assert_eq!(y.to_vec()?, [1.0, 2.0]);
+        Ok(())
+    });
+}
+
+/// Runs itself in a process whose address space is too small for the plan.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_plan_that_memory_cannot_hold_is_an_error() {
+    const IS_LIMITED: &str = "WAVESMITH_TEST_MEMORY_IS_LIMITED";
+    if std::env::var_os(IS_LIMITED).is_some() {
+        let plan = Fft::<f64>::new(&Device::simulator(target("gfx90a")), (1 << 31) - 1);
+        return assert_error(plan, wavesmith::ErrorKind::OutOfMemory, &[]);
+    }
+    let mut child = std::process::Command::new("sh");
+    child.args(["-c", r#"ulimit -v 8000000 && exec "$0" a_plan_that_memory_cannot_hold"#]);
+    let output = child.arg(std::env::current_exe().unwrap()).env(IS_LIMITED, "1").output().unwrap();
+    assert!(output.status.success() && String::from_utf8_lossy(&output.stdout).contains("1 passed"), "{output:?}");
 }
 
 #[test]
