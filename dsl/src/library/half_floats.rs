@@ -19,16 +19,46 @@ fn float_to_half(value: f32) -> u16 {
     intrinsic!(Op::FloatToHalf)
 }
 
+/// `half`'s portable conversion to a format with this many bits of fraction. It rounds the upper word of `value` to
+/// nearest, ties to even, and looks at the lower word only to tell NaN from infinity.
+#[mirror]
+fn narrowed(value: f64, fraction_bits: u32) -> u16 {
+    let upper = (value.to_bits() >> 32) as u32;
+    let fraction = upper & 0xf_ffff;
+    let infinity = 0x7fff_u32 >> fraction_bits << fraction_bits;
+    let bias = (infinity >> fraction_bits >> 1) as i32;
+    // Counted from that of the least normal number. The significand's leading bit carries the missing 1 into it.
+    let exponent = (upper >> 20 & 0x7ff) as i32 - 1023 + bias - 1;
+    let significand = fraction | 1 << 20;
+    let dropped = (20 - fraction_bits + (-exponent).max(0) as u32).min(22);
+    let rounded = (significand + (1 << (dropped - 1)) - 1 + (significand >> dropped & 1)) >> dropped;
+    let number = (((exponent.max(0) as u32) << fraction_bits) + rounded).min(infinity);
+    let nan = infinity | (fraction | 1 << 19) >> (20 - fraction_bits);
+    (upper >> 16 & 0x8000 | if value.is_nan() { nan } else { number }) as u16
+}
+
+#[mirror]
+fn f16_operand(value: f16) -> f32 {
+    half_to_float(value.to_bits())
+}
+
+/// Unlike `to_f32`, it does not make a NaN quiet, which arithmetic does anyway.
+#[mirror]
+fn bf16_operand(value: bf16) -> f32 {
+    f32::from_bits((value.to_bits() as u32) << 16)
+}
+
 #[mirror]
 impl f16 {
     fn to_f32(self) -> f32 {
-        half_to_float(self.to_bits())
+        f16_operand(self)
     }
 
     fn from_f32(value: f32) -> Self {
         Self::from_bits(float_to_half(value))
     }
 
+    /// Rounds twice, as `half` does on x86 processors with F16C.
     fn from_f64(value: f64) -> Self {
         Self::from_f32(value as f32)
     }
@@ -37,7 +67,8 @@ impl f16 {
 #[mirror]
 impl bf16 {
     fn to_f32(self) -> f32 {
-        f32::from_bits((self.to_bits() as u32) << 16)
+        let value = bf16_operand(self);
+        if value.is_nan() { f32::from_bits(value.to_bits() | 1 << 22) } else { value }
     }
 
     fn from_f32(value: f32) -> Self {
@@ -46,22 +77,21 @@ impl bf16 {
         Self::from_bits((rounded >> 16) as u16)
     }
 
-    /// `half` looks only at the upper word of a number.
     fn from_f64(value: f64) -> Self {
-        Self::from_f32((if value.is_nan() { value } else { f64::from_bits(value.to_bits() >> 32 << 32) }) as f32)
+        Self::from_f64_const(value)
     }
 }
 
 macro_rules! through_f32 {
-    ($type:ident: $($name:ident $method:ident $assign:ident $assign_method:ident $op:tt;)*) => {$(
+    ($type:ident $operand:ident: $($name:ident $method:ident $assign:ident $assign_method:ident $op:tt;)*) => {$(
         operator_and_assignment!($name $method $assign $assign_method [] |a: $type, b: $type| {
-            $type::from_f32(a.to_f32() $op b.to_f32())
+            $type::from_f32($operand(a) $op $operand(b))
         });
     )*};
 }
 
 macro_rules! halves {
-    ($($type:ident)*) => {$(
+    ($($type:ident $operand:ident),*) => {$(
         #[diagnostic::do_not_recommend]
         impl DeviceType for $type {
             fn describe(types: &mut TypeTable) -> Ty {
@@ -77,10 +107,20 @@ macro_rules! halves {
         impl $type {
             fn to_bits(self) -> u16 { intrinsic!(Intrinsic::Transmute) }
             fn from_bits(bits: u16) -> Self { intrinsic!(Intrinsic::Transmute) }
+            fn to_le_bytes(self) -> [u8; 2] { self.to_bits().to_le_bytes() }
+            fn to_ne_bytes(self) -> [u8; 2] { self.to_bits().to_ne_bytes() }
+            fn to_be_bytes(self) -> [u8; 2] { self.to_bits().to_be_bytes() }
+            fn from_le_bytes(bytes: [u8; 2]) -> Self { Self::from_bits(u16::from_le_bytes(bytes)) }
+            fn from_ne_bytes(bytes: [u8; 2]) -> Self { Self::from_bits(u16::from_ne_bytes(bytes)) }
+            fn from_be_bytes(bytes: [u8; 2]) -> Self { Self::from_bits(u16::from_be_bytes(bytes)) }
             fn to_f64(self) -> f64 { self.to_f32() as f64 }
-            fn is_nan(self) -> bool { self.to_f32().is_nan() }
-            fn is_infinite(self) -> bool { self.to_f32().is_infinite() }
-            fn is_finite(self) -> bool { self.to_f32().is_finite() }
+            fn to_f32_const(self) -> f32 { self.to_f32() }
+            fn to_f64_const(self) -> f64 { self.to_f64() }
+            fn from_f32_const(value: f32) -> Self { Self::from_f32(value) }
+            fn from_f64_const(value: f64) -> Self { Self::from_bits(narrowed(value, Self::MANTISSA_DIGITS - 1)) }
+            fn is_nan(self) -> bool { $operand(self).is_nan() }
+            fn is_infinite(self) -> bool { $operand(self).is_infinite() }
+            fn is_finite(self) -> bool { $operand(self).is_finite() }
             fn is_normal(self) -> bool { self.is_finite() && self.to_bits() & Self::INFINITY.to_bits() != 0 }
             fn is_sign_negative(self) -> bool { self.to_bits() & 0x8000 != 0 }
             fn is_sign_positive(self) -> bool { !self.is_sign_negative() }
@@ -90,20 +130,21 @@ macro_rules! halves {
             fn max(self, other: Self) -> Self { if self.is_nan() || other > self { other } else { self } }
 
             fn clamp(self, min: Self, max: Self) -> Self {
-                Self::from_f32(self.to_f32().clamp(min.to_f32(), max.to_f32()))
+                assert!(min <= max, "assertion failed: min <= max");
+                if self < min { min } else if self > max { max } else { self }
             }
         }
 
         #[mirror]
         impl PartialEq for $type {
-            fn eq(&self, other: &Self) -> bool { self.to_f32() == other.to_f32() }
+            fn eq(&self, other: &Self) -> bool { $operand(*self) == $operand(*other) }
         }
 
         #[mirror]
         impl PartialOrd for $type {
-            fn partial_cmp(&self, other: &Self) -> Option<Ordering> { self.to_f32().partial_cmp(&other.to_f32()) }
-            fn lt(&self, other: &Self) -> bool { self.to_f32() < other.to_f32() }
-            fn le(&self, other: &Self) -> bool { self.to_f32() <= other.to_f32() }
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> { $operand(*self).partial_cmp(&$operand(*other)) }
+            fn lt(&self, other: &Self) -> bool { $operand(*self) < $operand(*other) }
+            fn le(&self, other: &Self) -> bool { $operand(*self) <= $operand(*other) }
             fn gt(&self, other: &Self) -> bool { *other < *self }
             fn ge(&self, other: &Self) -> bool { *other <= *self }
         }
@@ -128,7 +169,17 @@ macro_rules! halves {
             fn from(value: $type) -> Self { value.to_f64() }
         }
 
-        through_f32! { $type:
+        #[mirror]
+        impl From<u8> for $type {
+            fn from(value: u8) -> Self { Self::from_f32(value as f32) }
+        }
+
+        #[mirror]
+        impl From<i8> for $type {
+            fn from(value: i8) -> Self { Self::from_f32(value as f32) }
+        }
+
+        through_f32! { $type $operand:
             Add add AddAssign add_assign +;
             Sub sub SubAssign sub_assign -;
             Mul mul MulAssign mul_assign *;
@@ -137,4 +188,4 @@ macro_rules! halves {
         }
     )*};
 }
-halves!(f16 bf16);
+halves!(f16 f16_operand, bf16 bf16_operand);
