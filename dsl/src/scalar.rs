@@ -1,5 +1,6 @@
 //! The traits by which one kernel serves several types of number.
 
+use std::f64::consts::{LN_2, LN_10};
 use std::fmt::{Debug, Display};
 use std::iter::{Product, Sum};
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
@@ -8,6 +9,7 @@ use num_complex::Complex;
 use num_traits::{Float, NumAssign};
 
 use crate::library::complex::ComplexPart;
+use crate::library::complex_functions::ComplexMathsMirror;
 use crate::library::generic_float::{FloatMirror, Sealed};
 use crate::maths::{double, single};
 use crate::{DeviceCopy, device};
@@ -93,7 +95,15 @@ pub trait Scalar:
 /// ```
 #[device]
 pub trait Real:
-    Scalar<Real = Self> + Float + FloatMirror + ComplexPart + NumAssign + PartialOrd + Rem<Output = Self> + RemAssign
+    Scalar<Real = Self>
+    + Float
+    + FloatMirror
+    + ComplexPart
+    + ComplexMathsMirror
+    + NumAssign
+    + PartialOrd
+    + Rem<Output = Self>
+    + RemAssign
 {
     /// π.
     const PI: Self;
@@ -181,5 +191,62 @@ impl<T: Real> Scalar for Complex<T> {
 
     fn scale(self, factor: T) -> Self {
         self * factor
+    }
+}
+
+/// The methods of `Complex` that `num_complex` offers only under bounds that clash with [`Real`], for generic code.
+///
+/// The prelude brings them into scope. For `f32` and `f64`, `num_complex`'s own come first, and give the same results.
+pub trait GenericComplex<T>: Sealed + Copy {
+    /// Whether a part is NaN.
+    fn is_nan(self) -> bool;
+    /// Whether a part is infinite and neither is NaN.
+    fn is_infinite(self) -> bool;
+    /// Whether both parts are finite.
+    fn is_finite(self) -> bool;
+    /// Whether both parts are normal numbers.
+    fn is_normal(self) -> bool;
+    /// `|re| + |im|`.
+    fn l1_norm(&self) -> T;
+    /// 2 to the power of `self`.
+    fn exp2(self) -> Self;
+    /// The principal logarithm to base 2.
+    fn log2(self) -> Self;
+    /// The principal logarithm to base 10.
+    fn log10(self) -> Self;
+}
+
+// The device side is that of the inherent methods, in the library.
+impl<T: Real> GenericComplex<T> for Complex<T> {
+    fn is_nan(self) -> bool {
+        self.re.is_nan() || self.im.is_nan()
+    }
+
+    fn is_infinite(self) -> bool {
+        !self.is_nan() && !self.is_finite()
+    }
+
+    fn is_finite(self) -> bool {
+        self.re.is_finite() && self.im.is_finite()
+    }
+
+    fn is_normal(self) -> bool {
+        self.re.is_normal() && self.im.is_normal()
+    }
+
+    fn l1_norm(&self) -> T {
+        self.re.abs() + self.im.abs()
+    }
+
+    fn exp2(self) -> Self {
+        Complex::from_polar(self.re.exp2(), self.im * T::from_f64(LN_2))
+    }
+
+    fn log2(self) -> Self {
+        self.ln() / T::from_f64(LN_2)
+    }
+
+    fn log10(self) -> Self {
+        self.ln() / T::from_f64(LN_10)
     }
 }

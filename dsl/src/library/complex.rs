@@ -104,6 +104,7 @@ complex_on_the_left! {
     Mul mul MulAssign mul_assign |a, b: Complex<T>| {
         Complex { re: a.re * b.re - a.im * b.im, im: a.re * b.im + a.im * b.re }
     }
+    // The squares overflow or underflow for extreme operands, as on the host. `fdiv` is for those.
     Div div DivAssign div_assign |a, b: Complex<T>| {
         let norm = b.norm_sqr();
         Complex { re: (a.re * b.re + a.im * b.im) / norm, im: (a.im * b.re - a.re * b.im) / norm }

@@ -1,128 +1,100 @@
-//! The functions of `Complex`, by the formulas that `num_complex` documents and with its special values.
+//! The functions of `Complex`. The numerical work is in `maths`, once for each precision.
 
 use num_complex::Complex;
 use wavesmith_macros::mirror;
 
 use super::overload::{operator, operator_and_assignment};
-use crate::{Real, Scalar};
+use crate::Real;
+use crate::maths::{double, single};
+
+/// Defines the trait by which generic code reaches the functions of its precision.
+macro_rules! precisions {
+    ($($function:ident($($parameter:ident: $type:ty),*);)*) => {
+        #[mirror]
+        pub trait ComplexMaths: Sized {
+            $(fn $function(z: Complex<Self> $(, $parameter: $type)*) -> Complex<Self>;)*
+        }
+        #[mirror]
+        impl ComplexMaths for f32 {
+            $(fn $function(z: Complex<Self> $(, $parameter: $type)*) -> Complex<Self> {
+                single::complex::$function(z $(, $parameter)*)
+            })*
+        }
+        #[mirror]
+        impl ComplexMaths for f64 {
+            $(fn $function(z: Complex<Self> $(, $parameter: $type)*) -> Complex<Self> {
+                double::complex::$function(z $(, $parameter)*)
+            })*
+        }
+    };
+}
+
+precisions! {
+    cexp(); cexp2(); cexpf(base: Self); clog(); clog2(); clog10();
+    csqrt(); ccbrt(); cpow(w: Complex<Self>); cpown(count: u32, inverts: bool); cinv(); cdiv(w: Complex<Self>);
+    csinh(); ccosh(); ctanh(); casin(); cacos(); catanh();
+}
+
+/// Exchanges the parts. An odd function `f` that commutes with `conj` has `f(iz) / i = swapped(f(swapped(z)))`.
+#[mirror]
+fn swapped<T: Real>(z: Complex<T>) -> Complex<T> {
+    Complex { re: z.im, im: z.re }
+}
 
 #[mirror]
+#[rustfmt::skip]
 impl<T: Real> Complex<T> {
-    fn norm(self) -> T {
-        self.re.hypot(self.im)
-    }
-
-    fn arg(self) -> T {
-        self.im.atan2(self.re)
-    }
-
-    fn to_polar(self) -> (T, T) {
-        (self.norm(), self.arg())
-    }
+    fn norm(self) -> T { self.re.hypot(self.im) }
+    fn l1_norm(&self) -> T { self.re.abs() + self.im.abs() }
+    fn arg(self) -> T { self.im.atan2(self.re) }
+    fn to_polar(self) -> (T, T) { (self.norm(), self.arg()) }
+    fn from_polar(r: T, theta: T) -> Self { Self::cis(theta) * r }
 
     fn cis(phase: T) -> Self {
         let (im, re) = phase.sin_cos();
         Complex { re, im }
     }
 
-    fn from_polar(r: T, theta: T) -> Self {
-        Self::cis(theta) * r
-    }
+    fn is_nan(self) -> bool { self.re.is_nan() | self.im.is_nan() }
+    fn is_finite(self) -> bool { self.re.is_finite() & self.im.is_finite() }
+    fn is_infinite(self) -> bool { !self.is_nan() & !self.is_finite() }
+    fn is_normal(self) -> bool { self.re.is_normal() & self.im.is_normal() }
 
-    fn is_nan(self) -> bool {
-        self.re.is_nan() | self.im.is_nan()
-    }
+    fn inv(&self) -> Self { self.conj() / self.norm_sqr() }
+    fn finv(self) -> Self { T::cinv(self) }
+    fn fdiv(self, other: Self) -> Self { T::cdiv(self, other) }
 
-    fn is_finite(self) -> bool {
-        self.re.is_finite() & self.im.is_finite()
-    }
+    fn exp(self) -> Self { T::cexp(self) }
+    fn exp2(self) -> Self { T::cexp2(self) }
+    fn expf(self, base: T) -> Self { T::cexpf(self, base) }
+    fn ln(self) -> Self { T::clog(self) }
+    fn log2(self) -> Self { T::clog2(self) }
+    fn log10(self) -> Self { T::clog10(self) }
+    fn log(self, base: T) -> Self { self.ln() / base.ln() }
 
-    fn is_infinite(self) -> bool {
-        !self.is_nan() & !self.is_finite()
-    }
+    fn sqrt(self) -> Self { T::csqrt(self) }
+    fn cbrt(self) -> Self { T::ccbrt(self) }
+    fn powu(&self, exp: u32) -> Self { T::cpown(*self, exp, false) }
+    fn powi(&self, exp: i32) -> Self { T::cpown(*self, exp.unsigned_abs(), exp < 0) }
+    fn powf(self, exp: T) -> Self { T::cpow(self, Complex { re: exp, im: T::ZERO }) }
+    fn powc(self, exp: Self) -> Self { T::cpow(self, exp) }
 
-    fn inv(&self) -> Self {
-        self.conj() / self.norm_sqr()
-    }
+    fn sinh(self) -> Self { T::csinh(self) }
+    fn cosh(self) -> Self { T::ccosh(self) }
+    fn tanh(self) -> Self { T::ctanh(self) }
+    fn sin(self) -> Self { swapped(T::csinh(swapped(self))) }
+    fn cos(self) -> Self { T::ccosh(swapped(self)).conj() }
+    fn tan(self) -> Self { swapped(T::ctanh(swapped(self))) }
 
-    fn exp(self) -> Self {
-        let (size, has_no_angle) = (self.re.exp(), !self.im.is_finite());
-        if self.re == T::neg_infinity() && has_no_angle {
-            <Self as Scalar>::ZERO
-        } else if (self.re == T::infinity() && has_no_angle) || (!(self.re < T::infinity()) && self.im == T::ZERO) {
-            Complex { re: size, im: self.im * T::ZERO }
-        } else {
-            Self::from_polar(size, self.im)
-        }
-    }
+    fn asin(self) -> Self { T::casin(self) }
+    fn acos(self) -> Self { T::cacos(self) }
+    fn atan(self) -> Self { swapped(T::catanh(swapped(self))) }
+    fn asinh(self) -> Self { swapped(T::casin(swapped(self))) }
+    fn atanh(self) -> Self { T::catanh(self) }
 
-    fn l1_norm(&self) -> T {
-        self.re.abs() + self.im.abs()
-    }
-
-    fn sin(self) -> Self {
-        let (sin, cos) = self.re.sin_cos();
-        Complex { re: sin * self.im.cosh(), im: cos * self.im.sinh() }
-    }
-
-    fn cos(self) -> Self {
-        let (sin, cos) = self.re.sin_cos();
-        Complex { re: cos * self.im.cosh(), im: -sin * self.im.sinh() }
-    }
-
-    fn sinh(self) -> Self {
-        let (sin, cos) = self.im.sin_cos();
-        Complex { re: self.re.sinh() * cos, im: self.re.cosh() * sin }
-    }
-
-    fn cosh(self) -> Self {
-        let (sin, cos) = self.im.sin_cos();
-        Complex { re: self.re.cosh() * cos, im: self.re.sinh() * sin }
-    }
-
-    fn tanh(self) -> Self {
-        let (twice, (sin, cos)) = (self.re + self.re, (self.im + self.im).sin_cos());
-        Complex { re: twice.sinh(), im: sin } / (twice.cosh() + cos)
-    }
-
-    fn ln(self) -> Self {
-        Complex { re: self.norm().ln(), im: self.arg() }
-    }
-
-    /// From the half-angle formulas, which are shorter and more accurate than going through the angle.
-    fn sqrt(self) -> Self {
-        let (along, up, half) = (self.re.abs(), self.im.abs(), T::from_f64(0.5));
-        // Scaling by an even power of two keeps the sum from overflowing and the norm from losing bits.
-        let root_of_scale = T::from_f64(if along.max(up) < T::ONE { 1073741824.0 } else { 0.5 });
-        let (x, y) = (along * root_of_scale * root_of_scale, up * root_of_scale * root_of_scale);
-        let large = if up == T::infinity() { up } else { ((x + x.hypot(y)) * half).sqrt() / root_of_scale };
-        let small = if up == T::ZERO || up == T::infinity() { up } else { up / (large + large) };
-        let (re, im) = if self.re < T::ZERO { (small, large) } else { (large, small) };
-        Complex { re, im: im.copysign(self.im) }
-    }
-
-    /// Multiplies in the same order as `num_complex`: the squares that the exponent's bits name, lowest first.
-    fn powu(&self, exp: u32) -> Self {
-        let (mut power, mut square, mut bits) = (<Self as Scalar>::ONE, *self, exp);
-        let mut is_first = true;
-        while bits != 0 {
-            if bits & 1 != 0 {
-                power = if is_first { square } else { power * square };
-                is_first = false;
-            }
-            square = square * square;
-            bits >>= 1;
-        }
-        power
-    }
-
-    fn powi(&self, exp: i32) -> Self {
-        let (base, count) = if exp < 0 { (self.inv(), 0 - exp) } else { (*self, exp) };
-        base.powu(count as u32)
-    }
-
-    fn powf(self, exp: T) -> Self {
-        if exp == T::ZERO { <Self as Scalar>::ONE } else { Self::from_polar(self.norm().powf(exp), self.arg() * exp) }
+    fn acosh(self) -> Self {
+        let acos = T::cacos(self);
+        Complex { re: acos.im.abs(), im: acos.re.copysign(self.im) }
     }
 }
 
@@ -133,3 +105,5 @@ operator_and_assignment!(Rem rem RemAssign rem_assign [T: Real] |a: Complex<T>, 
     let quotient = a / b;
     a - b * (quotient - quotient % T::ONE)
 });
+operator!(Rem rem [] |a: f32, b: Complex<f32>| -> Complex<f32> { Complex { re: a, im: 0.0 } % b });
+operator!(Rem rem [] |a: f64, b: Complex<f64>| -> Complex<f64> { Complex { re: a, im: 0.0 } % b });

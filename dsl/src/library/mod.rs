@@ -20,7 +20,7 @@ mod bits;
 mod bounds;
 mod compare;
 pub(crate) mod complex;
-mod complex_functions;
+pub(crate) mod complex_functions;
 mod float;
 pub mod functions;
 pub(crate) mod generic_float;

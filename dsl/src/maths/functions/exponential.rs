@@ -2,8 +2,8 @@
 
 use super::*;
 
-/// Past this, every exponential has overflowed or underflowed.
-pub const EXP_LIMIT: Float = Float::MAX_EXP as Float;
+/// Past this, every exponential has overflowed or underflowed, even times the least float.
+pub const EXP_LIMIT: Float = 2.0 * Float::MAX_EXP as Float;
 
 /// `x` as `doublings * ln 2 + rest + tail`, where `rest` is at most `ln 2 / 2` and `tail` is tiny.
 #[derive(Clone, Copy, DeviceCopy)]
@@ -29,22 +29,24 @@ impl Reduced {
 }
 
 #[device]
-pub fn exp(x: Float) -> Float {
-    if approximates() {
-        return approximate_exp2(x * LOG2_E[0]);
-    }
+pub fn scaled_exp(x: Float) -> Scaled {
     let reduced = Reduced::new(x);
     let rest = reduced.rest + reduced.tail;
-    ldexp(polynomial(rest, EXP).mul_add(rest, 1.0).mul_add(rest, 1.0), reduced.doublings)
+    Scaled::new(polynomial(rest, EXP).mul_add(rest, 1.0).mul_add(rest, 1.0), reduced.doublings)
 }
 
 #[device]
-pub fn exp_of_wide(x: Wide) -> Float {
+pub fn exp(x: Float) -> Float {
+    if approximates() { approximate_exp2(x * LOG2_E[0]) } else { scaled_exp(x).rounded() }
+}
+
+#[device]
+pub fn exp_of_wide(x: Wide) -> Scaled {
     let mut reduced = Reduced::new(x.high);
     if x.high.abs() < EXP_LIMIT {
         reduced.tail += x.low;
     }
-    ldexp(1.0 + (reduced.rest + reduced.curve()), reduced.doublings)
+    Scaled::new(1.0 + (reduced.rest + reduced.curve()), reduced.doublings)
 }
 
 #[device]
@@ -52,7 +54,7 @@ pub fn exp2(x: Float) -> Float {
     if approximates() {
         return approximate_exp2(x);
     }
-    let x = within(x, 2.0 * EXP_LIMIT);
+    let x = within(x, EXP_LIMIT);
     let doublings = x.round_ties_even();
     let rest = x - doublings;
     ldexp(polynomial(rest, EXP2).mul_add(rest, 1.0), doublings as i32)
@@ -66,25 +68,25 @@ pub fn exp_m1(x: Float) -> Float {
     if x == 0.0 { x } else { ldexp(leading.plus_low(reduced.curve()).rounded(), reduced.doublings) }
 }
 
-/// `(exp(|x|) + sign * exp(-|x|)) / 2`.
+/// `(exp(|x|) + sign * exp(-|x|)) / 2`. The doublings do not depend on `sign`.
 #[device]
-fn hyperbolic(x: Float, sign: Float) -> Float {
+pub fn hyperbolic(x: Float, sign: Float) -> Scaled {
     let up = Reduced::new(x.abs());
     let down = Reduced { doublings: 0, rest: -up.rest, tail: -up.tail };
     let weight = ldexp(sign, -2 * up.doublings);
     let leading = Wide::ordered_sum(1.0, weight);
     let curves = weight.mul_add(down.curve(), up.curve()) + leading.low;
-    ldexp(leading.high + (1.0 - weight).mul_add(up.rest, curves), up.doublings - 1)
+    Scaled::new(leading.high + (1.0 - weight).mul_add(up.rest, curves), up.doublings - 1)
 }
 
 #[device]
 pub fn sinh(x: Float) -> Float {
-    hyperbolic(x, -1.0).copysign(x)
+    hyperbolic(x, -1.0).rounded().copysign(x)
 }
 
 #[device]
 pub fn cosh(x: Float) -> Float {
-    hyperbolic(x, 1.0)
+    hyperbolic(x, 1.0).rounded()
 }
 
 #[device]

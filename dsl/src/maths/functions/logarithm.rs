@@ -4,7 +4,7 @@ use super::*;
 
 /// A positive, finite `x` as `2^doublings * (1 + excess)`, where the second factor is within `sqrt 2` of 1.
 #[device]
-fn reduce(x: Float) -> (Float, Float) {
+pub fn reduce(x: Float) -> (Float, Float) {
     let (mantissa, exponent) = (mantissa(x), exponent(x));
     let lift = (mantissa < core::f64::consts::FRAC_1_SQRT_2 as Float) as i32;
     ((exponent - lift) as Float, ldexp(mantissa, lift) - 1.0)
@@ -12,7 +12,7 @@ fn reduce(x: Float) -> (Float, Float) {
 
 /// Good to about 4 bits more than a float holds, or 11 if `finely`.
 #[device]
-fn ln_of_reduced(doublings: Float, excess: Float, finely: bool) -> Wide {
+pub fn ln_of_reduced(doublings: Float, excess: Float, finely: bool) -> Wide {
     let s = Wide::new(excess, -0.0).over(Wide::ordered_sum(2.0, excess));
     let square = s.times(s);
     let higher = polynomial(square.high, ATANH);

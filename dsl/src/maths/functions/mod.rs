@@ -1,9 +1,11 @@
 //! The functions of one precision. This module is compiled once with each set of constants.
 
 mod angle;
+pub mod complex;
 mod exponential;
 mod logarithm;
 mod power;
+mod scaled;
 mod trigonometric;
 mod wide;
 
@@ -18,6 +20,7 @@ use crate::maths::hardware::*;
 use crate::{DeviceCopy, device};
 use exponential::exp_of_wide;
 use logarithm::{or_special_logarithm, wide_ln};
+use scaled::Scaled;
 use wide::Wide;
 
 const IS_SINGLE: bool = Float::MANTISSA_DIGITS == 24;

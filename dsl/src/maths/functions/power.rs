@@ -10,7 +10,7 @@ fn magnitude_power(x: Float, y: Wide) -> Float {
         approximate_exp2(y.high * approximate_log2(base))
     } else {
         let ln = wide_ln(base, true).normalised();
-        exp_of_wide(Wide::new(or_special_logarithm(ln.high, base), ln.low).times(y))
+        exp_of_wide(Wide::new(or_special_logarithm(ln.high, base), ln.low).times(y)).rounded()
     };
     if y.high == 0.0 { 1.0 } else { power }
 }

@@ -47,16 +47,23 @@ fn reduce_far(angle: Float) -> (u32, Wide) {
     (((high >> 62) as u32).wrapping_sub(flip as u32), rest)
 }
 
-/// The quarter turns in `|x|`, and the sine and cosine of the rest.
+/// The sine and cosine of an angle of about π/4 at the most.
 #[device]
-fn quartered(x: Float) -> (u32, Wide, Wide) {
-    let (quarters, rest) = reduce(x.abs());
-    let Wide { high, low } = rest.normalised();
+pub fn sin_cos_of_reduced(angle: Wide) -> (Wide, Wide) {
+    let Wide { high, low } = angle.normalised();
     let (square, half) = (high * high, -0.5 * high);
     let leading = half.mul_add(high, 1.0);
     let sine = Wide::new(high, (high * square).mul_add(polynomial(square, SIN), low * leading));
     let lost = (-high).mul_add(low, half.mul_add(high, 1.0 - leading));
-    (quarters, sine, Wide::new(leading, (square * square).mul_add(polynomial(square, COS), lost)))
+    (sine, Wide::new(leading, (square * square).mul_add(polynomial(square, COS), lost)))
+}
+
+/// The quarter turns in `|x|`, and the sine and cosine of the rest.
+#[device]
+fn quartered(x: Float) -> (u32, Wide, Wide) {
+    let (quarters, rest) = reduce(x.abs());
+    let (sine, cosine) = sin_cos_of_reduced(rest);
+    (quarters, sine, cosine)
 }
 
 #[device]

@@ -52,6 +52,13 @@ impl Wide {
         self.high + self.low
     }
 
+    /// Accurate however much cancels.
+    pub fn plus(self, other: Wide) -> Wide {
+        let highs = Wide::sum(self.high, other.high);
+        let lows = Wide::sum(self.low, other.low);
+        highs.plus_low(lows.high).normalised().plus_low(lows.low).normalised()
+    }
+
     /// `self` is zero or the larger.
     pub fn plus_smaller(self, other: Wide) -> Wide {
         Wide::ordered_sum(self.high, other.high).plus_low(self.low + other.low)

@@ -91,7 +91,7 @@ fn standard_erf(x: f64) -> f64 {
 #[derive(Clone, Copy)]
 pub struct Format {
     pub digits: i32,
-    max_exponent: i32,
+    pub max_exponent: i32,
 }
 
 pub const SINGLE: Format = Format { digits: 24, max_exponent: 128 };
@@ -108,7 +108,7 @@ impl Format {
         2f64.powi(exponent.clamp(2 - self.max_exponent, self.max_exponent - 1)) * 2f64.powi(1 - self.digits)
     }
 
-    fn edges(self) -> Vec<f64> {
+    pub fn edges(self) -> Vec<f64> {
         let (least, most) = (self.ulp(0.0), 2f64.powi(self.max_exponent - 1) * (2.0 - self.ulp(1.0)));
         // The last two are the floats nearest to a multiple of π/2.
         let hard = [1e22, 6381956970095103.0 * 2f64.powi(797), 16367173.0 * 2f64.powi(72)];
@@ -117,7 +117,7 @@ impl Format {
         edges.flat_map(|x| [x, -x]).map(|x| self.round(x)).collect()
     }
 
-    fn argument(self, random: &mut Rng, span: f64) -> f64 {
+    pub fn argument(self, random: &mut Rng, span: f64) -> f64 {
         let anywhere: f64 = match self.digits {
             24 => f32::from_bits(random.u32(..)).into(),
             _ => f64::from_bits(random.u64(..)),
@@ -185,11 +185,15 @@ pub fn documented(heading: &str, name: &str) -> Vec<&'static str> {
     row.unwrap_or_default().split('|').map(str::trim).collect()
 }
 
+/// How many seeded arguments to try.
+pub fn samples(usual_count: usize) -> usize {
+    usual_count * std::env::var("WAVESMITH_MATHS_SAMPLES").map_or(1, |text| text.parse().unwrap())
+}
+
 fn measure(format: Format, column: usize, usual_count: usize, run: fn(&Function, f64, f64) -> f64) {
-    let factor = std::env::var("WAVESMITH_MATHS_SAMPLES").map_or(1, |text| text.parse().unwrap());
     let mut failures = Vec::new();
     for function in FUNCTIONS {
-        let errors = format.arguments(function, usual_count * factor).into_iter();
+        let errors = format.arguments(function, samples(usual_count)).into_iter();
         let errors = errors.map(|(x, y)| (function.error(format, (x, y), run(function, x, y)), x, y));
         let (error, x, y) = errors.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
         println!("{} of {} bits: {error:.3} ulp at {x:e}, {y:e}", function.name, format.digits);

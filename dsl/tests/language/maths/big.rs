@@ -66,6 +66,14 @@ impl Big {
         Big(CONSTANTS.with_borrow_mut(|constants| constants.pi(BITS, ROUNDING)))
     }
 
+    pub fn is_zero(&self) -> bool {
+        self.0.is_zero()
+    }
+
+    pub fn is_negative(&self) -> bool {
+        self.0.is_negative() && !self.is_zero()
+    }
+
     pub fn sqrt(self) -> Big {
         Big(self.0.sqrt(BITS, ROUNDING))
     }

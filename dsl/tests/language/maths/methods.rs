@@ -145,44 +145,45 @@ fn mix<T: Scalar>(x: T, y: T) -> f64 {
     if z == T::ZERO { 7.0 } else { (z.re() - z.im()).as_f64() }
 }
 
+#[device]
+fn classes<T: Real>(z: Complex<T>) -> f64 {
+    flags([z.is_nan(), z.is_finite(), z.is_infinite(), z.is_normal(), z.l1_norm() > T::ONE])
+}
+
 #[test]
 fn one_function_serves_every_scalar() {
     rows!(run(x, y) { let z = Complex::new(x, y); let w = Complex::new(y as f32, x as f32); } [
         mix(x, y), mix(w.re, w.im), mix(z, z.conj() + 1.0), mix(w, w * w),
-        z.inv().re, z.inv().im, z.powi(0).re, z.powi(5).re, z.powi(-6).im, z.powu(12).im,
-        (z % 3.0).im, (z % Complex::new(2.0, y)).re,
-        flags([z.is_nan(), z.is_finite(), z.is_infinite()]),
+        z.inv().re, z.inv().im, z.powi(0).re, z.l1_norm(), classes(z), classes(w),
+        (z % 3.0).im, (z % Complex::new(2.0, y)).re, (7.0 % z).im,
+        flags([z.is_nan(), z.is_finite(), z.is_infinite(), z.is_normal()]),
     ]);
     assert_exact(run(&pairs(DOUBLE)));
 }
 
 #[test]
-fn complex_functions_agree_with_num_complex() {
+fn whole_powers_are_exact_where_num_complex_stays_in_range() {
+    rows!(run(x, y) { let z = Complex64::new(x, y); } [
+        z.powi(5).re, z.powi(-6).im, z.powu(12).im, z.powi(-1).re, z.powi(2).im,
+    ]);
+    let stays_in_range = |z: Complex64| z.powi(12).is_finite() && z.powi(-6).is_finite();
+    let is_special = |z: Complex64| !z.is_finite() || z == Complex64::ZERO;
+    let mut pairs = pairs(DOUBLE);
+    pairs.retain(|&(x, y)| stays_in_range(Complex::new(x, y)) || is_special(Complex::new(x, y)));
+    assert_exact(run(&pairs));
+}
+
+#[test]
+fn polar_forms_agree_with_num_complex() {
     rows!(run(x, y) {
         let z = Complex64::new(x, y);
-        let (exp, ln, root, power) = (z.exp(), z.ln(), z.sqrt(), z.powf(0.75));
         let (polar, cis) = (Complex64::from_polar(x, y), Complex::cis(x));
     } [
-        z.norm(), z.arg(), exp.re, exp.im, ln.re, ln.im, root.re, root.im, power.re, power.im,
-        polar.re, polar.im, cis.re, cis.im,
+        z.norm(), z.arg(), z.to_polar().0, z.to_polar().1, polar.re, polar.im, cis.re, cis.im,
     ]);
     for cell in run(&pairs(DOUBLE)) {
-        let (x, y) = cell.pair;
-        let size = match cell.text.split('.').next() {
-            // Going through the angle, `num_complex` overflows early and is accurate only relative to the whole.
-            Some("root") if x.is_finite() && y.is_finite() && !x.hypot(y).is_normal() && y != 0.0 => {
-                cell.assert(cell.found.is_finite() && (cell.found != 0.0 || x.abs() > y.abs()));
-                continue;
-            }
-            // Beside an infinity it has NaN where C99 and this library have a number.
-            Some("root") if (x.is_infinite() || y.is_infinite()) && (cell.expected.is_nan() || x < 0.0) => continue,
-            // Its answer depends on the sign of the NaN.
-            Some("root") if x.is_nan() => continue,
-            Some("root") => x.hypot(y).sqrt(),
-            Some("power") => x.hypot(y).powf(0.75),
-            Some("ln") => 1.0,
-            _ => f64::MIN_POSITIVE,
-        };
-        cell.assert(cell.is_exact() || (cell.found - cell.expected).abs() <= 2e-15 * size.max(cell.expected.abs()));
+        cell.assert(
+            cell.is_exact() || (cell.found - cell.expected).abs() <= 2e-15 * cell.expected.abs().max(f64::MIN_POSITIVE),
+        );
     }
 }

@@ -1,9 +1,10 @@
 //! The real functions as machine code, with the approximate instructions off by all that they may be.
 
 use wavesmith::prelude::*;
-use wavesmith_sim::{Approximation, Dispatch, Heap, Module, Options};
+use wavesmith_sim::Approximation;
 
 use super::accuracy::{DOUBLE, FUNCTIONS, Format, Function, SINGLE, Standard, documented};
+use super::runner::{Runner, SKEWS};
 
 /// In the order of [`FUNCTIONS`].
 #[device]
@@ -55,48 +56,17 @@ fn fast(function: usize, pairs: &mut [[f64; 2]]) {
     evaluate::<f32>(function, pairs);
 }
 
-/// Goes to the simulator directly, because a `Device` does not offer to skew it.
-struct Runner {
-    heap: Heap,
-    module: Module,
-    name: String,
+fn run(runner: &Runner, function: &str, pairs: &[(f64, f64)], approximation: Approximation) -> Vec<f64> {
+    let names = FUNCTIONS.iter().map(|function| function.name).chain(["sqrt", "recip"]);
+    let function = names.take_while(|&name| name != function).count();
+    let rows = Vec::from_iter(pairs.iter().map(|&(x, y)| [x, y]));
+    runner.run(function, &rows, approximation).into_iter().map(|[result, _]| result).collect()
 }
-
-impl Runner {
-    fn new(kernel: Kernel, target: &str) -> Runner {
-        let heap = Heap::new();
-        let module = Module::load(kernel.compile(target.parse().unwrap()).unwrap().bytes(), &heap).unwrap();
-        Runner { heap, module, name: kernel.name() }
-    }
-
-    fn run(&self, function: &str, pairs: &[(f64, f64)], approximation: Approximation) -> Vec<f64> {
-        let names = FUNCTIONS.iter().map(|function| function.name).chain(["sqrt", "recip"]);
-        let function = names.take_while(|&name| name != function).count() as u64;
-        let count = pairs.len().next_multiple_of(64);
-        let mut bytes: Vec<u8> = pairs.iter().flat_map(|&(x, y)| [x, y]).flat_map(f64::to_le_bytes).collect();
-        let address = self.heap.allocate(16 * count as u64).unwrap();
-        self.heap.write(address, &bytes).unwrap();
-        let dispatch = Dispatch {
-            kernel: &self.name,
-            groups: [count as u32 / 64, 1, 1],
-            group_size: [64, 1, 1],
-            arguments: &[function, address, count as u64].map(u64::to_le_bytes).concat(),
-            dynamic_shared_bytes: 0,
-        };
-        let mut options = Options::default();
-        options.approximation = approximation;
-        self.module.dispatch(&self.heap, &dispatch, &options).unwrap();
-        self.heap.read(address, &mut bytes).unwrap();
-        bytes.as_chunks().0.iter().step_by(2).map(|&bytes| f64::from_le_bytes(bytes)).collect()
-    }
-}
-
-const SKEWS: [Approximation; 2] = [Approximation::Smaller, Approximation::Larger];
 
 fn check(runner: &Runner, format: Format, on_host: fn(&Function, f64, f64) -> f64) {
     for (function, skew) in FUNCTIONS.iter().flat_map(|function| SKEWS.map(|skew| (function, skew))) {
         let pairs = format.arguments(function, 200);
-        for (&(x, y), found) in pairs.iter().zip(runner.run(function.name, &pairs, skew)) {
+        for (&(x, y), found) in pairs.iter().zip(run(runner, function.name, &pairs, skew)) {
             // The host's results are measured elsewhere.
             if found.to_bits() != on_host(function, x, y).to_bits() {
                 let error = function.error(format, (x, y), found);
@@ -133,7 +103,7 @@ fn fast_functions_are_as_accurate_as_documented() {
         let [start, end, bound] = [start, end, bound].map(|text| text.parse::<f64>().unwrap());
         let mut within = |start: f64, end: f64| SINGLE.round(start + (end - start) * random.f64());
         let pairs: Vec<_> = (0..4096).map(|_| (within(start, end), within(-8.0, 8.0))).collect();
-        let errors = SKEWS.into_iter().flat_map(|skew| pairs.iter().zip(runner.run(name, &pairs, skew)));
+        let errors = SKEWS.into_iter().flat_map(|skew| pairs.iter().zip(run(&runner, name, &pairs, skew)));
         let error = errors.map(|(&(x, y), found)| {
             (found - standard(x, y)).abs() / if unit == "ulp" { SINGLE.ulp(standard(x, y)) } else { 1.0 }
         });
