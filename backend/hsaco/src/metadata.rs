@@ -8,6 +8,8 @@ use crate::{ArgumentKind, Kernel};
 pub(crate) const NOTE_OWNER: &[u8] = b"AMDGPU";
 pub(crate) const NOTE_TYPE: u32 = 32;
 pub(crate) const TRIPLE: &str = "amdgcn-amd-amdhsa";
+/// HIP 5 keeps the alignment in a byte, and crashes on more. Kernels take no argument's address, so need no more.
+const LARGEST_SEGMENT_ALIGN: u32 = 128;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Metadata {
@@ -68,6 +70,9 @@ pub struct ArgumentMetadata {
     pub pointee_align: Option<u32>,
     #[serde(rename = ".size")]
     pub size: u32,
+    /// In the language of the source.
+    #[serde(rename = ".type_name", default, skip_serializing_if = "Option::is_none")]
+    pub type_name: Option<String>,
     /// `by_value`, `global_buffer`, `hidden_block_count_x` and so on.
     #[serde(rename = ".value_kind")]
     pub value_kind: String,
@@ -93,15 +98,17 @@ impl KernelMetadata {
                 offset: argument.offset,
                 pointee_align: None,
                 size: argument.size,
+                type_name: argument.type_name.clone(),
                 value_kind: if is_pointer { "global_buffer" } else { "by_value" }.into(),
             }
         });
         let end = kernel.arguments.iter().map(|argument| argument.offset + argument.size).max().unwrap_or(0);
+        let align = kernel.arguments.iter().map(|argument| argument.align).fold(4, u32::max);
         KernelMetadata {
             agpr_count: chip.has(Features::ACCUMULATORS).then_some(usage.agprs),
             args: args.collect(),
             group_segment_fixed_size: kernel.lds_bytes,
-            kernarg_segment_align: kernel.arguments.iter().map(|argument| argument.align).fold(4, u32::max),
+            kernarg_segment_align: align.min(LARGEST_SEGMENT_ALIGN),
             // Scalar loads read whole dwords.
             kernarg_segment_size: end.next_multiple_of(4),
             max_flat_workgroup_size: usage.group_size,

@@ -93,6 +93,8 @@ pub struct Argument {
     pub size: u32,
     pub align: u32,
     pub kind: ArgumentKind,
+    /// Of a value that is one number, such as `f32`.
+    pub type_name: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -61,7 +61,7 @@ impl FromStr for Target {
     type Err = ParseTargetError;
 
     fn from_str(text: &str) -> Result<Target, ParseTargetError> {
-        parse(text).map_err(|reason| ParseTargetError { text: text.into(), reason })
+        parse(&text.trim().to_ascii_lowercase()).map_err(|reason| ParseTargetError { text: text.into(), reason })
     }
 }
 

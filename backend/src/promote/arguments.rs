@@ -70,7 +70,7 @@ impl Promoter<'_> {
         let is_atomic = |kind: &TyKind| matches!(kind, TyKind::Struct(record) if record.role == Role::Atomic);
         let read_only = kind == PointerKind::Ref && !self.types.holds(pointee, &is_atomic);
         let index = self.function.signature.arguments.len() as u32;
-        let offset = self.add_argument(name.to_owned(), EIGHT_BYTES, ArgumentKind::Pointer { read_only })?;
+        let offset = self.add_argument(name.to_owned(), EIGHT_BYTES, ArgumentKind::Pointer { read_only }, None)?;
         let object = (kind != PointerKind::Raw).then(|| self.function.objects.push(ObjectData::Argument(index)));
         let address = self.emit(Op::Argument(offset), &[], Type::I64);
         let base = Base::Memory { space: Space::Global, object, read_only, newest: None };
@@ -82,11 +82,29 @@ impl Promoter<'_> {
         if layout.size == 0 {
             return self.unset(ty);
         }
-        let offset = self.add_argument(name, layout, ArgumentKind::Value)?.into();
+        let offset = self.add_argument(name, layout, ArgumentKind::Value, self.number_name(ty))?.into();
         self.load(Cursor { medium: Medium::Arguments, offset, align: 16, volatile: false }, ty)
     }
 
-    fn add_argument(&mut self, name: String, Layout { size, align }: Layout, kind: ArgumentKind) -> Flow<u32> {
+    /// The name of a number's type, also where a struct only wraps one.
+    fn number_name(&self, ty: Ty) -> Option<String> {
+        match &self.types[ty] {
+            TyKind::Int(_) | TyKind::F32 | TyKind::F64 => Some(self.types.name(ty)),
+            TyKind::Struct(Record { fields, .. }) => match &fields[..] {
+                [only] if self.types.layout(only.ty).size == self.types.layout(ty).size => self.number_name(only.ty),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    fn add_argument(
+        &mut self,
+        name: String,
+        Layout { size, align }: Layout,
+        kind: ArgumentKind,
+        type_name: Option<String>,
+    ) -> Flow<u32> {
         let end = self.function.signature.arguments.last().map_or(0, |last| last.offset + last.size);
         let offset = u64::from(end).next_multiple_of(align);
         if offset.saturating_add(size) > MAX_ARGUMENT_BYTES {
@@ -94,7 +112,8 @@ impl Promoter<'_> {
                 "with `{name}` the kernel's arguments take more than {MAX_ARGUMENT_BYTES} bytes; pass it in a buffer, by reference"
             ));
         }
-        let argument = Argument { name, offset: offset as u32, size: size as u32, align: align as u32, kind };
+        let argument =
+            Argument { name, offset: offset as u32, size: size as u32, align: align as u32, kind, type_name };
         self.function.signature.arguments.push(argument);
         Ok(offset as u32)
     }

@@ -13,6 +13,8 @@ use cargo_metadata::{Artifact, Message, Metadata, MetadataCommand, Package};
 use wavesmith::__private::write_whole;
 use wavesmith::{Device, Target};
 
+use crate::signals;
+
 /// How `builder.rs` says that it found none.
 const NO_KERNELS: i32 = 3;
 
@@ -72,23 +74,34 @@ impl Build {
         self.require_library(&metadata)?;
         let build_directory = PathBuf::from(metadata.target_directory);
         let library = self.build_library()?;
-
-        // Not the system's temporary directory, from which programs may be forbidden to run.
-        let scratch = tempfile::tempdir_in(&build_directory).context("cannot make a temporary directory")?;
-        let staged = scratch.path().join("out");
-        std::fs::create_dir(&staged)?;
-        self.compile_kernels(&library, &targets, scratch.path(), &staged)?;
+        let compiled = signals::postponed(|| self.compile(&library, &targets, &build_directory))?;
 
         let directory = self.out.clone().unwrap_or_else(|| build_directory.join("wavesmith"));
         std::fs::create_dir_all(&directory).with_context(|| format!("cannot create {}", directory.display()))?;
+        let files = Vec::from_iter(compiled.into_iter().map(|(name, bytes)| (directory.join(name), bytes)));
+        signals::postponed(|| write_whole(&files))?;
+        files.iter().try_for_each(|(path, _)| Ok(writeln!(out, "{}", path.display())?))
+    }
+
+    /// The name and the contents of each file, in the order of the names.
+    fn compile(
+        &self,
+        library: &Library,
+        targets: &[Target],
+        build_directory: &Path,
+    ) -> Result<Vec<(OsString, Vec<u8>)>> {
+        // Not the system's temporary directory, from which programs may be forbidden to run.
+        let scratch = tempfile::tempdir_in(build_directory).context("cannot make a temporary directory")?;
+        let staged = scratch.path().join("out");
+        std::fs::create_dir(&staged)?;
+        self.compile_kernels(library, targets, scratch.path(), &staged)?;
         let mut files = Vec::new();
         for entry in std::fs::read_dir(&staged)? {
             let entry = entry?;
-            files.push((directory.join(entry.file_name()), crate::read(&entry.path())?));
+            files.push((entry.file_name(), crate::read(&entry.path())?));
         }
         files.sort();
-        write_whole(&files)?;
-        files.iter().try_for_each(|(path, _)| Ok(writeln!(out, "{}", path.display())?))
+        Ok(files)
     }
 
     /// Says the way out of the two mistakes for which cargo's own message does not.

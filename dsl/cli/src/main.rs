@@ -4,6 +4,8 @@ mod argument;
 mod build;
 mod inspect;
 mod run;
+mod signals;
+mod words;
 
 use std::io;
 use std::path::Path;
@@ -34,8 +36,9 @@ enum Command {
 fn main() -> ExitCode {
     // Cargo passes the subcommand's name first.
     let words = std::env::args_os().enumerate().filter(|(index, word)| !(*index == 1 && word == "wavesmith"));
+    let words = words::close_up_lists(words.map(|(_, word)| word));
     let mut out = anstream::stdout().lock();
-    let outcome = match Cli::parse_from(words.map(|(_, word)| word)).command {
+    let outcome = match Cli::parse_from(words).command {
         Command::Build(build) => build.execute(&mut out),
         Command::Inspect(inspect) => inspect.execute(&mut out),
         Command::Run(run) => run.execute(&mut out),

@@ -8,9 +8,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::builder::{OsStringValueParser, TypedValueParser};
 use wavesmith::__private::write_whole;
-use wavesmith::{Arguments, Device, Grid};
+use wavesmith::{Arguments, CodeObject, Device, Grid};
 
-use crate::argument::Argument;
+use crate::argument::{Argument, Value};
+use crate::{signals, words};
 
 /// Launch one kernel of any compiler's code object, on the GPU or else on the simulator
 #[derive(clap::Args)]
@@ -26,7 +27,7 @@ pub struct Run {
     #[arg(long, value_name = "X[,Y,Z]", value_parser = extent)]
     group_size: [usize; 3],
     /// Shared memory to add to what the kernel declares
-    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    #[arg(long, value_name = "BYTES", default_value_t = 0, value_parser = words::integer::<u32>)]
     dynamic_shared: u32,
     /// Run on the simulator, and print the instructions executed and the estimated cycles
     #[arg(long)]
@@ -41,7 +42,7 @@ pub struct Run {
 }
 
 fn extent(text: &str) -> Result<[usize; 3]> {
-    let sizes = text.split(',').map(str::parse).collect::<Result<Vec<usize>, _>>()?;
+    let sizes = text.split(',').map(words::integer).collect::<Result<Vec<usize>, _>>()?;
     ensure!(sizes.len() <= 3, "there are at most three dimensions");
     Ok(std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1)))
 }
@@ -55,14 +56,15 @@ impl Run {
             device.print_to_stderr();
         }
         let function = device.load(code.bytes())?.function(&self.kernel)?;
+        self.check_arguments(&code)?;
 
         // A file that is named twice is one buffer.
         let (mut buffers, mut arguments) = (BTreeMap::new(), Arguments::new());
         arguments.dynamic_shared_bytes(self.dynamic_shared);
         for argument in &self.arguments {
-            match argument {
-                Argument::Value(bytes) => arguments.bytes(bytes),
-                Argument::Buffer(path) => {
+            match &argument.value {
+                Value::Integer { bytes, .. } | Value::Float(bytes) | Value::Bytes(bytes) => arguments.bytes(bytes),
+                Value::Buffer(path) => {
                     let file = path.canonicalize().with_context(|| format!("cannot read {}", path.display()))?;
                     let (_, buffer) = match buffers.entry(file) {
                         Entry::Occupied(entry) => entry.into_mut(),
@@ -84,8 +86,22 @@ impl Run {
         for (path, (before, buffer)) in &buffers {
             changed.extend(Some((path, buffer.to_vec()?)).filter(|(_, after)| after != before));
         }
-        write_whole(&changed)?;
+        signals::postponed(|| write_whole(&changed))?;
         self.report(&device, out)
+    }
+
+    fn check_arguments(&self, code: &CodeObject) -> Result<()> {
+        let parameters = code.typed_arguments(&self.kernel).unwrap_or_default();
+        // The launch says more of a wrong count than the first argument that is out of place would.
+        if parameters.len() != self.arguments.len() {
+            return Ok(());
+        }
+        for (index, (argument, (layout, type_name))) in self.arguments.iter().zip(parameters).enumerate() {
+            argument
+                .check(layout, type_name)
+                .with_context(|| format!("argument {} of `{}`", index + 1, self.kernel))?;
+        }
+        Ok(())
     }
 
     fn report(&self, device: &Device, out: &mut impl Write) -> Result<()> {

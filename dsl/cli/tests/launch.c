@@ -28,6 +28,9 @@ int main(int argc, char **argv) {
     printf("%g %g %g\n", y[0], y[1], y[2]);
     REQUIRE(y[0] == 12 && y[1] == 24 && y[2] == 36);
 
+    dim3 no_groups = {0, 1, 1};
+    REQUIRE(my_kernels_saxpy_launch(module, no_groups, group_size, NULL, arguments) == hipSuccess);
+
     /* With x shorter than y, the last work-item panics. */
     arguments.a2_x_len = 2;
     REQUIRE(my_kernels_saxpy_launch(module, groups, group_size, NULL, arguments) == hipSuccess);

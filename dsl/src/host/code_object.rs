@@ -119,6 +119,15 @@ impl CodeObject {
     pub fn kernels(&self) -> &[Resources] {
         &self.kernels
     }
+
+    /// Each explicit argument of the kernel called `name`, with the name of its type if the file has that.
+    #[doc(hidden)]
+    pub fn typed_arguments(&self, name: &str) -> Option<Vec<(&ArgumentLayout, Option<&str>)>> {
+        let index = self.kernels.iter().position(|kernel| kernel.name == name)?;
+        let explicit = self.file.kernels()[index].metadata.args.iter().filter(|argument| !argument.is_hidden());
+        let types = explicit.map(|argument| argument.type_name.as_deref());
+        Some(self.kernels[index].arguments.iter().zip(types).collect())
+    }
 }
 
 fn resources(file: &hsaco::CodeObject, kernel: &LoadedKernel) -> Resources {

@@ -31,6 +31,22 @@ fn values_of_mixed_sizes() {
 }
 
 #[test]
+fn a_value_may_be_aligned_to_more_than_hip_allows_a_segment() {
+    #[derive(Clone, Copy, DeviceCopy)]
+    #[repr(align(256))]
+    struct Aligned(u32);
+    #[kernel]
+    fn add_aligned(a: u8, b: Aligned, out: &mut u32) {
+        *out = u32::from(a) + b.0;
+    }
+    on_one_chip(|device| {
+        assert!(add_aligned::kernel().compile(device.target())?.assembly().contains("kernarg_segment_align: 128"));
+        assert_eq!(output(device, 1, |out| add_aligned::launch(device, Grid::new(1, 1), 2, Aligned(40), out))?, [42]);
+        Ok(())
+    });
+}
+
+#[test]
 fn a_reference_takes_a_buffer_of_one() {
     #[kernel]
     fn double(from: &f64, to: &mut f64) {

@@ -97,6 +97,7 @@ pub(super) fn metadata(out: &mut Formatter<'_>, object: &CodeObject) -> fmt::Res
         for argument in &metadata.args {
             write!(out, "\n      - {{ .offset: {}, .size: {}", argument.offset, argument.size)?;
             optional(out, ", .name:", argument.name.as_deref().map(text))?;
+            optional(out, ", .type_name:", argument.type_name.as_deref().map(text))?;
             write!(out, ", .value_kind: {}", quoted(&argument.value_kind))?;
             optional(out, ", .address_space:", argument.address_space.as_deref().map(quoted))?;
             optional(out, ", .actual_access:", argument.actual_access.as_deref().map(quoted))?;

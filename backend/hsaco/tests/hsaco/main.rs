@@ -26,7 +26,14 @@ fn kernel(name: &str, target: Target, symbol: Symbol) -> Kernel {
     ] {
         inst.encode(target, &mut code).unwrap();
     }
-    let argument = |name: &str, offset, size, kind| Argument { name: name.into(), offset, size, align: size, kind };
+    let argument = |name: &str, offset, size, kind| Argument {
+        name: name.into(),
+        offset,
+        size,
+        align: size,
+        kind,
+        type_name: (size == 2).then(|| "u16".into()),
+    };
     let start = |offset, file, line| LineStart { offset, file, line, column: 5 };
     Kernel {
         name: name.into(),

@@ -77,7 +77,7 @@ impl<'a> Parser<'a> {
         if let Some(element_bytes) = self.setting("length")? {
             self.function.signature.lengths.push(Length { offset, element_bytes: element_bytes.into() });
         }
-        self.function.signature.arguments.push(Argument { name, offset, size, align, kind });
+        self.function.signature.arguments.push(Argument { name, offset, size, align, kind, type_name: None });
         Ok(())
     }
 

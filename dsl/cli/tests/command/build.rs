@@ -24,7 +24,7 @@ fn builds_every_kernel_of_a_crate() {
     assert_failure(wavesmith(&project.root.join("program"), &["build"]), 1, "`program` has no library");
     assert!(!out.exists());
 
-    let printed = success(build(&project, &["--target", "gfx90a,gfx1100", "--emit", "hsaco,asm,ir,header"]));
+    let printed = success(build(&project, &["--target", "GFX90A,", "gfx1100", "--emit=hsaco, asm,ir, header"]));
     assert_eq!(printed.lines().count(), 8, "{printed}");
     let read = || CodeObject::from_bytes(fs::read(out.join("my_kernels.gfx1100.hsaco")).unwrap()).unwrap();
     let checked = read();
@@ -37,6 +37,29 @@ fn builds_every_kernel_of_a_crate() {
     let in_member = ["build", "--out", "../../out", "--target", "gfx1100", "--no-bounds-checks"];
     success(wavesmith(&project.root.join("library/src"), &in_member));
     assert!(read().resources().code_bytes < checked.resources().code_bytes);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_build_that_is_interrupted_leaves_no_file_behind() {
+    use std::os::unix::fs::PermissionsExt;
+    use std::os::unix::process::ExitStatusExt;
+
+    // A rustc that, when the command has it link the builder, notes where that is and stops the command.
+    const RUSTC: &str = r#"#!/bin/sh
+        case "$*" in *--extern=kernels=*) echo "$5" >"$0.builder"; kill -TERM $PPID; exit 1;; esac
+        exec rustc "$@""#;
+    let project = Project::open();
+    let (rustc, note) = (project.root.join("rustc"), project.root.join("rustc.builder"));
+    fs::write(&rustc, RUSTC).unwrap();
+    fs::set_permissions(&rustc, fs::Permissions::from_mode(0o755)).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cargo-wavesmith"));
+    command.args(["build", "-p", "my-kernels", "--out", "out", "--target", "gfx90a"]).current_dir(&project.root);
+    let output = command.env("RUSTC", &rustc).env("CARGO_NET_OFFLINE", "true").output().unwrap();
+    assert_eq!(output.status.signal(), Some(15), "{}", String::from_utf8_lossy(&output.stderr));
+    let builder = fs::read_to_string(note).unwrap();
+    let scratch = Path::new(builder.strip_suffix("/builder\n").unwrap());
+    assert!(!scratch.exists() && !project.root.join("out").exists());
 }
 
 #[test]

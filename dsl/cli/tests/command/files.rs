@@ -54,6 +54,37 @@ fn run_writes_buffers_back_and_profiles() {
 }
 
 #[test]
+fn numbers_and_lists_are_read_as_people_write_them() {
+    let (directory, buffer) = (directory(), format!("buf:{Y}"));
+    let arguments = ["f32:1_000.5", "buf:x", "i64:0b1_0", &buffer, "u64:0X0_2", "--dynamic-shared", "1_024"];
+    success(run(&directory, "6_4, 1 ,1", &arguments));
+    success(run(&directory, "64,", &[&["1,", "1"], &arguments[..]].concat()));
+    assert_eq!(y(&directory), floats([2011.0, 4022.0]));
+}
+
+#[test]
+fn a_run_over_no_groups_does_nothing() {
+    let (directory, buffer) = (directory(), format!("buf:{Y}"));
+    let start = ["run", "k.hsaco", "saxpy", "--groups", "0", "--group-size", "64", "--profile", "--json"];
+    let words = [&start[..], &["f32:2", "buf:x", "u64:2", &buffer, "u64:2"]].concat();
+    assert!(success(wavesmith(directory.path(), &words)).contains("\"instructions\":0"));
+    assert_eq!(y(&directory), floats([10.0, 20.0]));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_write_that_is_cut_short_leaves_no_file_behind() {
+    let directory = directory();
+    let mut limited = std::process::Command::new("sh");
+    limited.args(["-c", "ulimit -f 0 && exec \"$@\"", "sh", env!("CARGO_BIN_EXE_cargo-wavesmith")]);
+    limited.args(["run", "k.hsaco", "saxpy", "--groups", "1", "--group-size", "64", "--profile"]);
+    limited.args(["f32:2", "buf:x", "u64:2", &format!("buf:{Y}"), "u64:2"]);
+    assert_failure(limited.current_dir(&directory).output().unwrap(), 1, "cannot write");
+    assert_eq!(fs::read_dir(&directory).unwrap().count(), 3);
+    assert_eq!(y(&directory), floats([10.0, 20.0]));
+}
+
+#[test]
 fn what_a_kernel_prints_stays_out_of_the_json() {
     #[kernel]
     fn greet() {
@@ -77,6 +108,12 @@ fn a_run_that_fails_changes_nothing() {
         (&["f32:2", "buf:x", "u64:2", &buffer], 1, "5 arguments, not 4"),
         (&["f64:2", "buf:x", "u64:2", &buffer, "u64:2"], 1, "takes 4 bytes, not 8"),
         (&["f32:2", "buf:absent", "u64:2", &buffer, "u64:2"], 1, "cannot read absent"),
+        (&["u32:2", "buf:x", "u64:2", &buffer, "u64:2"], 1, "`a` is an f32, which `u32:2` is not; write f32:X"),
+        (&["f32:2", "buf:x", "f64:2", &buffer, "u64:2"], 1, "`x_len` is a u64"),
+        (&["f32:2", "buf:x", "i64:-1", &buffer, "u64:2"], 1, "`x_len` is a u64"),
+        (&["f32:2", "buf:x", &buffer, "u64:2", "u64:2"], 1, "`x_len` is a u64"),
+        (&["f32:2", "u64:2", "buf:x", &buffer, "u64:2"], 1, "`x` is a pointer"),
+        (&["f32:1e39"], 2, "does not fit in f32"),
         (&["u32:-1"], 2, "u32:-1"),
         (&["2.0"], 2, "expected u32:N"),
     ] {
