@@ -2,6 +2,10 @@
 #include <stdint.h>
 #include <string.h>
 
+#ifndef PROCESSOR
+#define PROCESSOR "gfx90a"
+#endif
+
 #define IDLE(name) int name() { return 0; }
 #define CREATES(name) int name(void **out) { static uintptr_t next; *out = (void *)(next += 1 << 20); return 0; }
 
@@ -13,7 +17,7 @@ const char *hipGetErrorString() { return "no error"; }
 int hipGetDeviceCount(int *count) { *count = 1; return 0; }
 int hipGetDevicePropertiesR0600(char *properties) {
     strcpy(properties, "an idle HIP");
-    strcpy(properties + 1160, "gfx90a");
+    strcpy(properties + 1160, PROCESSOR);
     return 0;
 }
 
@@ -23,4 +27,4 @@ CREATES(hipCreateTextureObject) CREATES(hipModuleLoadData) CREATES(hipModuleGetF
 IDLE(hipInit) IDLE(hipSetDevice) IDLE(hipDeviceSynchronize) IDLE(hipFree) IDLE(hipHostFree) IDLE(hipMemsetAsync)
 IDLE(hipMemcpyAsync) IDLE(hipStreamDestroy) IDLE(hipStreamQuery) IDLE(hipStreamSynchronize) IDLE(hipStreamWaitEvent)
 IDLE(hipEventDestroy) IDLE(hipEventRecord) IDLE(hipEventSynchronize) IDLE(hipEventElapsedTime)
-IDLE(hipDestroyTextureObject) IDLE(hipModuleUnload)
+IDLE(hipRuntimeGetVersion) IDLE(hipDeviceGetAttribute) IDLE(hipDestroyTextureObject) IDLE(hipModuleUnload)

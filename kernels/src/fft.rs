@@ -63,6 +63,7 @@ impl<T: Real> Fft<T> {
         if self.scratch.len() < batch {
             self.scratch = self.device.zeros(batch)?;
         }
+        self.scratch.discard();
         pieces(total, batch).try_for_each(|piece| self.transform_batch(stream, data.slice_mut(piece)?, inverse))
     }
 

@@ -9,6 +9,7 @@ use slab::Slab;
 use crate::context::Context;
 use crate::device_copy::require_layout;
 use crate::driver::{Idle, Owned, Resource};
+use crate::failure::Operand;
 use crate::ordering::{Access, Usage};
 use crate::{DeviceCopy, Error, ErrorKind};
 
@@ -21,6 +22,7 @@ pub(crate) struct Allocation {
     pub context: Arc<Context>,
     pub usage: Usage,
     address: u64,
+    size: usize,
     /// `None` if another library owns the memory.
     memory: Option<Owned>,
 }
@@ -30,13 +32,14 @@ impl Allocation {
         // An empty buffer needs an address too: a slice's pointer is never null.
         let handle = context.driver.allocate(size.max(1), zeroed)?;
         let memory = Some(Owned::new(&context.driver, Resource::Memory, handle));
-        Ok(Allocation { context: context.clone(), usage: Usage::default(), address: handle.0, memory })
+        Ok(Allocation { context: context.clone(), usage: Usage::default(), address: handle.0, size, memory })
     }
 
-    pub fn borrowed(context: &Arc<Context>, address: u64) -> Allocation {
+    pub fn borrowed(context: &Arc<Context>, address: u64, size: usize) -> Allocation {
         let usage = Usage::default();
         usage.expose();
-        Allocation { context: context.clone(), usage, address, memory: None }
+        context.failures.expose(&Operand { addresses: address..address + size as u64, access: Access::Write });
+        Allocation { context: context.clone(), usage, address, size, memory: None }
     }
 
     /// Waits until the host may access the memory.
@@ -47,6 +50,8 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        // Before the addresses can be given to another buffer.
+        self.context.failures.forget(&(self.address..self.address + self.size as u64));
         if self.memory.is_none() {
             // The owner may free it next. A failure here fails the device's next call too.
             let _ = self.context.driver.wait(Idle::Device);

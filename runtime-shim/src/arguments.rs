@@ -10,6 +10,7 @@ use wavesmith_sim::Extent;
 use crate::allocation::Allocation;
 use crate::context::Context;
 use crate::device_copy::to_bytes;
+use crate::failure::{Operand, Operands};
 use crate::module::explicit_arguments;
 use crate::ordering::{Access, Usage};
 use crate::{BufferSlice, DeviceCopy, Error, ErrorKind};
@@ -23,7 +24,9 @@ pub struct Arguments<'a> {
     /// Back to back, without alignment.
     bytes: Bytes,
     sizes: SmallVec<[usize; 16]>,
-    buffers: SmallVec<[(Arc<Allocation>, Access); 6]>,
+    buffers: SmallVec<[Arc<Allocation>; 6]>,
+    /// For each buffer, the part that was passed.
+    operands: Operands,
     /// The part of its buffer that each pointer stands for.
     pub(crate) extents: SmallVec<[Extent; 6]>,
     /// The first argument that was unfit, which the launch reports.
@@ -91,7 +94,7 @@ impl<'a> Arguments<'a> {
     /// Adds a pointer to the first `len` elements of `buffer`.
     pub(crate) fn buffer<T>(&mut self, buffer: &BufferSlice<T>, len: usize, access: Access) -> &mut Self {
         let address = self.note_use(buffer, access);
-        let is_exposed = self.buffers.last().is_some_and(|(allocation, _)| allocation.usage.is_exposed());
+        let is_exposed = self.buffers.last().is_some_and(|allocation| allocation.usage.is_exposed());
         let end = address + (len * size_of::<T>()) as u64;
         self.extents.push(Extent::new(self.sizes.len(), address..end, is_exposed));
         self.value(address)
@@ -100,12 +103,17 @@ impl<'a> Arguments<'a> {
     /// Has the launch order itself with other uses of `buffer`, and gives its address.
     pub(crate) fn note_use<T>(&mut self, buffer: &BufferSlice<T>, access: Access) -> u64 {
         let (allocation, address) = buffer.locate();
-        self.buffers.push((allocation, access));
+        self.buffers.push(allocation);
+        self.operands.push(Operand { addresses: buffer.addresses_from(address), access });
         address
     }
 
     pub(crate) fn uses(&self) -> impl Iterator<Item = (&Usage, Access)> {
-        self.buffers.iter().map(|(allocation, access)| (&allocation.usage, *access))
+        self.buffers.iter().zip(&self.operands).map(|(allocation, operand)| (&allocation.usage, operand.access))
+    }
+
+    pub(crate) fn operands(&self) -> &[Operand] {
+        &self.operands
     }
 
     /// The argument segment of `kernel`, on the device of `context`.
@@ -113,9 +121,7 @@ impl<'a> Arguments<'a> {
         if let Some(error) = &self.error {
             return Err(error.clone());
         }
-        self.buffers
-            .iter()
-            .try_for_each(|(allocation, _)| context.require_own(&allocation.context.driver, "a buffer"))?;
+        self.buffers.iter().try_for_each(|allocation| context.require_own(&allocation.context.driver, "a buffer"))?;
         let refuse = |why: String| Err(Error::new(ErrorKind::InvalidArgument, why));
         let expected = explicit_arguments(kernel).count();
         if expected != self.sizes.len() {

@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::{Bound, Deref, DerefMut, RangeBounds};
+use std::ops::{Bound, Deref, DerefMut, Range, RangeBounds};
 use std::sync::Arc;
 
 use crate::allocation::{self, Allocation, Key};
 use crate::device_copy::{from_bytes, to_bytes, vec_from_bytes};
 use crate::driver::Transfer;
+use crate::failure::{Operand, Wait};
 use crate::ordering::Access;
 use crate::{Device, DeviceCopy, Error, ErrorKind};
 
@@ -45,8 +46,8 @@ impl<T: DeviceCopy> Buffer<T> {
     /// `pointer` is the aligned address of `len` elements on `device`. While the buffer lives they stay allocated, and
     /// other code uses them only when no work on the buffer is queued.
     pub unsafe fn from_raw(device: &Device, pointer: *mut T, len: usize) -> Result<Buffer<T>, Error> {
-        allocation::size_of_elements::<T>(len)?;
-        Buffer::new(Allocation::borrowed(device.context(), pointer as u64), len)
+        let size = allocation::size_of_elements::<T>(len)?;
+        Buffer::new(Allocation::borrowed(device.context(), pointer as u64, size), len)
     }
 }
 
@@ -86,6 +87,11 @@ impl<T> BufferSlice<T> {
     /// The allocation, and the device address of the first element.
     pub(crate) fn locate(&self) -> (Arc<Allocation>, u64) {
         allocation::locate(self.key())
+    }
+
+    /// The addresses of the elements, given that of the first.
+    pub(crate) fn addresses_from(&self, first: u64) -> Range<u64> {
+        first..first + (self.len() * size_of::<T>()) as u64
     }
 
     /// The number of elements.
@@ -139,20 +145,33 @@ impl<T> BufferSlice<T> {
     /// Uses through the pointer are not ordered across streams, but from now on copies to and from the host wait for
     /// the whole device.
     pub fn as_ptr(&self) -> *const T {
-        let (allocation, address) = self.locate();
-        allocation.usage.expose();
-        address as *const T
+        self.expose(Access::Read) as *const T
     }
 
     /// As [`as_ptr`](Self::as_ptr), to write through.
     pub fn as_mut_ptr(&mut self) -> *mut T {
-        self.as_ptr().cast_mut()
+        self.expose(Access::Write) as *mut T
+    }
+
+    fn expose(&self, access: Access) -> u64 {
+        let (allocation, address) = self.locate();
+        allocation.usage.expose();
+        allocation.context.failures.expose(&Operand { addresses: self.addresses_from(address), access });
+        address
+    }
+
+    /// Says that the elements will be written before they are read again, so that they pass no earlier launch's
+    /// failure on. It is for scratch space that the host never reads.
+    #[doc(hidden)]
+    pub fn discard(&mut self) {
+        let (allocation, address) = self.locate();
+        allocation.context.failures.forget(&self.addresses_from(address));
     }
 }
 
 impl<T: DeviceCopy> BufferSlice<T> {
-    /// Waits for work on the buffer and downloads it. Fails if a kernel on the device has panicked, or if an element
-    /// is no valid `T`.
+    /// Waits for work on the buffer and downloads it. Fails if an element is no valid `T`, if the contents come from
+    /// a launch that failed, or if a launch by this thread has failed since its last wait.
     pub fn to_vec(&self) -> Result<Vec<T>, Error> {
         vec_from_bytes(self.len(), |bytes| self.download(bytes))
     }
@@ -189,7 +208,7 @@ impl<T: DeviceCopy> BufferSlice<T> {
     fn download(&self, bytes: &mut [u8]) -> Result<(), Error> {
         let (allocation, address) = self.locate();
         allocation.wait(Access::Read)?;
-        allocation.context.report()?;
+        allocation.context.report(Wait::Memory(self.addresses_from(address)))?;
         allocation.context.driver.read(address, bytes)
     }
 }

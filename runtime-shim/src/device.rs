@@ -10,7 +10,8 @@ use crate::allocation::{Allocation, size_of_elements};
 use crate::context::Context;
 use crate::driver::simulator::{Simulator, SimulatorOptions};
 use crate::driver::{Idle, hip};
-use crate::{Buffer, DeviceCopy, Error, ErrorKind, Module, PinnedBuffer, Stream};
+use crate::failure::Wait;
+use crate::{Buffer, DeviceCopy, Error, ErrorKind, Module, PinnedBuffer, Stream, console};
 
 /// The environment variable that overrides [`Device::open`].
 const CHOICE: &str = "WAVESMITH_DEVICE";
@@ -34,8 +35,9 @@ pub struct Profile {
 }
 
 impl Device {
-    /// The first AMD GPU if there is one, and otherwise the simulator, which is said once on standard error. A GPU
-    /// that is there but cannot be used is an error.
+    /// The best AMD GPU: of those that are supported, a discrete one before an integrated one, and then the one with
+    /// the most compute units. Without a GPU it is the simulator, which is said once on standard error. A GPU that is
+    /// there but cannot be used is an error.
     ///
     /// `WAVESMITH_DEVICE=gpu:1` or `WAVESMITH_DEVICE=sim:gfx1100` overrides the choice.
     pub fn open() -> Result<Device, Error> {
@@ -50,21 +52,35 @@ impl Device {
             return Device::chosen(&choice, target)
                 .map_err(|error| Error::new(error.kind(), format!("{CHOICE}={choice}: {error}")));
         }
-        match Device::gpu(0) {
+        match Device::best_gpu() {
             Err(error) if error.kind() == ErrorKind::NoDevice => {
                 static NOTICE: Once = Once::new();
-                NOTICE.call_once(|| eprintln!("wavesmith: no AMD GPU found; running on the simulator ({target})"));
+                NOTICE.call_once(|| {
+                    console::notice(format!("no AMD GPU found; running on the simulator ({target}): {error}"));
+                });
                 Ok(Device::simulator(target))
             }
             opened => opened,
         }
     }
 
+    fn best_gpu() -> Result<Device, Error> {
+        let device = Device::gpu(hip::best()?)?;
+        let count = hip::count()?;
+        if count > 1 {
+            static NOTICE: Once = Once::new();
+            NOTICE.call_once(|| {
+                console::notice(format!("of {count} GPUs, using {device}; {CHOICE}=gpu:INDEX chooses another"));
+            });
+        }
+        Ok(device)
+    }
+
     fn chosen(choice: &str, default: Target) -> Result<Device, Error> {
         let malformed =
             || Error::new(ErrorKind::NoDevice, "expected `gpu:INDEX` or `sim:TARGET`, such as `sim:gfx1100`");
         match (choice, choice.split_once(':')) {
-            ("gpu", _) => Device::gpu(0),
+            ("gpu", _) => Device::best_gpu(),
             ("sim", _) => Ok(Device::simulator(default)),
             (_, Some(("gpu", index))) => Device::gpu(index.parse().map_err(|_| malformed())?),
             (_, Some(("sim", target))) => Ok(Device::simulator(target.parse()?)),
@@ -131,11 +147,11 @@ impl Device {
         Stream::new(self.context().clone())
     }
 
-    /// Waits for the work of every stream. Fails if a kernel has panicked, after which the device is as usable as
-    /// before.
+    /// Waits for the work of every stream. Fails if a launch by any thread has failed, after which the device and
+    /// all its buffers are as usable as before.
     pub fn synchronize(&self) -> Result<(), Error> {
         self.context().driver.wait(Idle::Device)?;
-        self.context().report()
+        self.context().report(Wait::Device)
     }
 
     /// Loads a code object from any compiler.
@@ -145,7 +161,7 @@ impl Device {
 
     /// What the simulator counted in its last launch, unless that ended in a fault. A GPU counts nothing.
     pub fn last_profile(&self) -> Option<Profile> {
-        self.context().last_profile()
+        *self.context().last_profile.lock()
     }
 
     /// Keeps what later launches print off standard output.
@@ -167,15 +183,19 @@ impl Deref for Device {
     }
 }
 
-/// Says whether it is a GPU or the simulator, and which.
+/// Says whether it is a GPU or the simulator, and which. For a GPU, `{:#}` adds a line that names the HIP library.
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.context().name)
+        f.write_str(&self.context().name)?;
+        match self.context().driver.library() {
+            Some(library) if f.alternate() => write!(f, "\n{library}"),
+            _ => Ok(()),
+        }
     }
 }
 
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
+        f.write_str(&self.context().name)
     }
 }

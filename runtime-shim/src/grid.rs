@@ -4,6 +4,8 @@ use crate::{Error, ErrorKind};
 
 /// No AMD GPU runs a larger group.
 const LARGEST_GROUP: usize = 1024;
+/// HIP 6 and 7 take the count as a signed number.
+const MOST_GROUPS_IN_X: usize = (1 << 31) - 1;
 /// RDNA 4 has 16 bits for each of the group's y and z, and HIP has the same limit on other chips.
 const MOST_GROUPS_IN_Y_OR_Z: usize = 1 << 16;
 
@@ -43,8 +45,8 @@ pub fn three_dimensions(extent: impl Extent) -> [usize; 3] {
 
 /// The groups of a launch and their size.
 ///
-/// A launch refuses a grid that is empty, has groups of more than 1024 work-items, 2³² or more work-items along an
-/// axis, or more than 65,536 groups along y or z.
+/// A launch over no groups does nothing. A launch refuses groups of no work-items or of more than 1024, 2³² or more
+/// work-items along an axis, 2³¹ or more groups along x, and more than 65,536 groups along y or z.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Grid {
     groups: [usize; 3],
@@ -86,8 +88,8 @@ impl Grid {
     pub fn check(&self, kernel: &str, fixed: Option<[usize; 3]>, largest: Option<usize>) -> Result<(), Error> {
         let Grid { groups, group_size } = *self;
         let refuse = |why: String| Err(Error::new(ErrorKind::Grid, format!("cannot launch `{kernel}`: {why}")));
-        if groups.contains(&0) || group_size.contains(&0) {
-            return refuse(format!("the grid is empty ({groups:?} groups of {group_size:?}); no size may be zero"));
+        if group_size.contains(&0) {
+            return refuse(format!("its groups are empty: the group size is {group_size:?}, and none may be zero"));
         }
         if let Some(fixed) = fixed.filter(|fixed| *fixed != group_size) {
             return refuse(format!("its group size is fixed at {fixed:?}, but the grid's is {group_size:?}"));
@@ -96,6 +98,9 @@ impl Grid {
         if group_size.into_iter().fold(1, usize::saturating_mul) > largest {
             return refuse(format!("the group size is {group_size:?}, but it takes at most {largest} work-items"));
         }
+        if groups.contains(&0) {
+            return Ok(());
+        }
         for (axis, name) in ["x", "y", "z"].into_iter().enumerate() {
             let (count, size) = (groups[axis], group_size[axis]);
             if u32::try_from(count.saturating_mul(size)).is_err() {
@@ -103,9 +108,10 @@ impl Grid {
                     "the grid is too large: {count} groups of {size} along {name} are 2^32 work-items or more"
                 ));
             }
-            if axis > 0 && count > MOST_GROUPS_IN_Y_OR_Z {
+            let limit = if axis == 0 { MOST_GROUPS_IN_X } else { MOST_GROUPS_IN_Y_OR_Z };
+            if count > limit {
                 return refuse(format!(
-                    "the grid is too large: {count} groups along {name}, where the limit is {MOST_GROUPS_IN_Y_OR_Z}"
+                    "the grid is too large: {count} groups along {name}, where the limit is {limit}"
                 ));
             }
         }

@@ -8,6 +8,9 @@ use wavesmith_sim::Texture;
 use crate::driver::{Owned, Resource};
 use crate::{Arguments, Buffer, Device, Error, ErrorKind};
 
+/// The hardware takes one more, but HIP 5 and 6 do not.
+const LONGEST_SIDE: usize = Texture::MAX_EXTENT as usize - 1;
+
 /// Red, green, blue and alpha.
 pub(crate) type Texel = [f32; 4];
 
@@ -38,8 +41,8 @@ impl Device {
             return Err(Error::new(ErrorKind::Target, format!("{} has no images; use a buffer", self.target())));
         }
         let refuse = |why: String| Err(Error::new(ErrorKind::InvalidArgument, format!("an image of {size:?} {why}")));
-        if size.iter().any(|&extent| extent == 0 || extent > Texture::MAX_EXTENT as usize) {
-            return refuse(format!("is not possible: each side has 1 to {} texels", Texture::MAX_EXTENT));
+        if size.iter().any(|&extent| extent == 0 || extent > LONGEST_SIDE) {
+            return refuse(format!("is not possible: each side has 1 to {LONGEST_SIDE} texels"));
         }
         if texels.len() != width * height {
             return refuse(format!("has {} texels, not {}", width * height, texels.len()));

@@ -11,11 +11,14 @@ compile_error!("values are copied to the GPU as they are, so the host must be 64
 mod allocation;
 mod arguments;
 mod buffer;
+mod console;
 mod context;
 mod device;
 mod device_copy;
 mod driver;
 mod error;
+mod exit;
+mod failure;
 mod grid;
 mod image;
 #[doc(hidden)]
@@ -24,6 +27,8 @@ mod module;
 mod ordering;
 mod pinned;
 mod print;
+mod program;
+mod queue;
 mod stream;
 mod view;
 

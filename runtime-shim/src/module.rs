@@ -3,33 +3,29 @@
 use std::fmt;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-use wavesmith_hsaco::{ArgumentMetadata, CodeObject, KernelMetadata, LoadedKernel, PanicRecord, PrintBuffer};
+use wavesmith_hsaco::{ArgumentMetadata, CodeObject, KernelMetadata, LoadedKernel};
+use wavesmith_isa::Usage;
 
 use crate::context::Context;
-use crate::driver::{Handle, Launch, Owned, Resource};
-use crate::{Arguments, Error, ErrorKind, Grid, Stream};
+use crate::driver::{Launch, Progress};
+use crate::failure::{Launched, Origin};
+use crate::program::{Instance, Program};
+use crate::{Arguments, Error, ErrorKind, Grid, Profile, Stream, exit};
 
 /// A code object on a device, from [`Device::load`](crate::Device::load).
 #[derive(Clone)]
-pub struct Module(Arc<Program>);
+pub struct Module {
+    program: Arc<Program>,
+    /// For each kernel, the most work-items in a group.
+    largest_groups: Arc<[u32]>,
+}
 
 /// A kernel of a [`Module`], which it keeps loaded.
 #[derive(Clone)]
 pub struct Function {
     program: Arc<Program>,
-    handle: Handle,
     index: usize,
-}
-
-pub(crate) struct Program {
-    /// Dropped before the file, whose bytes HIP keeps pointing to.
-    pub module: Owned,
-    pub file: CodeObject,
-    pub print_buffer: Option<u64>,
-    panic_record: Option<u64>,
-    /// Held from a launch that runs at once until its record is read, so that no other is halfway through writing it.
-    turn: Mutex<()>,
+    largest_group: u32,
 }
 
 /// The arguments that the caller gives, rather than the runtime.
@@ -37,102 +33,121 @@ pub(crate) fn explicit_arguments(kernel: &KernelMetadata) -> impl Iterator<Item 
     kernel.args.iter().filter(|argument| !argument.is_hidden())
 }
 
+/// What the kernel declares, or less if the device may have fewer registers than the kernel's target.
+fn largest_group(kernel: &LoadedKernel, context: &Context) -> u32 {
+    let declared = kernel.metadata.max_flat_workgroup_size;
+    if context.assured_target == context.target {
+        return declared;
+    }
+    let usage = Usage { vgprs: kernel.metadata.vgpr_count, ..Usage::default() };
+    let assured = context.assured_target.chip().with_wave_size(kernel.target.wave_size());
+    assured.map_or(declared, |assured| assured.chip().max_group_size(usage).min(declared))
+}
+
 impl Module {
     pub(crate) fn load(context: &Context, bytes: &[u8]) -> Result<Module, Error> {
-        let (file, driver) = (CodeObject::read(bytes)?, &context.driver);
+        let file = CodeObject::read(bytes)?;
         if !context.target.chip().runs(file.target()) {
             let message = format!("the code object is for {}, so it cannot run on {}", file.target(), context.name);
             return Err(Error::new(ErrorKind::CodeObject, message));
         }
-        let module = Owned::new(driver, Resource::Module, driver.load(file.bytes())?);
-        let address = |name: &str, size: usize| {
-            file.symbol(name).filter(|symbol| symbol.size >= size as u64).map(|_| driver.global(module.handle, name))
-        };
-        let panic_record = address(PanicRecord::SYMBOL, PanicRecord::SIZE).transpose()?;
-        let print_buffer = address(PrintBuffer::SYMBOL, PrintBuffer::SIZE).transpose()?;
-        Ok(Module(Arc::new(Program { module, file, print_buffer, panic_record, turn: Mutex::new(()) })))
+        let largest_groups = file.kernels().iter().map(|kernel| largest_group(kernel, context)).collect();
+        let program = Arc::new(Program::load(&context.driver, file)?);
+        exit::register_handler(context);
+        Ok(Module { program, largest_groups })
     }
 
     /// The kernel called `name`.
     pub fn function(&self, name: &str) -> Result<Function, Error> {
-        let Some(index) = self.0.names().position(|candidate| candidate == name) else {
+        let Some(index) = self.names().position(|candidate| candidate == name) else {
             let message = format!("the code object has no kernel `{name}`; it has {self:?}");
             return Err(Error::new(ErrorKind::CodeObject, message));
         };
-        let handle = self.0.module.driver.function(self.0.module.handle, name)?;
-        Ok(Function { program: self.0.clone(), handle, index })
+        self.program.first_instance().function(index)?;
+        Ok(Function { program: self.program.clone(), index, largest_group: self.largest_groups[index] })
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.program.file().kernels().iter().map(|kernel| kernel.metadata.name.as_str())
     }
 }
 
 impl Function {
-    /// Queues the kernel.
+    /// Queues the kernel. Over an empty grid it only checks the group size and the arguments.
     ///
     /// # Safety
     /// Only the number and sizes of the arguments can be checked. They must be what the kernel expects, and it must
     /// touch only memory that it was given, writing only what was given as mutable.
     pub unsafe fn launch(&self, stream: &Stream, grid: Grid, arguments: &Arguments<'_>) -> Result<(), Error> {
-        let (context, kernel) = (&stream.context, &self.kernel().metadata);
+        let context = &stream.context;
+        let kernel = &self.kernel().metadata;
         let fixed = kernel.reqd_workgroup_size.map(|size| size.map(|extent| extent as usize));
-        grid.check(&kernel.name, fixed, Some(kernel.max_flat_workgroup_size as usize))?;
+        grid.check(&kernel.name, fixed, Some(self.largest_group as usize))?;
         let segment = context
-            .require_own(&self.program.module.driver, "its module")
+            .require_own(self.program.driver(), "its module")
             .and_then(|()| arguments.segment(kernel, context))
             .map_err(|error| Error::new(error.kind(), format!("cannot launch `{}`: {error}", kernel.name)))?;
-        let launch = Launch {
-            module: self.program.module.handle,
-            function: self.handle,
-            kernel,
-            groups: grid.groups().map(|count| count as u32),
-            group_size: grid.group_size().map(|size| size as u32),
+        if grid.groups().contains(&0) {
+            if !context.driver.is_asynchronous() {
+                *context.last_profile.lock() = Some(Profile { instructions: 0, cycles: 0 });
+            }
+            return Ok(());
+        }
+        let launched = Launched {
+            queue: &stream.queue,
+            program: &self.program,
+            kernel: self.index,
+            buffers: arguments.operands(),
             arguments: &segment,
-            extents: &arguments.extents,
-            dynamic_shared_bytes: arguments.dynamic_shared,
         };
-        stream.submit(arguments.uses(), |queue| {
-            let _turn =
-                (self.program.can_panic() && !context.driver.is_asynchronous()).then(|| self.program.turn.lock());
+        let start = |instance: &Instance| {
+            let launch = Launch {
+                module: instance.module.handle,
+                function: instance.function(self.index)?,
+                kernel,
+                groups: grid.groups().map(|count| count as u32),
+                group_size: grid.group_size().map(|size| size as u32),
+                arguments: &segment,
+                extents: &arguments.extents,
+                dynamic_shared_bytes: arguments.dynamic_shared,
+            };
             // SAFETY: the caller vouches for the kernel and its arguments.
-            let launch = || unsafe { context.driver.launch(queue.handle, &launch) };
-            let progress = context.printer.around_launch(&self.program, &kernel.name, queue.handle, launch)?;
-            context.note_launch(&self.program, queue, progress)
+            unsafe { context.driver.launch(stream.queue.handle(), &launch) }
+        };
+        stream.submit(arguments.uses(), || {
+            context.printer.around_launch(&launched, &context.failures, || run(context, &launched, start))
         })
     }
 
     fn kernel(&self) -> &LoadedKernel {
-        &self.program.file.kernels()[self.index]
+        self.program.kernel(self.index)
     }
 }
 
-impl Program {
-    pub fn can_panic(&self) -> bool {
-        self.panic_record.is_some()
-    }
-
-    pub fn read_panic(&self) -> Result<Option<Error>, Error> {
-        let Some(address) = self.panic_record else { return Ok(None) };
-        let mut record = [0; PanicRecord::SIZE];
-        self.module.driver.read(address, &mut record)?;
-        let panic = self.file.decode_panic(&record).transpose();
-        Ok(panic.map(|panic| panic.map_or_else(Error::from, |panic| Error::new(ErrorKind::Panic, panic.to_string()))))
-    }
-
-    /// Reads the record and clears it for the next panic.
-    pub fn take_panic(&self) -> Result<Option<Error>, Error> {
-        let panic = self.read_panic()?;
-        if let (Some(_), Some(address)) = (&panic, self.panic_record) {
-            self.module.driver.write(address, &[0; PanicRecord::SIZE])?;
-        }
-        Ok(panic)
-    }
-
-    fn names(&self) -> impl Iterator<Item = &str> {
-        self.file.kernels().iter().map(|kernel| kernel.metadata.name.as_str())
-    }
+/// Has `start` make a launch, whose failure is kept track of. Gives its origin and the address of its print buffer.
+fn run(
+    context: &Context,
+    launched: &Launched<'_>,
+    start: impl FnOnce(&Instance) -> Result<Progress, Error>,
+) -> Result<(Origin, Option<u64>), Error> {
+    let mut print_buffer = None;
+    let fault = |instance: &Instance| {
+        print_buffer = instance.print_buffer;
+        let Progress::Finished(outcome) = start(instance)? else { return Ok(None) };
+        *context.last_profile.lock() = outcome.as_ref().ok().copied();
+        Ok(outcome.err())
+    };
+    let origin = if context.driver.is_asynchronous() {
+        context.failures.launch_queued(launched, |instance| fault(instance).map(drop))?
+    } else {
+        context.failures.launch_at_once(launched, fault)?
+    };
+    Ok((origin, print_buffer))
 }
 
 impl fmt::Debug for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.0.names()).finish()
+        f.debug_list().entries(self.names()).finish()
     }
 }
 

@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::Mutex;
 
 use crate::Error;
-use crate::driver::{Driver, Idle, Owned, Resource};
+use crate::driver::{Driver, Idle};
+use crate::queue::Queue;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Access {
@@ -33,7 +34,7 @@ pub(crate) struct Usage {
 
 #[derive(Clone)]
 struct User {
-    queue: Arc<Owned>,
+    queue: Arc<Queue>,
     access: Access,
 }
 
@@ -48,15 +49,14 @@ impl Usage {
 
     /// Makes `queue` wait for conflicting uses, and records this one. The device's submission lock is held from here
     /// until the use is queued.
-    pub fn claim(&self, queue: &Arc<Owned>, access: Access) -> Result<(), Error> {
-        let (driver, mut users) = (&queue.driver, self.users.lock());
+    pub fn claim(&self, queue: &Arc<Queue>, access: Access) -> Result<(), Error> {
+        let mut users = self.users.lock();
         let is_ours = |user: &User| Arc::ptr_eq(&user.queue, queue);
         if access == Access::Read && users.iter().any(is_ours) {
             return Ok(());
         }
         for user in users.iter().filter(|user| !is_ours(user) && user.access.conflicts_with(access)) {
-            let event = Owned::new(driver, Resource::Event, driver.record(user.queue.handle)?);
-            driver.hold(queue.handle, event.handle)?;
+            queue.hold(&user.queue.record()?)?;
         }
         if access == Access::Write {
             users.clear();
@@ -72,6 +72,6 @@ impl Usage {
         }
         let users = self.users.lock().clone();
         let mut conflicting = users.iter().filter(|user| user.access.conflicts_with(access));
-        conflicting.try_for_each(|user| driver.wait(Idle::Queue(user.queue.handle)))
+        conflicting.try_for_each(|user| user.queue.wait())
     }
 }

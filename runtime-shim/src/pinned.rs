@@ -3,11 +3,13 @@
 use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::allocation::size_of_elements;
 use crate::context::Context;
 use crate::driver::{Owned, Resource};
+use crate::failure::Wait;
 use crate::layout::Field;
 use crate::ordering::{Access, Usage};
 use crate::{DeviceCopy, Error, ErrorKind};
@@ -17,9 +19,22 @@ use crate::{DeviceCopy, Error, ErrorKind};
 pub struct PinnedBuffer<T> {
     pub(crate) context: Arc<Context>,
     pub(crate) usage: Usage,
-    memory: Owned,
+    memory: PinnedMemory,
     len: usize,
     elements: PhantomData<T>,
+}
+
+struct PinnedMemory {
+    context: Arc<Context>,
+    memory: Owned,
+    /// The host's addresses with the top bit set, which keeps them apart from those of the simulator's memory.
+    addresses: Range<u64>,
+}
+
+impl Drop for PinnedMemory {
+    fn drop(&mut self) {
+        self.context.failures.forget(&self.addresses);
+    }
 }
 
 impl<T: DeviceCopy> PinnedBuffer<T> {
@@ -34,6 +49,8 @@ impl<T: DeviceCopy> PinnedBuffer<T> {
         }
         let memory =
             Owned::new(&context.driver, Resource::PinnedMemory { size }, context.driver.allocate_pinned(size)?);
+        let first = memory.handle.0 | 1 << 63;
+        let memory = PinnedMemory { context: context.clone(), memory, addresses: first..first + size as u64 };
         Ok(PinnedBuffer { context: context.clone(), usage: Usage::default(), memory, len, elements: PhantomData })
     }
 
@@ -47,24 +64,29 @@ impl<T: DeviceCopy> PinnedBuffer<T> {
         self.len == 0
     }
 
-    /// Waits for copies into this memory. Fails if a kernel on the device has panicked.
+    /// Waits for copies into this memory. Fails as [`to_vec`](crate::BufferSlice::to_vec) does after a launch that
+    /// failed.
     pub fn as_slice(&self) -> Result<&[T], Error> {
         self.usage.wait(&*self.context.driver, Access::Read)?;
-        self.context.report()?;
+        self.context.report(Wait::Memory(self.addresses()))?;
         // SAFETY: any bytes are a `T`, and no copy into them can be queued while `self` is borrowed.
         Ok(unsafe { std::slice::from_raw_parts(self.bytes().cast(), self.len) })
     }
 
-    /// Waits for copies into and out of this memory. Fails if a kernel on the device has panicked.
+    /// Waits for copies into and out of this memory. Fails as [`as_slice`](Self::as_slice) does.
     pub fn as_mut_slice(&mut self) -> Result<&mut [T], Error> {
         self.usage.wait(&*self.context.driver, Access::Write)?;
-        self.context.report()?;
+        self.context.report(Wait::Memory(self.addresses()))?;
         // SAFETY: any bytes are a `T`, and no copy can be queued while `self` is borrowed.
         Ok(unsafe { std::slice::from_raw_parts_mut(self.bytes().cast(), self.len) })
     }
 
+    pub(crate) fn addresses(&self) -> Range<u64> {
+        self.memory.addresses.clone()
+    }
+
     pub(crate) fn bytes(&self) -> *mut u8 {
-        self.memory.handle.0 as *mut u8
+        self.memory.memory.handle.0 as *mut u8
     }
 }
 

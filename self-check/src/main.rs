@@ -18,6 +18,8 @@ const SUITES: [&str; 2] = ["language", "end_to_end"];
 const PROBE: &str = "open_device";
 /// Tests that run rustc or LLVM, which are slow and say nothing of the device.
 const SKIPPED: [&str; 4] = ["errors_at_build_time", "crosses_crates", "random_kernels", "judges::"];
+/// What a test prints before its reason for leaving the device out.
+const SKIP_MARK: &str = "skipped on this device: ";
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 /// How much of the end of a failure's output is reported.
 const SHOWN_LINES: usize = 12;
@@ -31,10 +33,21 @@ struct Suite {
     directory: PathBuf,
 }
 
+/// What the probe says.
+struct Opened {
+    device: String,
+    /// The version and the file of the HIP library that was loaded.
+    library: Option<String>,
+    /// Why it is the simulator, or this GPU.
+    notices: String,
+}
+
 enum Verdict {
     Passed,
     /// It passed, but says nothing of the device.
     Elsewhere,
+    /// The device lacks what it needs.
+    Skipped(String),
     Failed(String),
 }
 
@@ -42,7 +55,7 @@ fn main() -> Result<()> {
     let words: Vec<String> = env::args().skip(1).collect();
     ensure!(!words.iter().any(|word| word.starts_with('-')), "usage: cargo self-check [PART OF A CHECK'S NAME]..");
     let (probe, suites) = build()?;
-    let device = open_device(&probe)?;
+    let Opened { device, library, notices } = open_device(&probe)?;
     let default = if device.starts_with("GPU") { "gpu" } else { "sim" };
     let choice = env::var(CHOICE).ok().filter(|choice| !choice.is_empty()).unwrap_or(default.into());
 
@@ -51,13 +64,18 @@ fn main() -> Result<()> {
     writeln!(out, "commit  {}", answer("git", &["describe", "--always", "--dirty"]))?;
     writeln!(out, "rustc   {}", answer("rustc", &["--version"]))?;
     writeln!(out, "system  {}", answer("uname", &["-srm"]))?;
-    writeln!(out, "HIP     {}", answer("hipconfig", &["--version"]))?;
-    writeln!(out, "device  {device}\n")?;
+    writeln!(out, "HIP     {}", library.as_deref().unwrap_or("not in use"))?;
+    writeln!(out, "device  {device}")?;
+    for notice in notices.lines().filter(|line| !line.is_empty()) {
+        writeln!(out, "note    {notice}")?;
+    }
+    writeln!(out)?;
     let (mut passed, mut failed) = (0, 0);
     for suite in &suites {
         for test in suite.tests(&words)? {
             match suite.run(&test, &choice, &device)? {
                 Verdict::Elsewhere => {}
+                Verdict::Skipped(why) => writeln!(out, "skipped {} {test}: {why}", suite.name)?,
                 Verdict::Passed => {
                     passed += 1;
                     writeln!(out, "ok      {} {test}", suite.name)?;
@@ -85,10 +103,15 @@ fn answer(program: &str, arguments: &[&str]) -> String {
     output.map_or("unknown".to_owned(), |output| String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
-fn open_device(probe: &Path) -> Result<String> {
-    let output = Command::new(probe).stderr(Stdio::inherit()).output()?;
-    ensure!(output.status.success(), "the device cannot be opened ({})", output.status);
-    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+fn open_device(probe: &Path) -> Result<Opened> {
+    let output = Command::new(probe).output()?;
+    let notices = String::from_utf8_lossy(&output.stderr).into_owned();
+    ensure!(output.status.success(), "the device cannot be opened ({})\n{notices}", output.status);
+    let printed = String::from_utf8_lossy(&output.stdout);
+    let mut lines = printed.lines();
+    let device = lines.next().context("the probe named no device")?.to_owned();
+    let library = lines.find_map(|line| line.strip_prefix("HIP ")).map(str::to_owned);
+    Ok(Opened { device, library, notices })
 }
 
 /// The probe and the suites. Naming the whole workspace shares the build with `cargo test --workspace`.
@@ -145,6 +168,9 @@ impl Suite {
             Some(status) if !status.success() => {
                 let before_summary = output.split("\nfailures:\n").next().unwrap_or_default();
                 Verdict::Failed(format!("{before_summary}\n{status}"))
+            }
+            Some(_) if let Some((_, why)) = output.split_once(SKIP_MARK) => {
+                Verdict::Skipped(why.lines().next().unwrap_or_default().to_owned())
             }
             Some(_) if output.contains(&format!("on {device}\n")) => Verdict::Passed,
             Some(_) => Verdict::Elsewhere,

@@ -144,6 +144,8 @@ pub struct Chip {
     pub(crate) xnack: Setting,
     pub(crate) sramecc: Setting,
     pub(crate) wave_size: u8,
+    /// Code may not count on [`Features::LARGE_REGISTER_FILE`].
+    small_register_file: bool,
 }
 
 const XNACK_SHIFT: u32 = 8;
@@ -160,7 +162,13 @@ impl Chip {
         let Model { generation, features, .. } = MODELS[usize::from(model)];
         let setting = |feature| if features.contains(feature) { Setting::Any } else { Setting::Unsupported };
         let wave_size = if generation == Generation::Gfx9 { 64 } else { 32 };
-        Chip { model, xnack: setting(Features::XNACK), sramecc: setting(Features::SRAMECC), wave_size }
+        Chip {
+            model,
+            xnack: setting(Features::XNACK),
+            sramecc: setting(Features::SRAMECC),
+            wave_size,
+            small_register_file: false,
+        }
     }
 
     pub(crate) fn model(self) -> &'static Model {
@@ -196,6 +204,11 @@ impl Chip {
     pub fn with_wave_size(self, lanes: u32) -> Option<Target> {
         let supported = lanes == 64 || lanes == 32 && self.generation() > Generation::Gfx9;
         supported.then_some(Target(Chip { wave_size: lanes as u8, ..self }))
+    }
+
+    /// The same target, for a device that may have the smaller of its generation's register files.
+    pub fn with_small_register_file(self) -> Target {
+        Target(Chip { small_register_file: self.has(Features::LARGE_REGISTER_FILE), ..self })
     }
 
     /// Whether a device of this kind runs code compiled for `code`.
@@ -307,7 +320,7 @@ impl Chip {
         match self.generation() {
             Generation::Gfx9 if self.has(Features::CDNA2) => (512, 8),
             Generation::Gfx9 => (256, 4),
-            _ if self.has(Features::LARGE_REGISTER_FILE) => (1536 / halves, 24 / halves),
+            _ if self.has(Features::LARGE_REGISTER_FILE) && !self.small_register_file => (1536 / halves, 24 / halves),
             _ => (1024 / halves, 16 / halves),
         }
     }

@@ -73,6 +73,7 @@ static inline hipError_t {name}_launch(
     hipError_t status = hipModuleGetFunction(&function, module, {symbol});
     if (status != hipSuccess) return status;
     if ({misfit}) return hipErrorInvalidConfiguration;
+    if (groups.x == 0 || groups.y == 0 || groups.z == 0) return hipSuccess;
     return hipModuleLaunchKernel(
         function, groups.x, groups.y, groups.z, group_size.x, group_size.y, group_size.z, 0, stream, pointers, NULL);
 }}"

@@ -132,6 +132,9 @@ impl Kernel {
             panic!("{error}");
         }
         let (group_count, group_size) = (grid.groups(), grid.group_size());
+        if group_count.contains(&0) {
+            return;
+        }
         for group_id in points(group_count) {
             for local_id in points(group_size) {
                 WorkItem { local_id, group_id, group_size, group_count }.run(&mut *work_item);

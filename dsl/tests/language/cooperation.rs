@@ -276,6 +276,14 @@ fn raw_pointers_reach_buffers_through_buffers() {
     }
 }
 
+fn has_images(device: &Device) -> bool {
+    let has_images = device.target().chip().has(wavesmith_isa::Features::IMAGES);
+    if !has_images {
+        println!("skipped on this device: it has no images");
+    }
+    has_images
+}
+
 #[test]
 fn images_agree_with_their_reference() {
     #[kernel]
@@ -288,7 +296,7 @@ fn images_agree_with_their_reference() {
     for filter in [Filter::Nearest, Filter::Linear] {
         let (grid, mut expected) = (Grid::new(1, 24), [[[0.0; 4]; 3]; 24]);
         fetch::reference(grid, Image2d::new(&texels, [4, 2], filter).unwrap(), &mut expected);
-        for device in simulators().filter(|device| device.target().to_string() != "gfx942") {
+        for device in simulators().filter(has_images) {
             let image = device.image(&texels, [4, 2], filter).unwrap();
             assert_eq!(output(&device, 24, |y| fetch::launch(&device, grid, &image, y)), expected);
         }
@@ -333,7 +341,7 @@ fn each_work_item_may_choose_its_own_image() {
     let (grid, texels, mut expected) = (Grid::new(1, 70), [1.0, 2.0, 3.0].map(|value| [[value; 4]]), [[0.0; 3]; 70]);
     let [a, b, c] = texels.each_ref().map(|texel| Image2d::new(texel, [1, 1], Filter::Nearest).unwrap());
     choose::reference(grid, a, b, c, &mut expected);
-    for device in simulators().filter(|device| device.target().to_string() != "gfx942") {
+    for device in simulators().filter(has_images) {
         let [a, b, c] = texels.each_ref().map(|texel| device.image(texel, [1, 1], Filter::Nearest).unwrap());
         assert_eq!(output(&device, 70, |y| choose::launch(&device, grid, &a, &b, &c, y)), expected);
     }

@@ -96,8 +96,9 @@ fn loading_and_launching_check_what_they_can() {
         for bad in [&[], &b"not a code object"[..], &code.bytes()[..code.bytes().len() - 1]] {
             assert_error(device.load(bad), ErrorKind::CodeObject, &[]);
         }
-        let other = store_sum::kernel().compile(target("gfx950"))?;
-        assert_error(device.load(other.bytes()), ErrorKind::CodeObject, &["gfx950"]);
+        let another_chip = if device.target().processor() == "gfx950" { "gfx942" } else { "gfx950" };
+        let other = store_sum::kernel().compile(target(another_chip))?;
+        assert_error(device.load(other.bytes()), ErrorKind::CodeObject, &[another_chip]);
 
         let module = device.load(code.bytes())?;
         assert_error(module.function("absent"), ErrorKind::CodeObject, &["`absent`", "store_sum"]);

@@ -20,10 +20,9 @@ fn grids_that_cannot_run() {
     on_one_chip(|device| {
         let mut out = device.zeros(1)?;
         for (grid, phrase) in [
-            (Grid::new(0, 64), "empty"),
-            (Grid::new([1, 1, 0], 64), "empty"),
-            (Grid::cover(0, 64), "empty"),
             (Grid::cover(10, 0), "empty"),
+            (Grid::new(0, 1025), "at most 1024"),
+            (Grid::new(1 << 31, 1), "the limit is 2147483647"),
             (Grid::new(1 << 26, 64), "too large"),
             (Grid::cover(usize::MAX, 64), "too large"),
             (Grid::new([1, 65537], 1), "too large"),
@@ -35,6 +34,42 @@ fn grids_that_cannot_run() {
         let wrong_shape = touch_in_tiles::launch(device, one_group(), &mut out);
         assert_error(wrong_shape, ErrorKind::Grid, &["fixed at [16, 4, 1]", "[64, 1, 1]"]);
         assert_eq!(out.to_vec()?, [0]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_launch_over_an_empty_grid_does_nothing() {
+    on_one_chip(|device| {
+        let (mut out, mut on_host) = (device.zeros(1)?, [0]);
+        let loaded = device.load(touch::kernel().compile(device.target())?.bytes())?.function("touch")?;
+        let vast_but_empty = Grid::cover_shape([1 << 40, 1 << 40, 0], 64);
+        for grid in [Grid::new(0, 64), Grid::new([1, 1, 0], 64), Grid::cover(0, 64), vast_but_empty] {
+            touch::launch(device, grid, &mut out)?;
+            touch::reference(grid, &mut on_host);
+            // SAFETY: the buffer has the element that the kernel would write.
+            unsafe {
+                touch::launch_unchecked(device, grid, &mut out)?;
+                loaded.launch(device, grid, wavesmith::Arguments::new().slice_mut(&mut out))?;
+            }
+        }
+        assert_eq!((out.to_vec()?, on_host), (vec![0], [0]));
+        assert!(device.last_profile().is_none_or(|profile| profile.instructions == 0));
+        Ok(())
+    });
+}
+
+#[test]
+fn the_longest_side_of_an_image_is_one_that_hip_takes() {
+    on_one_chip(|device| {
+        if matches!(device.target().processor(), "gfx942" | "gfx950") {
+            return Ok(());
+        }
+        let texels = vec![[0.0; 4]; 16_384];
+        for (longest, too_long) in [([16_383, 1], [16_384, 1]), ([1, 16_383], [1, 16_384])] {
+            device.image(&texels[1..], longest, Filter::Nearest)?;
+            assert_error(device.image(&texels, too_long, Filter::Nearest), ErrorKind::InvalidArgument, &["16383"]);
+        }
         Ok(())
     });
 }

@@ -231,7 +231,14 @@ fn byte_offsets_pass_two_and_four_gibibytes() {
         out[t] = big[t << shift] + 10 * big[uniform];
     }
     on_each_family(|device| {
-        let (mut big, grid) = (device.zeros((1 << 30) + 1)?, Grid::new(1, 3));
+        let mut big = match device.zeros((1 << 30) + 1) {
+            Err(error) if error.kind() == wavesmith::ErrorKind::OutOfMemory && !device.is_simulator() => {
+                println!("skipped on this device: it has no room for 4 GiB");
+                return Ok(());
+            }
+            big => big?,
+        };
+        let grid = Grid::new(1, 3);
         write_far::launch(device, grid, &mut big, 29)?;
         for (index, value) in [(0, 1), (1 << 29, 2), (1 << 30, 3)] {
             assert_eq!(big.slice(index..=index)?.to_vec()?, [value]);

@@ -62,6 +62,16 @@ pub(crate) trait Driver: Send + Sync {
     /// Whether work may still be running after the call that queued it.
     fn is_asynchronous(&self) -> bool;
 
+    /// `target`, which the device says that it is, with no more registers than it is sure to have.
+    fn assured_target(&self, target: Target) -> Target {
+        target
+    }
+
+    /// The library behind the driver, with its version.
+    fn library(&self) -> Option<String> {
+        None
+    }
+
     /// Device memory, aligned to 256. `size` is not 0.
     fn allocate(&self, size: usize, zeroed: bool) -> Result<Handle, Error>;
 

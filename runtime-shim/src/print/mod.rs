@@ -11,9 +11,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::Mutex;
 use wavesmith_hsaco::PrintBuffer;
 
-use crate::Error;
-use crate::driver::{Handle, Idle, Owned, Progress, Resource};
-use crate::module::Program;
+use crate::console::{self, Console};
+use crate::driver::{Idle, Owned};
+use crate::failure::{Failures, Launched, Origin};
+use crate::program::Program;
+use crate::{Error, ErrorKind};
 
 #[derive(Default)]
 pub(crate) struct Printer {
@@ -24,11 +26,23 @@ pub(crate) struct Printer {
 /// A launch that may have printed.
 struct Pending {
     program: Arc<Program>,
-    kernel: String,
-    /// The address of the program's print buffer.
+    /// An index into the program's kernels.
+    kernel: usize,
+    origin: Origin,
+    /// The address of its print buffer.
     buffer: u64,
     finished: Owned,
     all_to_stderr: bool,
+}
+
+/// What a launch printed.
+pub(crate) struct Output {
+    origin: Origin,
+    kernel: String,
+    texts: Vec<(Console, String)>,
+    /// How many calls had room in the buffer, and how many did not.
+    kept: u64,
+    dropped: u64,
 }
 
 impl Printer {
@@ -36,41 +50,41 @@ impl Printer {
         self.all_to_stderr.store(true, Ordering::Relaxed);
     }
 
-    /// Runs `launch`, which queues `kernel` of `program` on `queue`.
+    /// Runs `launch`, which makes the launch and gives its origin and the address of its print buffer.
     pub fn around_launch(
         &self,
-        program: &Arc<Program>,
-        kernel: &str,
-        queue: Handle,
-        launch: impl FnOnce() -> Result<Progress, Error>,
-    ) -> Result<Progress, Error> {
-        let Some(buffer) = program.print_buffer else { return launch() };
+        launched: &Launched<'_>,
+        failures: &Failures,
+        launch: impl FnOnce() -> Result<(Origin, Option<u64>), Error>,
+    ) -> Result<(), Error> {
+        if !launched.program.can_print() {
+            return launch().map(drop);
+        }
         let mut pending = self.pending.lock();
-        pending.take().map_or(Ok(()), Pending::deliver)?;
-        let (progress, driver) = (launch()?, &program.module.driver);
-        let finished = Owned::new(driver, Resource::Event, driver.record(queue)?);
-        let all_to_stderr = self.all_to_stderr.load(Ordering::Relaxed);
-        *pending =
-            Some(Pending { program: program.clone(), kernel: kernel.to_owned(), buffer, finished, all_to_stderr });
-        Ok(progress)
+        if let Some(earlier) = pending.take() {
+            earlier.collect(|output| output.write(failures))?;
+        }
+        let (origin, Some(buffer)) = launch()? else { return Ok(()) };
+        *pending = Some(Pending {
+            program: launched.program.clone(),
+            kernel: launched.kernel,
+            origin,
+            buffer,
+            finished: launched.queue.record()?,
+            all_to_stderr: self.all_to_stderr.load(Ordering::Relaxed),
+        });
+        Ok(())
     }
 
-    /// Waits for the last launch that can print, and prints what it did.
-    pub fn deliver(&self) -> Result<(), Error> {
+    /// Waits for the last launch that can print. If it did, `deliver` gets the output before any later launch's.
+    pub fn collect(&self, deliver: impl FnOnce(Output)) -> Result<(), Error> {
         let mut pending = self.pending.lock();
-        pending.take().map_or(Ok(()), Pending::deliver)
-    }
-}
-
-impl Drop for Printer {
-    fn drop(&mut self) {
-        // A drop cannot report a failure.
-        let _ = self.deliver();
+        pending.take().map_or(Ok(()), |last| last.collect(deliver))
     }
 }
 
 impl Pending {
-    fn deliver(self) -> Result<(), Error> {
+    fn collect(self, deliver: impl FnOnce(Output)) -> Result<(), Error> {
         let driver = &self.finished.driver;
         driver.wait(Idle::Event(self.finished.handle))?;
         let read = |bytes: usize| {
@@ -87,21 +101,39 @@ impl Pending {
         let words = read(used)?;
         driver.write(self.buffer, &vec![0; used])?;
 
-        let (formats, mut records) = self.program.file.decode_prints(&words[counters.len()..])?;
+        let (formats, mut records) = self.program.file().decode_prints(&words[counters.len()..])?;
         // Stable, so that each work-item's lines stay in order.
         records.sort_by_key(|record| (record.group_id_zyx, record.packed_local_id));
+        let mut texts = Vec::new();
         for run in records.chunk_by(|a, b| formats[a.format].stderr == formats[b.format].stderr) {
             let text: String = run.iter().map(|record| render::render(&formats[record.format], record.words)).collect();
-            // Through the macros, so that the test harness captures it as it does the host's output.
-            if self.all_to_stderr || formats[run[0].format].stderr { eprint!("{text}") } else { print!("{text}") }
+            let is_stderr = self.all_to_stderr || formats[run[0].format].stderr;
+            texts.push((if is_stderr { Console::Stderr } else { Console::Stdout }, text));
+        }
+        let kernel = self.program.kernel(self.kernel).metadata.name.clone();
+        deliver(Output { origin: self.origin, kernel, texts, kept: records.len() as u64, dropped });
+        Ok(())
+    }
+}
+
+impl Output {
+    /// Text that cannot be written, as to a full disk, is a failure of its launch.
+    pub fn write(self, failures: &Failures) {
+        let Output { origin, kernel, texts, kept, dropped } = self;
+        let mut written = Ok(());
+        for (console, text) in texts {
+            written = written.and(console.write(&text));
+        }
+        if let Err(error) = written {
+            failures.add(origin, Error::new(ErrorKind::Io, format!("cannot write what `{kernel}` printed: {error}")));
         }
         if dropped > 0 {
-            let (kernel, mebibytes, total) = (self.kernel, PrintBuffer::SIZE >> 20, dropped + records.len() as u64);
-            eprintln!(
-                "wavesmith: dropped {dropped} of the {total} lines that `{kernel}` printed, since a launch has room for \
+            let total = kept + dropped;
+            let mebibytes = PrintBuffer::SIZE >> 20;
+            console::notice(format!(
+                "dropped {dropped} of the {total} lines that `{kernel}` printed, since a launch has room for \
                  {mebibytes} MiB; print from fewer work-items"
-            );
+            ));
         }
-        Ok(())
     }
 }

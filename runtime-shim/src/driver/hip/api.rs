@@ -8,7 +8,7 @@ use super::texture::{ResourceDescription, SamplerDescription};
 use crate::{Error, ErrorKind};
 
 /// Newest first. The name without a version comes with development packages only.
-const LIBRARIES: &[&str] = if cfg!(windows) {
+pub const LIBRARIES: &[&str] = if cfg!(windows) {
     &["amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"]
 } else {
     &["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so", "/opt/rocm/lib/libamdhip64.so"]
@@ -42,6 +42,8 @@ constants! {
     CLAMP: c_int = 1 as "hipAddressModeClamp";
     POINT_FILTER: c_int = 0 as "hipFilterModePoint";
     LINEAR_FILTER: c_int = 1 as "hipFilterModeLinear";
+    INTEGRATED: c_int = 16 as "hipDeviceAttributeIntegrated";
+    COMPUTE_UNITS: c_int = 63 as "hipDeviceAttributeMultiprocessorCount";
     PROPERTIES_5_PROCESSOR: usize = 396 as "offsetof(hipDeviceProp_t, gcnArchName)";
 }
 /// Where `gcnArchName` is in the properties of ROCm 6 and later.
@@ -60,17 +62,19 @@ macro_rules! functions {
             $(pub $name: unsafe extern "C" fn($($parameter),*) -> $result,)*
             /// `hipGetDeviceProperties` in its newest form, and where that puts the processor's name.
             properties: (GetProperties, usize),
+            /// What the library was loaded as.
+            name: &'static str,
         }
 
         impl Api {
-            fn bind(library: &Library) -> Result<Api, libloading::Error> {
+            fn bind(library: &Library, name: &'static str) -> Result<Api, libloading::Error> {
                 // SAFETY: a test checks these types against HIP's header. The library is never unloaded.
                 unsafe {
                     let properties = match library.get(b"hipGetDevicePropertiesR0600") {
                         Ok(function) => (*function, PROPERTIES_6_PROCESSOR),
                         Err(_) => (*library.get(b"hipGetDeviceProperties")?, PROPERTIES_5_PROCESSOR),
                     };
-                    Ok(Api { $($name: *library.get(stringify!($name).as_bytes())?,)* properties })
+                    Ok(Api { $($name: *library.get(stringify!($name).as_bytes())?,)* properties, name })
                 }
             }
         }
@@ -87,6 +91,8 @@ functions! {
     fn hipGetErrorString(Status) -> *const c_char;
     fn hipInit(c_uint) -> Status;
     fn hipGetDeviceCount(*mut c_int) -> Status;
+    fn hipRuntimeGetVersion(*mut c_int) -> Status;
+    fn hipDeviceGetAttribute(*mut c_int, c_int, c_int) -> Status;
     fn hipSetDevice(c_int) -> Status;
     fn hipDeviceSynchronize() -> Status;
     fn hipMalloc(*mut Pointer, usize) -> Status;
@@ -117,17 +123,56 @@ functions! {
 }
 
 impl Api {
-    /// Loads the newest HIP library, or says why each one failed.
-    pub fn load() -> Result<Api, String> {
-        let mut failures = Vec::new();
-        for name in LIBRARIES {
-            // SAFETY: HIP's initialisers ask nothing of the program that loads it.
-            match unsafe { Library::new(name) }.and_then(|library| Api::bind(Box::leak(Box::new(library)))) {
-                Ok(api) => return Ok(api),
-                Err(error) => failures.push(error.to_string()),
-            }
+    pub fn load(name: &'static str) -> Result<Api, libloading::Error> {
+        // SAFETY: HIP's initialisers ask nothing of the program that loads it.
+        let library = unsafe { Library::new(name) }?;
+        Api::bind(Box::leak(Box::new(library)), name)
+    }
+
+    /// Starts HIP, and gives the number of its devices, which is not 0.
+    pub fn start(&self) -> Result<usize, Error> {
+        let mut count = 0;
+        // SAFETY: the flags must be 0.
+        self.check("hipInit", unsafe { (self.hipInit)(0) })?;
+        // SAFETY: `count` is writable.
+        self.check("hipGetDeviceCount", unsafe { (self.hipGetDeviceCount)(&mut count) })?;
+        if count <= 0 {
+            return Err(Error::new(ErrorKind::Driver, "hipGetDeviceCount gave 0"));
         }
-        Err(failures.join("; "))
+        Ok(count as usize)
+    }
+
+    /// The version and the file, such as `HIP 5.2.21153 (/usr/lib/libamdhip64.so.5)`.
+    pub fn describe(&self) -> String {
+        let file = self.path().unwrap_or_else(|| self.name.into());
+        let mut version = 0;
+        // SAFETY: `version` is writable.
+        if unsafe { (self.hipRuntimeGetVersion)(&mut version) } != SUCCESS {
+            return format!("HIP ({file})");
+        }
+        format!("HIP {}.{}.{} ({file})", version / 10_000_000, version / 100_000 % 100, version % 100_000)
+    }
+
+    #[cfg(unix)]
+    fn path(&self) -> Option<String> {
+        // SAFETY: zeros are a `Dl_info`. A call that succeeds gives a name that lasts as long as the library.
+        unsafe {
+            let mut info: libc::Dl_info = std::mem::zeroed();
+            let found = libc::dladdr(self.hipInit as *const c_void, &mut info) != 0 && !info.dli_fname.is_null();
+            found.then(|| CStr::from_ptr(info.dli_fname).to_string_lossy().into())
+        }
+    }
+
+    #[cfg(not(unix))]
+    fn path(&self) -> Option<String> {
+        None
+    }
+
+    pub fn attribute(&self, device: c_int, attribute: c_int) -> Result<c_int, Error> {
+        let mut value = 0;
+        // SAFETY: `value` is writable.
+        self.check("hipDeviceGetAttribute", unsafe { (self.hipDeviceGetAttribute)(&mut value, attribute, device) })?;
+        Ok(value)
     }
 
     /// Turns the status of `call` into an error with HIP's name and text for it.

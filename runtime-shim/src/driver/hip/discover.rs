@@ -1,92 +1,148 @@
-//! Finding a GPU, and telling apart the ways in which there may be none to use.
+//! Starting HIP, and telling apart the ways in which there may be no GPU to use.
 
-use std::ffi::c_int;
 use std::io;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use wavesmith_isa::Target;
-
-use super::Hip;
-use super::api::Api;
+use super::api::{Api, LIBRARIES};
 use crate::{Error, ErrorKind};
 
-/// Linux's compute driver for AMD GPUs.
-const DRIVER: &str = "/dev/kfd";
-
-/// How many devices HIP has, or why it did not start.
-type Devices = Result<usize, Error>;
-
-/// HIP, or why it did not load.
-static HIP: LazyLock<Result<(Api, Devices), String>> = LazyLock::new(|| {
-    let api = Api::load()?;
-    let mut count = 0;
-    // SAFETY: the flags must be 0, and `count` is writable.
-    let started = unsafe {
-        api.check("hipInit", (api.hipInit)(0))
-            .and_then(|()| api.check("hipGetDeviceCount", (api.hipGetDeviceCount)(&mut count)))
-    };
-    Ok((api, started.map(|()| count as usize)))
+/// HIP and the number of its devices.
+static HIP: LazyLock<Result<(Api, usize), Failure>> = LazyLock::new(|| {
+    // On Windows the driver and the SDK each bring a library, and the newer may lack a GPU that the older has. On Linux
+    // two libraries would share one ROCr.
+    let tries_all = cfg!(windows);
+    first_with_devices(LIBRARIES, tries_all, |name| {
+        let api = Api::load(name).map_err(|error| Failure::NoLibrary(error.to_string()))?;
+        let count = api.start().map_err(|error| Failure::NotStarted(format!("{name}: {error}")))?;
+        Ok((api, count))
+    })
 });
 
-/// What the operating system says, which decides whether a failure means "no GPU" or "a GPU that we cannot use".
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum KernelDriver {
-    Absent,
-    Forbidden,
-    Present,
+/// Why HIP offers no device.
+#[derive(Debug, PartialEq, Eq)]
+enum Failure {
+    NoLibrary(String),
+    NotStarted(String),
 }
 
-impl KernelDriver {
-    fn at(path: &Path) -> KernelDriver {
-        match std::fs::File::options().read(true).write(true).open(path).map_err(|error| error.kind()) {
-            Err(io::ErrorKind::NotFound) => KernelDriver::Absent,
-            Err(io::ErrorKind::PermissionDenied) => KernelDriver::Forbidden,
-            _ => KernelDriver::Present,
+/// What `start` gives for the first of `libraries` that loads or, if `tries_all`, for the first that has a device.
+fn first_with_devices<T>(
+    libraries: &[&'static str],
+    tries_all: bool,
+    start: impl Fn(&'static str) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let mut not_loaded = Vec::new();
+    let mut not_started = Vec::new();
+    for name in libraries {
+        match start(name) {
+            Ok(started) => return Ok(started),
+            Err(Failure::NoLibrary(why)) => not_loaded.push(why),
+            Err(Failure::NotStarted(why)) => not_started.push(why),
+        }
+        if !tries_all && !not_started.is_empty() {
+            break;
+        }
+    }
+    if not_started.is_empty() {
+        return Err(Failure::NoLibrary(not_loaded.join("; ")));
+    }
+    Err(Failure::NotStarted(not_started.join("; ")))
+}
+
+/// What the operating system shows, which decides whether a failure means "no GPU" or "a GPU that we cannot use".
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum System {
+    /// Linux with no sign of a GPU.
+    Bare,
+    /// Linux with the compute driver for AMD GPUs, `/dev/kfd`.
+    Driver,
+    /// The same, but this user may not open it.
+    ForbiddenDriver,
+    /// Linux that runs AMD's kernel module and has no `/dev/kfd`, as in a container that was not given it.
+    HiddenDriver,
+    /// WSL2 with a GPU, which may be any vendor's.
+    Wsl,
+    Windows,
+}
+
+impl System {
+    fn of_this_machine() -> System {
+        if cfg!(windows) { System::Windows } else { System::of_linux(Path::new("/")) }
+    }
+
+    fn of_linux(root: &Path) -> System {
+        let driver = std::fs::File::options().read(true).write(true).open(root.join("dev/kfd"));
+        match driver.map_err(|error| error.kind()) {
+            Err(io::ErrorKind::NotFound) if root.join("dev/dxg").exists() => System::Wsl,
+            Err(io::ErrorKind::NotFound) if root.join("sys/module/amdgpu").exists() => System::HiddenDriver,
+            Err(io::ErrorKind::NotFound) => System::Bare,
+            Err(io::ErrorKind::PermissionDenied) => System::ForbiddenDriver,
+            _ => System::Driver,
         }
     }
 }
 
-/// Why HIP offers no device.
-enum Failure<'a> {
-    NoLibrary(&'a str),
-    NotStarted(&'a Error),
-}
+/// The kind is `NoDevice`, after which `Device::open` simulates, unless the machine is plainly meant to use an AMD GPU:
+/// it has the compute driver, or both HIP and a sign of a GPU.
+fn explain(failure: &Failure, system: System) -> Error {
+    use ErrorKind::{Driver, NoDevice};
+    use Failure::{NoLibrary, NotStarted};
 
-fn explain(failure: Failure<'_>, driver: KernelDriver) -> Error {
-    let (kind, message) = match (driver, failure) {
-        (KernelDriver::Forbidden, _) => (
-            ErrorKind::Driver,
-            format!("no permission to open {DRIVER}; join the group that owns it, usually `render`, and log in again"),
-        ),
-        (KernelDriver::Absent, Failure::NoLibrary(why)) => {
-            (ErrorKind::NoDevice, format!("the HIP library is not installed, and neither is a GPU driver ({why})"))
+    let (kind, advice) = match (system, failure) {
+        (System::Bare, NoLibrary(_)) => {
+            return Error::new(NoDevice, "the HIP library is not installed, and neither is a GPU driver");
         }
-        (KernelDriver::Present, Failure::NoLibrary(why)) => (
-            ErrorKind::Driver,
-            format!("there is an AMD GPU, but the HIP library cannot be loaded; install ROCm 5.2 or later ({why})"),
-        ),
-        (KernelDriver::Absent, Failure::NotStarted(error)) => {
-            (ErrorKind::NoDevice, format!("HIP finds no AMD GPU ({error})"))
+        (System::Bare, NotStarted(_)) => (NoDevice, "HIP finds no AMD GPU, and there is no /dev/kfd"),
+        (System::ForbiddenDriver, _) => {
+            (Driver, "no permission to open /dev/kfd; join the group that owns it, usually `render`, and log in again")
         }
-        (KernelDriver::Present, Failure::NotStarted(error)) => (
-            ErrorKind::Driver,
-            format!(
-                "there is an AMD GPU, but HIP cannot use it: this release may not support the chip, or a variable \
-                 such as HIP_VISIBLE_DEVICES hides it ({error})"
-            ),
+        (System::Driver, NoLibrary(_)) => {
+            (Driver, "there is an AMD GPU, but the HIP library cannot be loaded; install ROCm 5.2 or later")
+        }
+        (System::Driver, NotStarted(_)) => (
+            Driver,
+            "there is an AMD GPU, but HIP cannot use it: this release may not support the chip, /dev/dri/renderD* may \
+             be missing or forbidden, or HIP_VISIBLE_DEVICES, ROCR_VISIBLE_DEVICES or CUDA_VISIBLE_DEVICES hides it",
+        ),
+        (System::HiddenDriver, NoLibrary(_)) => (
+            NoDevice,
+            "the amdgpu driver is loaded, but there is neither /dev/kfd nor the HIP library; to use its GPU, install \
+             ROCm 5.2 or later, and start a container with `--device /dev/kfd --device /dev/dri`",
+        ),
+        (System::HiddenDriver, NotStarted(_)) => (
+            Driver,
+            "the amdgpu driver is loaded and HIP is installed, but there is no /dev/kfd; start a container with \
+             `--device /dev/kfd --device /dev/dri`",
+        ),
+        (System::Wsl, NoLibrary(_)) => {
+            (NoDevice, "the HIP library cannot be loaded; if the GPU that WSL2 shows is AMD's, install ROCm for WSL")
+        }
+        (System::Wsl, NotStarted(_)) => (
+            Driver,
+            "WSL2 shows a GPU and HIP is installed, but HIP cannot use it; it needs AMD's Windows driver for WSL, and \
+             some releases need librocdxg and HSA_ENABLE_DXG_DETECTION=1",
+        ),
+        (System::Windows, NoLibrary(_)) => {
+            (NoDevice, "the HIP library cannot be loaded; if there is an AMD GPU, install its driver or the HIP SDK")
+        }
+        (System::Windows, NotStarted(_)) => (
+            Driver,
+            "AMD's HIP library is installed, but finds no GPU that it can use: this release may not support the \
+             chip, the driver may be too old, or HIP_VISIBLE_DEVICES hides it",
         ),
     };
-    Error::new(kind, message)
+    let (NoLibrary(cause) | NotStarted(cause)) = failure;
+    let way_out = if kind == Driver { "; WAVESMITH_DEVICE=sim chooses the simulator" } else { "" };
+    Error::new(kind, format!("{advice} ({cause}){way_out}"))
 }
 
-fn started() -> Result<(&'static Api, usize), Error> {
-    let failure = match &*HIP {
-        Ok((api, Ok(count))) => return Ok((api, *count)),
-        Ok((_, Err(error))) => Failure::NotStarted(error),
-        Err(why) => Failure::NoLibrary(why),
-    };
-    Err(explain(failure, KernelDriver::at(Path::new(DRIVER))))
+/// HIP and the number of its devices, which is not 0.
+pub(super) fn started() -> Result<(&'static Api, usize), Error> {
+    match &*HIP {
+        Ok((api, count)) => Ok((api, *count)),
+        Err(failure) => Err(explain(failure, System::of_this_machine())),
+    }
 }
 
 /// How many GPUs HIP offers.
@@ -94,38 +150,56 @@ pub fn count() -> Result<usize, Error> {
     started().map(|(_, count)| count)
 }
 
-/// The GPU at `index`, with its target and product name.
-pub fn open(index: usize) -> Result<(Hip, Target, String), Error> {
-    let (api, count) = started()?;
-    if index >= count {
-        return Err(Error::new(ErrorKind::NoDevice, format!("there is no GPU {index}: HIP finds {count}")));
-    }
-    let device = index as c_int;
-    let [product, processor] = api.names(device)?;
-    let target = processor.parse().map_err(|error| {
-        Error::new(ErrorKind::Target, format!("GPU {index} ({product}) is a chip that is not supported: {error}"))
-    })?;
-    Ok((Hip { api, device }, target, product))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn only_a_machine_without_the_driver_has_no_device() {
-        let refused = Error::new(ErrorKind::Driver, "hipInit failed");
-        for (driver, without_library, without_device, kind) in [
-            (KernelDriver::Absent, "not installed", "finds no AMD GPU", ErrorKind::NoDevice),
-            (KernelDriver::Forbidden, "no permission", "no permission", ErrorKind::Driver),
-            (KernelDriver::Present, "install ROCm", "cannot use it", ErrorKind::Driver),
+    fn a_machine_that_is_meant_to_use_a_gpu_does_not_simulate() {
+        use ErrorKind::{Driver, NoDevice};
+        for (system, without_library, without_device) in [
+            (System::Bare, (NoDevice, "not installed"), (NoDevice, "finds no AMD GPU")),
+            (System::ForbiddenDriver, (Driver, "no permission"), (Driver, "no permission")),
+            (System::Driver, (Driver, "install ROCm"), (Driver, "cannot use it")),
+            (System::HiddenDriver, (NoDevice, "--device /dev/kfd"), (Driver, "--device /dev/kfd")),
+            (System::Wsl, (NoDevice, "ROCm for WSL"), (Driver, "HSA_ENABLE_DXG_DETECTION")),
+            (System::Windows, (NoDevice, "HIP SDK"), (Driver, "finds no GPU")),
         ] {
-            for (failure, text) in
-                [(Failure::NoLibrary(""), without_library), (Failure::NotStarted(&refused), without_device)]
-            {
-                let error = explain(failure, driver);
-                assert!(error.kind() == kind && error.to_string().contains(text), "{error:?}");
+            let no_library = explain(&Failure::NoLibrary(String::new()), system);
+            let not_started = explain(&Failure::NotStarted("hipInit failed".into()), system);
+            assert!(not_started.to_string().contains("hipInit failed"), "{not_started:?}");
+            for (error, (kind, phrase)) in [(no_library, without_library), (not_started, without_device)] {
+                assert!(error.kind() == kind && error.to_string().contains(phrase), "{error:?}");
+                assert_eq!(error.to_string().contains("WAVESMITH_DEVICE=sim"), kind == Driver, "{error:?}");
             }
         }
+    }
+
+    #[test]
+    fn a_system_is_known_by_its_files() -> io::Result<()> {
+        let root = tempfile::tempdir()?;
+        assert_eq!(System::of_linux(root.path()), System::Bare);
+        for (file, system) in
+            [("sys/module/amdgpu", System::HiddenDriver), ("dev/dxg", System::Wsl), ("dev/kfd", System::Driver)]
+        {
+            let path = root.path().join(file);
+            std::fs::create_dir_all(path.with_file_name(""))?;
+            std::fs::write(path, "")?;
+            assert_eq!(System::of_linux(root.path()), system);
+        }
+        Ok(())
+    }
+
+    #[test]
+    fn an_older_library_may_have_the_gpu() {
+        let start = |name: &'static str| match name {
+            "absent" => Err(Failure::NoLibrary(name.into())),
+            "blind" => Err(Failure::NotStarted(name.into())),
+            _ => Ok(name),
+        };
+        assert_eq!(first_with_devices(&["absent", "blind", "good"], true, start), Ok("good"));
+        assert_eq!(first_with_devices(&["absent", "blind", "good"], false, start), start("blind"));
+        assert_eq!(first_with_devices(&["blind", "absent"], true, start), start("blind"));
+        assert_eq!(first_with_devices(&["absent"], true, start), start("absent"));
     }
 }

@@ -1,6 +1,7 @@
 //! A GPU, through AMD's HIP runtime.
 
 mod api;
+mod choose;
 mod discover;
 mod texture;
 
@@ -13,13 +14,16 @@ use wavesmith_isa::Target;
 use wavesmith_sim::Texture;
 
 use self::api::{Api, Pointer};
-pub(crate) use self::discover::{count, open};
+pub(crate) use self::choose::{best, open};
+pub(crate) use self::discover::count;
 use super::{Driver, Handle, Idle, Launch, Progress, Resource, Transfer};
 use crate::{Error, ErrorKind};
 
 pub(crate) struct Hip {
     api: &'static Api,
     device: c_int,
+    /// Whether ROCm has been told to pass the chip off as another.
+    is_disguised: bool,
 }
 
 /// Calls a HIP function on this device, which HIP keeps per thread and other libraries change.
@@ -51,6 +55,14 @@ fn c_name(name: &str) -> Result<CString, Error> {
 impl Driver for Hip {
     fn is_asynchronous(&self) -> bool {
         true
+    }
+
+    fn assured_target(&self, target: Target) -> Target {
+        if self.is_disguised { target.chip().with_small_register_file() } else { target }
+    }
+
+    fn library(&self) -> Option<String> {
+        Some(self.api.describe())
     }
 
     fn allocate(&self, size: usize, zeroed: bool) -> Result<Handle, Error> {
