@@ -2,7 +2,11 @@
 
 use std::cell::Cell;
 use std::fmt;
-use std::io;
+use std::fs::File;
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+static IS_EXITING: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Console {
@@ -13,17 +17,49 @@ pub(crate) enum Console {
 impl Console {
     /// A closed pipe is no error: its reader wants no more.
     pub fn write(self, text: &str) -> io::Result<()> {
+        let written = if IS_EXITING.load(Ordering::Relaxed) {
+            self.file().and_then(|mut file| file.write_all(text.as_bytes()))
+        } else {
+            self.print(text)
+        };
+        match written {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written,
+        }
+    }
+
+    /// Only what goes through the macros is captured by the test harness, as the host's output is.
+    fn print(self, text: &str) -> io::Result<()> {
         let quiet = Quiet { text, error: Cell::new(None) };
-        // Only what goes through the macros is captured by the test harness, as the host's output is.
         match self {
             Console::Stdout => print!("{quiet}"),
             Console::Stderr => eprint!("{quiet}"),
         }
-        match quiet.error.take() {
-            Some(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
-            _ => Ok(()),
-        }
+        quiet.error.take().map_or(Ok(()), Err)
     }
+
+    #[cfg(unix)]
+    fn file(self) -> io::Result<File> {
+        use std::os::fd::AsFd;
+        Ok(File::from(match self {
+            Console::Stdout => io::stdout().as_fd().try_clone_to_owned()?,
+            Console::Stderr => io::stderr().as_fd().try_clone_to_owned()?,
+        }))
+    }
+
+    #[cfg(windows)]
+    fn file(self) -> io::Result<File> {
+        use std::os::windows::io::AsHandle;
+        Ok(File::from(match self {
+            Console::Stdout => io::stdout().as_handle().try_clone_to_owned()?,
+            Console::Stderr => io::stderr().as_handle().try_clone_to_owned()?,
+        }))
+    }
+}
+
+/// From now on, writes take none of the standard library's locks, which another thread may never release.
+pub(crate) fn note_exit() {
+    IS_EXITING.store(true, Ordering::Relaxed);
 }
 
 /// Tells the user something, in a line on standard error.

@@ -38,9 +38,10 @@ extern "C" fn deliver() {
     let devices: Vec<Arc<Context>> = ours.filter_map(|(_, device)| device.upgrade()).collect();
     drop(watched);
 
+    console::note_exit();
     let deadline = Instant::now() + PATIENCE;
     // Other threads call the driver, since this one may not wait for ever, and HIP's data for it is destroyed by now.
-    // This one writes, since it may hold the lock of standard output.
+    // This one writes, since a slow reader is no reason to give up.
     let collections = Vec::from_iter(devices.iter().map(|device| {
         let (sender, receiver) = mpsc::channel();
         let device = device.clone();

@@ -1,11 +1,12 @@
 //! What a program that never waits still hears and prints, and what becomes of lines that cannot be written.
 
+use std::io::{BufRead, BufReader};
 use std::process::{Command, Output, Stdio};
 
 use wavesmith::prelude::*;
 
 use crate::failures::{BAD, invert, three};
-use crate::harness::{Outcome, on_one_chip};
+use crate::harness::{Outcome, on_one_chip, target};
 
 /// Holds what the child is to do.
 const IN_CHILD: &str = "WAVESMITH_ENDING";
@@ -47,7 +48,7 @@ fn lines_and_failures_outlive_every_way_to_end() -> Outcome {
                 "exit" => std::process::exit(0),
                 "exit with standard output locked" => {
                     let _locked = std::io::stdout().lock();
-                    std::process::exit(0)
+                    std::thread::spawn(|| std::process::exit(0)).join().unwrap();
                 }
                 "heard" => assert!(y.to_vec().is_err()),
                 _ => {}
@@ -62,6 +63,35 @@ fn lines_and_failures_outlive_every_way_to_end() -> Outcome {
         let reports = stderr.matches("no wait reported it: kernel `invert` panicked").count();
         assert_eq!(reports, usize::from(how != "heard"), "{how}: {stderr}");
     }
+    Ok(())
+}
+
+/// Only on the simulator: a GPU would be left with a kernel that never ends.
+#[test]
+fn the_exit_does_not_wait_for_ever() -> Outcome {
+    #[kernel]
+    fn spin(turns: u64, hash: &mut u64) {
+        println!("spinning");
+        for turn in 0..turns {
+            *hash = hash.rotate_left(5) ^ turn;
+        }
+    }
+    if ending().is_some() {
+        let options = wavesmith::SimulatorOptions::default().step_limit(u64::MAX);
+        let device = Device::simulator_with(target("gfx90a"), &options);
+        invert::launch(&device, three(), &device.upload(&BAD)?, &mut device.zeros(3)?)?;
+        spin::launch(&device, Grid::new(1, 1), 0, &mut device.zeros(1)?)?;
+        let mut hash = device.zeros(1)?;
+        std::thread::spawn(move || spin::launch(&device, Grid::new(1, 1), u64::MAX, &mut hash));
+        // The parent closes it once the second launch has delivered the line of the first.
+        std::io::read_to_string(std::io::stdin())?;
+        std::process::exit(0);
+    }
+    let mut child = child("stuck").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap().ends_with("spinning")));
+    let [_, stderr] = texts(child.wait_with_output()?);
+    assert!(stderr.contains("is busy") && stderr.contains("kernel `invert` panicked"), "{stderr}");
     Ok(())
 }
 

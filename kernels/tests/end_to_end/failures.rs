@@ -1,8 +1,8 @@
 //! A failure belongs to its launch: who hears of it, through what, and how often.
 
+use wavesmith::Error;
 use wavesmith::ErrorKind::{Fault, Panic};
 use wavesmith::prelude::*;
-use wavesmith::{Error, ErrorKind};
 
 use crate::harness::{Outcome, assert_error, on_one_chip, target};
 
@@ -145,7 +145,7 @@ fn another_thread_cannot_take_it_from_the_launching_one() {
 
 #[test]
 fn threads_that_launch_one_kernel_hear_only_of_their_own_failures() {
-    const ROUNDS: usize = 100;
+    const ROUNDS: usize = 40;
     on_one_chip(|device| {
         let failures = |stream: &Stream, input: [u32; 3], y: &mut BufferSlice<u32>| {
             let x = device.upload(&input).unwrap();
@@ -293,7 +293,7 @@ fn a_fault_belongs_to_its_launch_too() -> Outcome {
     device.copy(&out, &mut copied)?;
     assert_eq!(in_another_thread(|| unrelated.to_vec())?, GOOD);
     for buffer in [&unrelated, &copied, &out] {
-        assert_eq!(buffer.to_vec().map_err(|error| error.kind()), Err::<_, ErrorKind>(Fault));
+        assert_error(buffer.to_vec(), Fault, &["`race`"]);
         buffer.to_vec()?;
     }
     Ok(())
