@@ -151,21 +151,17 @@ fn may_add_zeros<T>() -> bool {
     intrinsic!(Builtin::Value(|| Some(Constant::Bits(is_number::<T>().into()))))
 }
 
-/// The tree of [`reduce`] without the inactive lanes. The first active lane of each run of lanes holds its sum.
+/// The tree of [`reduce`], where some lanes have no value. The first lane of each run holds its sum, so that no
+/// addition is made twice or the wrong way round.
 #[mirror]
-fn sum_of_active<T: Copy + Add<Output = T>>(mut value: T) -> T {
+fn sum_present<T: Copy + Add<Output = T>>(mut value: T, mut is_present: bool) -> T {
     let lane = lane_word();
     for half in [1u32, 2, 4, 8, 16, 32] {
         if half < size_word() {
-            // Asked anew, since a lane may have panicked.
-            let active = ballot(true);
-            let start = lane & !(2 * half - 1);
-            let half_mask = (1u64 << half) - 1;
-            let lower = (active >> start) & half_mask;
-            let upper = (active >> (start + half)) & half_mask;
-            let upper_sum = gather(value, start + half + upper.trailing_zeros());
-            if (lane == start + lower.trailing_zeros()) & (upper != 0) {
-                value = value + upper_sum;
+            let (upper, is_upper_present) = gather((value, is_present), lane ^ half);
+            if (lane % (2 * half) == 0) & is_upper_present {
+                value = if is_present { value + upper } else { upper };
+                is_present = true;
             }
         }
     }
@@ -178,7 +174,10 @@ fn sum_of_active<T: Copy + Add<Output = T>>(mut value: T) -> T {
 /// lane counts as zero. The `Add` of any other type sees only what comes from active lanes, the lower on its left.
 #[device_only]
 pub fn sum<T: Copy + Add<Output = T>>(value: T) -> T {
-    if may_add_zeros::<T>() { reduce(value, zeroed(), |a, b| a + b) } else { sum_of_active(value) }
+    if may_add_zeros::<T>() {
+        return reduce(value, zeroed(), |a, b| a + b);
+    }
+    whole((value, true), (value, false), |(value, is_present)| sum_present(value, is_present))
 }
 
 /// The least `value` of the active lanes. A NaN loses to a number.

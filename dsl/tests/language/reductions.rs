@@ -108,3 +108,26 @@ fn a_panic_in_a_lane_that_was_turned_on_is_reported() {
         }
     }
 }
+
+#[test]
+fn a_panic_in_an_addition_is_reported_whichever_lane_makes_it() {
+    #[kernel]
+    fn sum_with_gap(first: usize, scans: bool, out: &mut [Run]) {
+        let i = local_id().x;
+        if i == first || i == 21 {
+            let run = Run { first: i as u32, end: i as u32 + 1 };
+            out[i] = if scans { wave::inclusive_sum(run) } else { wave::sum(run) };
+        }
+    }
+    for device in simulators() {
+        for (first, scans) in [(0, false), (3, false), (0, true), (3, true)] {
+            let mut out = device.zeros(32).unwrap();
+            sum_with_gap::launch(&device, Grid::new(1, 32), first, scans, &mut out).unwrap();
+            let error = out.to_vec().unwrap_err();
+            assert!(
+                error.kind() == ErrorKind::Panic && error.to_string().contains("self.end == other.first"),
+                "{error}"
+            );
+        }
+    }
+}
