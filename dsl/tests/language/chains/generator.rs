@@ -15,6 +15,27 @@ struct Chain {
     is_endless: bool,
 }
 
+/// A source and then one adaptor are drawn from each list of words, and `-` is no adaptor.
+type Shape = &'static [&'static str];
+
+const SOURCES: &str = "slice slice range range pieces array uniques inclusive wide from repeat once option successors \
+    resuming resuming counter counter overriding overriding overriding overriding";
+const ADAPTORS: &str = "- - - - - - - - - map map map zip zip zip skip skip enumerate take take rev rev rev step_by step_by \
+    copied by_ref by_ref chain chain flatten flatten filter filter filter_map inspect sequential sequential";
+
+const ANYTHING: Shape = &[SOURCES, ADAPTORS, ADAPTORS, ADAPTORS, ADAPTORS, ADAPTORS];
+
+/// Where std changes its algorithm, which chance alone would seldom reach.
+const SPECIAL_SHAPES: [Shape; 7] = [
+    &["slice range pieces", "map", "- skip enumerate", "zip_indexed zip_indexed take", "- - rev skip take zip_indexed"],
+    &["array uniques", "map", "skip", "zip_indexed"],
+    &["slice range inclusive array", "by_ref map", "- rev take step_by chain", "zip_indexed"],
+    &["resuming", "- map enumerate take", "flatten flatten chain", "by_ref", "- skip chain"],
+    &["range", "by_ref", "skip step_by take", "- rev"],
+    &["overriding", "- rev chain by_ref", "filter filter_map sequential flatten skip step_by take", ADAPTORS],
+    &["overriding counter", "filter skip step_by", "flatten", "skip step_by chain"],
+];
+
 struct Generator {
     random: Rng,
     /// The statements before the chain, which declare what it borrows.
@@ -24,17 +45,14 @@ struct Generator {
     names: u32,
     /// Two huge counts could multiply, and keep std busy for ever.
     has_huge_count: bool,
-    /// Whether it keeps to the sources and adaptors that std can index, which chance alone would seldom combine.
-    prefers_indexed: bool,
 }
 
 pub fn case(seed: u64) -> String {
     let mut random = Rng::with_seed(seed);
-    let prefers_indexed = random.usize(..3) == 0;
+    let shape = if random.bool() { ANYTHING } else { random.choice(SPECIAL_SHAPES).unwrap() };
     let (before, after) = Default::default();
-    let mut generator = Generator { random, before, after, names: 0, has_huge_count: false, prefers_indexed };
-    let length = generator.random.usize(1..=5);
-    let mut chain = generator.chain(length);
+    let mut generator = Generator { random, before, after, names: 0, has_huge_count: false };
+    let mut chain = generator.chain(shape);
     if chain.is_endless {
         write!(chain.text, ".take({})", generator.few()).unwrap();
         (chain.is_endless, chain.is_double_ended, chain.is_exact) = (false, false, false);
@@ -90,38 +108,35 @@ impl Generator {
         format!("move |x| sometimes({}, {chances})", self.noted())
     }
 
-    fn source(&mut self) -> Chain {
+    fn source(&mut self, kind: &str) -> Chain {
         let (length, few, name) = (self.length(), self.few(), self.name());
-        let kind = self.random.usize(..if self.prefers_indexed { 8 } else { 24 });
+        let counter = format!("Counter::new(log, {name}, {length})");
         let (text, item, abilities) = match kind {
-            0 | 1 => (format!("data[..{length}].iter()"), "&u32", "back exact"),
-            2 | 3 => {
+            "slice" => (format!("data[..{length}].iter()"), "&u32", "back exact"),
+            "range" => {
                 let ty = self.word("u32 u32 u8 i16 usize");
-                (format!("({few} as {ty}..{length} as {ty} + 1)"), ty, "back exact")
+                (format!("({few} as {ty}..{length} as {ty})"), ty, "back exact")
             }
-            4 => {
+            "pieces" => {
                 let method = self.word("chunks chunks_exact windows");
                 (format!("data[..{length}].{method}({few} + 1)"), "&[u32]", "back exact")
             }
-            5 => (format!("{}.into_iter()", self.word("[7u32;0] [7u32] [7u32,8,9,10]")), "u32", "back exact"),
-            6 => ("[Unique(1), Unique(2), Unique(3)].into_iter()".to_owned(), "Unique", "back exact"),
-            7 => (format!("data[..{length}].iter().{}()", self.word("copied cloned")), "u32", "back exact"),
-            8 => (format!("({few} as u8 + 248..={length} as u8 + 248)"), "u8", "back exact"),
-            9 => {
+            "array" => (format!("{}.into_iter()", self.word("[7u32;0] [7u32] [7u32,8,9,10]")), "u32", "back exact"),
+            "uniques" => ("[Unique(1), Unique(2), Unique(3)].into_iter()".to_owned(), "Unique", "back exact"),
+            "inclusive" => (format!("({few} as u8 + 248..={length} as u8 + 248)"), "u8", "back exact"),
+            "wide" => {
                 let ty = self.word("u64 i128");
                 (format!("({few} as {ty}{}{length} as {ty})", self.word(".. ..=")), ty, "back")
             }
-            10 => (format!("({few} as u64..)"), "u64", "endless"),
-            11 => (format!("repeat({few} as u32)"), "u32", "endless"),
-            12 => (format!("once({few} as u32)"), "u32", "back exact"),
-            13 => (format!("sometimes({few} as u32, 2).into_iter()"), "u32", "back exact"),
-            14 => (format!("successors(Some(1u32), move |x| sometimes({}, 3))", self.noted()), "u32", ""),
-            15 | 16 => {
-                let is_fused = self.word("false true");
-                (format!("Resuming::<{is_fused}>(Counter::new(log, {name}, {length}))"), "u32", "back")
-            }
-            17 | 18 => (format!("Counter::new(log, {name}, {length})"), "u32", "back exact"),
-            _ => (format!("Overriding(Counter::new(log, {name}, {length}))"), "u32", "back exact"),
+            "from" => (format!("({few} as u64..)"), "u64", "endless"),
+            "repeat" => (format!("repeat({few} as u32)"), "u32", "endless"),
+            "once" => (format!("once({few} as u32)"), "u32", "back exact"),
+            "option" => (format!("sometimes({few} as u32, 2).into_iter()"), "u32", "back exact"),
+            "successors" => (format!("successors(Some(1u32), move |x| sometimes({}, 3))", self.noted()), "u32", ""),
+            "resuming" => (format!("Resuming::<{}>({counter})", self.word("false true")), "u32", "back"),
+            "counter" => (counter, "u32", "back exact"),
+            "overriding" => (format!("Overriding({counter})"), "u32", "back exact"),
+            _ => unreachable!("no source is called {kind}"),
         };
         Chain {
             text,
@@ -132,69 +147,67 @@ impl Generator {
         }
     }
 
-    fn chain(&mut self, adaptors: usize) -> Chain {
-        let source = self.source();
-        (0..adaptors).fold(source, |chain, _| self.adapted(chain))
-    }
-
-    fn short_chain(&mut self) -> Chain {
-        let adaptors = self.random.usize(..3);
-        self.chain(adaptors)
+    fn chain(&mut self, shape: Shape) -> Chain {
+        let kinds = Vec::from_iter(shape.iter().map(|words| self.word(words)));
+        let source = self.source(kinds[0]);
+        kinds[1..].iter().fold(source, |chain, kind| self.adapted(chain, kind))
     }
 
     fn mapped(&mut self, chain: Chain) -> Chain {
         Chain { text: format!("{}.map(move |x| {})", chain.text, self.noted()), item: "u32".to_owned(), ..chain }
     }
 
-    fn adapted(&mut self, mut chain: Chain) -> Chain {
-        let kind = self.random.usize(..if self.prefers_indexed { 12 } else { 26 });
+    /// `chain` as it is, if its type does not allow the adaptor.
+    fn adapted(&mut self, mut chain: Chain, kind: &str) -> Chain {
         let call = match kind {
-            _ if chain.item == "&u32" && self.random.usize(..4) == 0 => {
+            "copied" if chain.item == "&u32" => {
                 chain.item = "u32".to_owned();
                 format!("{}()", self.word("copied cloned"))
             }
-            0..=2 => return self.mapped(chain),
-            3..=5 => {
-                let other = self.short_chain();
+            "map" => return self.mapped(chain),
+            "zip" | "zip_indexed" => {
+                let indexed: Shape = &["slice range pieces", "- copied map", "- - skip"];
+                let other = self.chain(if kind == "zip" { &ANYTHING[..3] } else { indexed });
                 chain.item = format!("({}, {})", chain.item, other.item);
                 chain.is_exact &= other.is_exact;
                 chain.is_double_ended &= other.is_double_ended && chain.is_exact;
                 chain.is_endless &= other.is_endless;
                 format!("zip({})", other.text)
             }
-            6 | 7 => {
+            "skip" => {
                 chain.is_double_ended &= chain.is_exact;
                 format!("skip({})", self.count(&chain))
             }
-            8 => {
+            "enumerate" => {
                 chain.is_double_ended &= chain.is_exact;
                 chain.item = format!("(usize, {})", chain.item);
                 "enumerate()".to_owned()
             }
-            9 | 12 => {
+            "take" => {
                 let count = if self.random.bool() { self.length() } else { self.count(&chain) };
                 chain.is_double_ended &= chain.is_exact;
                 chain.is_endless = false;
                 format!("take({count})")
             }
-            10 | 13 | 14 if chain.is_double_ended => "rev()".to_owned(),
-            10 | 11 | 13 => {
+            "rev" if chain.is_double_ended => "rev()".to_owned(),
+            "step_by" => {
                 chain.is_double_ended &= chain.is_exact;
                 format!("step_by({}.saturating_add(1))", self.count(&chain))
             }
-            14..=16 => return self.borrowed(chain),
-            17 | 18 => return self.chained(chain),
-            19 | 20 if !chain.is_endless => return self.flattened(chain),
-            19..=21 => {
+            "by_ref" => return self.borrowed(chain),
+            "chain" => return self.chained(chain),
+            "flatten" if !chain.is_endless => return self.flattened(chain),
+            "filter" => {
                 chain.is_exact = false;
                 format!("filter({})", self.test(2))
             }
-            22 => {
+            "filter_map" => {
                 (chain.is_exact, chain.item) = (false, "u32".to_owned());
                 format!("filter_map({})", self.partial_map(2))
             }
-            23 => format!("inspect(move |x| {{ {}; }})", self.noted()),
-            _ => return self.sequential(chain),
+            "inspect" => format!("inspect(move |x| {{ {}; }})", self.noted()),
+            "sequential" => return self.sequential(chain),
+            _ => return chain,
         };
         Chain { text: format!("{}.{call}", chain.text), ..chain }
     }
@@ -220,7 +233,7 @@ impl Generator {
     }
 
     fn chained(&mut self, mut first: Chain) -> Chain {
-        let mut second = self.short_chain();
+        let mut second = self.chain(&ANYTHING[..3]);
         if first.item != second.item {
             [first, second] = [first, second].map(|chain| if chain.item == "u32" { chain } else { self.mapped(chain) });
         }
