@@ -1,10 +1,11 @@
 //! Runs a function of two arguments on the simulator and on the host, for every pair of edge values.
 
+use std::any::Any;
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 
-use wavesmith::Error;
 use wavesmith::prelude::*;
+use wavesmith::{Error, ErrorKind};
 
 /// One chip of each family, and both wave sizes.
 pub const TARGETS: [&str; 5] = ["gfx900", "gfx942", "gfx1030", "gfx1100:wave64", "gfx1201"];
@@ -61,27 +62,59 @@ pub fn simulators() -> impl Iterator<Item = Device> {
     devices.into_iter().inspect(|device| println!("on {device}"))
 }
 
-/// Pairs for which the host panics are left out. Results are compared as text, which makes every NaN the same.
+/// Whether the panic is an overflow check, which a test build has and a release build, like the device, does not.
+fn is_overflow_check(panic: &(dyn Any + Send)) -> bool {
+    let operations = ["add", "subtract", "multiply", "negate", "exponentiate", "shift left", "shift right"];
+    let message = panic.downcast_ref::<&str>().copied().unwrap_or_default();
+    operations.iter().any(|operation| message == format!("attempt to {operation} with overflow"))
+}
+
+/// Launches a kernel with a work-item for each pair, which stores its result and `true` unless it panics.
+pub type Launch<A, B, R> = fn(&Device, Grid, &Buffer<A>, &Buffer<B>, &mut Buffer<(R, bool)>) -> Result<(), Error>;
+
+/// The device's result for each pair, or none where it panics.
+fn device_results<A: Edges, B: Edges, R: DeviceCopy>(
+    device: &Device,
+    pairs: &[(A, B)],
+    launch: Launch<A, B, R>,
+) -> Result<Vec<Option<R>>, Error> {
+    let (firsts, seconds): (Vec<A>, Vec<B>) = pairs.iter().copied().unzip();
+    let mut results = device.zeros(pairs.len())?;
+    launch(device, Grid::cover(pairs.len(), 64), &device.upload(&firsts)?, &device.upload(&seconds)?, &mut results)?;
+    // A launch reports only one of its panics, so it is the missing results that say which work-items had one.
+    let panic = match device.synchronize() {
+        Err(error) if error.kind() != ErrorKind::Panic => return Err(error),
+        outcome => outcome.err(),
+    };
+    let results = Vec::from_iter(results.to_vec()?.into_iter().map(|(result, is_done)| is_done.then_some(result)));
+    assert_eq!(panic.is_some(), results.iter().any(Option::is_none), "{} reports {panic:?}", device.target());
+    Ok(results)
+}
+
+/// Asserts that the device gives the host's result for each pair, and panics for those for which the host does.
+///
+/// Pairs that fail an overflow check are left out, since the host does not say what wrapping would have led to. Results
+/// are compared as text, which makes every NaN the same.
 #[track_caller]
-pub fn compare<A: Edges, B: Edges, R: DeviceCopy + Debug>(
-    host: impl Fn(A, B) -> R,
-    launch: impl Fn(&Device, Grid, &Buffer<A>, &Buffer<B>, &mut Buffer<R>) -> Result<(), Error>,
-) {
-    let pairs = A::edges().into_iter().flat_map(|a| B::edges().into_iter().map(move |b| (a, b)));
-    let cases: Vec<(A, B, R)> =
-        pairs.filter_map(|(a, b)| catch_unwind(AssertUnwindSafe(|| (a, b, host(a, b)))).ok()).collect();
-    assert!(cases.len() * 10 >= A::edges().len() * B::edges().len(), "the host panics on nearly every pair");
-    let (firsts, seconds): (Vec<A>, Vec<B>) = cases.iter().map(|&(a, b, _)| (a, b)).unzip();
+pub fn compare<A: Edges, B: Edges, R: DeviceCopy + Debug>(host: fn(A, B) -> R, launch: Launch<A, B, R>) {
+    let (mut pairs, mut expected) = (Vec::new(), Vec::new());
+    for a in A::edges() {
+        for b in B::edges() {
+            let outcome = catch_unwind(AssertUnwindSafe(|| host(a, b)));
+            if !outcome.as_ref().is_err_and(|panic| is_overflow_check(&**panic)) {
+                pairs.push((a, b));
+                expected.push(outcome.ok());
+            }
+        }
+    }
+    let returns = expected.iter().flatten().count();
+    assert!(returns * 10 >= A::edges().len() * B::edges().len(), "the host panics on nearly every pair");
+    let text = |result: &Option<R>| result.as_ref().map_or("a panic".to_owned(), |result| format!("{result:?}"));
     for device in simulators() {
-        let run = || {
-            let mut results = device.zeros::<R>(cases.len())?;
-            let grid = Grid::cover(cases.len(), 64);
-            launch(&device, grid, &device.upload(&firsts)?, &device.upload(&seconds)?, &mut results)?;
-            results.to_vec()
-        };
-        let results = run().unwrap_or_else(|error| panic!("on {}: {error}", device.target()));
-        for ((a, b, expected), result) in cases.iter().zip(results) {
-            assert_eq!(format!("{result:?}"), format!("{expected:?}"), "for ({a:?}, {b:?}) on {}", device.target());
+        let target = device.target();
+        let results = device_results(&device, &pairs, launch).unwrap_or_else(|error| panic!("on {target}: {error}"));
+        for ((pair, expected), result) in pairs.iter().zip(&expected).zip(&results) {
+            assert_eq!(text(result), text(expected), "for {pair:?} on {target}");
         }
     }
 }
@@ -93,7 +126,8 @@ pub fn assert_refused(kernel: Kernel, line: u32, message: &str) {
     assert!(error.contains(&format!("{}:{line}:", Location::caller().file())) && error.contains(message), "{error}");
 }
 
-/// Makes each function a test that it gives the same results on the device as on the host.
+/// Makes each function a test that it gives the same results on the device as on the host, and panics for the same
+/// arguments. Its `debug_assert!`s must hold, since only the host checks them.
 macro_rules! conform {
     ($($(#[$attribute:meta])* fn $name:ident($a:tt: $first:ty, $b:tt: $second:ty) -> $result:ty $body:block)*) => {$(
         #[test]
@@ -103,10 +137,10 @@ macro_rules! conform {
             fn case($a: $first, $b: $second) -> $result $body
 
             #[wavesmith::kernel]
-            fn each(firsts: &[$first], seconds: &[$second], results: &mut [$result]) {
+            fn each(firsts: &[$first], seconds: &[$second], results: &mut [($result, bool)]) {
                 let i = wavesmith::global_id().x;
                 if i < results.len() {
-                    results[i] = case(firsts[i], seconds[i]);
+                    results[i] = (case(firsts[i], seconds[i]), true);
                 }
             }
 
