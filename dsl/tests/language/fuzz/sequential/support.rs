@@ -1,12 +1,6 @@
-// The start of each generated program: what its kernels may use, and the code that runs them on both sides.
-
-#![allow(warnings, arithmetic_overflow, overflowing_literals, unconditional_panic)]
+// What the sequential kernels may use, and the code that runs them on both sides.
 
 use std::ops::*;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Mutex;
-
-use wavesmith::prelude::*;
 
 /// The memory of one work-item.
 #[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
@@ -126,13 +120,10 @@ fn edgy(state: &mut u64) -> u64 {
     [random, random, random % 9, random % 70, !(random % 3), power, power - 1, !power + 1][(*state >> 61) as usize]
 }
 
-/// Where the host last panicked, as `file:line:`.
-static PANIC: Mutex<String> = Mutex::new(String::new());
-
-type Launch = fn(&Device, Grid, u64, &mut Buffer<Row>) -> Result<(), wavesmith::Error>;
+type Launch = fn(&Device, Grid, u64, &mut Buffer<Row>) -> Result<(), Error>;
 
 /// Both sides must leave the same memory, and the device must report a panic that the host has, if it has any.
-fn compare(seed: u64, target: &str, reference: fn(Grid, u64, &mut [Row]), launch: Launch) -> Result<(), String> {
+fn compare(seed: u64, target: &str, reference: fn(Grid, u64, &mut [Row]), launch: Launch) -> Result<(), Problem> {
     let mut state = seed;
     let mut next = || edgy(&mut state);
     let uniform = next();
@@ -152,27 +143,11 @@ fn compare(seed: u64, target: &str, reference: fn(Grid, u64, &mut [Row]), launch
     }
     let device = Device::simulator(target.parse().unwrap());
     let mut buffer = device.upload(&rows).unwrap();
-    launch(&device, Grid::new(1, rows.len()), uniform, &mut buffer).map_err(|error| error.to_string())?;
-    match (device.synchronize().map_err(|error| error.to_string()), panics.first()) {
-        (Ok(()), Some(panic)) => return Err(format!("only the host panics, at {panic}")),
-        (Err(error), _) if !panics.iter().any(|panic| error.contains(panic)) => return Err(error),
+    launch(&device, Grid::new(1, rows.len()), uniform, &mut buffer)?;
+    match (device.synchronize(), panics.first()) {
+        (Ok(()), Some(panic)) => return Err(Problem::Mismatch(format!("only the host panics, at {panic}"))),
+        (Err(error), _) if !panics.iter().any(|panic| error.to_string().contains(panic)) => return Err(error.into()),
         _ => {}
     }
-    match buffer.to_vec().unwrap().iter().zip(&expected).position(|(found, expected)| found != expected) {
-        Some(at) => Err(format!("{:?} is not {:?}", buffer.to_vec().unwrap()[at], expected[at])),
-        None => Ok(()),
-    }
-}
-
-/// Prints a line for the case: its name, and what is wrong if anything is.
-fn check(name: &str, seed: u64, target: &str, reference: fn(Grid, u64, &mut [Row]), launch: Launch) {
-    std::panic::set_hook(Box::new(|panic| {
-        let location = panic.location().unwrap();
-        *PANIC.lock().unwrap() = format!("{}:{}:", location.file(), location.line());
-    }));
-    let outcome = catch_unwind(|| compare(seed, target, reference, launch));
-    match outcome.unwrap_or_else(|_| Err(format!("Wavesmith panics at {}", PANIC.lock().unwrap()))) {
-        Ok(()) => println!("{name} agrees"),
-        Err(problem) => println!("{name} on {target}: {}", problem.replace('\n', " ")),
-    }
+    require_equal("rows", &buffer.to_vec()?, &expected)
 }

@@ -1,8 +1,6 @@
 //! Writes a kernel that rustc accepts and that ends. It keeps to the borrow checker's rules by hiding a variable, or
 //! forbidding writes to it, wherever it is borrowed.
 
-use std::fmt::Write;
-
 use super::types::{Type, U32, U64};
 
 /// The 32-bit types are the most common, as they are in kernels, and the 128-bit ones make the most code.
@@ -50,35 +48,18 @@ pub struct Line {
 }
 
 /// The source of one seed: a generic function, a plain one, and a kernel that calls both.
-#[derive(Clone)]
-pub struct Case {
-    pub seed: u64,
-    pub lines: Vec<Line>,
-}
-
-impl Case {
-    pub const FUNCTIONS: u64 = 3;
-
-    pub fn new(seed: u64) -> Case {
-        let mut generator = Generator {
-            random: fastrand::Rng::with_seed(seed),
-            scope: Scope::default(),
-            fuel: 0,
-            has_generic: false,
-            favourites: vec![U32],
-            names: 0,
-        };
-        generator.favourites = (0..3).map(|_| generator.any_number()).collect();
-        let (generic, (plain, parameters)) = (generator.generic(), generator.plain());
-        Case { seed, lines: [generic, plain, generator.kernel(&parameters)].concat() }
-    }
-
-    pub fn source(&self) -> String {
-        self.lines.iter().filter(|line| !line.text.is_empty()).fold(String::new(), |mut source, line| {
-            writeln!(source, "{}", line.text).unwrap();
-            source
-        })
-    }
+pub fn lines(seed: u64) -> Vec<Line> {
+    let mut generator = Generator {
+        random: fastrand::Rng::with_seed(seed),
+        scope: Scope::default(),
+        fuel: 0,
+        has_generic: false,
+        favourites: vec![U32],
+        names: 0,
+    };
+    generator.favourites = (0..3).map(|_| generator.any_number()).collect();
+    let (generic, (plain, parameters)) = (generator.generic(), generator.plain());
+    [generic, plain, generator.kernel(&parameters)].concat()
 }
 
 fn fixed(text: &str) -> Line {

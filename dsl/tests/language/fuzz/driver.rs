@@ -1,0 +1,92 @@
+//! Takes a generator through its seeds, counts the refusals, and shrinks and keeps what fails.
+
+use std::collections::BTreeMap;
+use std::mem::discriminant;
+use std::path::Path;
+use std::{env, fs};
+
+use super::batch::{Verdict, standalone, verdicts};
+
+/// A generated program, with what judges it.
+pub trait Case: Clone {
+    /// The generator's name, for the files that a failure leaves.
+    const NAME: &str;
+    /// The items that every case may use, besides those of `runner.rs`.
+    const SUPPORT: &str;
+    /// How many cases rustc builds at once, to share the cost of the support code and of linking.
+    const BATCH: usize;
+    /// Whether a refusal that names a source line passes.
+    const MAY_BE_REFUSED: bool = false;
+
+    fn new(seed: u64) -> Self;
+
+    /// The items of a module, among them `pub fn run() -> Result<(), Problem>`. Attributes have lines of their own.
+    fn source(&self) -> String;
+
+    /// A number for each part that the case could do without.
+    fn parts(&self) -> Vec<usize>;
+
+    fn without(&self, parts: &[usize]) -> Self;
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    env::var(format!("WAVESMITH_FUZZ_{name}")).map_or(default, |value| value.parse().expect("expected a number"))
+}
+
+/// The case without as many of its parts as leaves it with the same kind of verdict.
+fn shrunk<C: Case>(mut case: C, verdict: &Verdict, directory: &Path) -> C {
+    let still_failing = |cases: &[C]| -> Vec<usize> {
+        let found = verdicts(cases, directory);
+        (0..cases.len()).filter(|&index| discriminant(&found[index]) == discriminant(verdict)).collect()
+    };
+    loop {
+        let parts = case.parts();
+        let singly = Vec::from_iter(parts.iter().map(|&part| case.without(&[part])));
+        let needless = Vec::from_iter(still_failing(&singly).into_iter().map(|index| parts[index]));
+        if needless.is_empty() {
+            return case;
+        }
+        let mut together = Vec::from_iter((1..=needless.len()).map(|count| case.without(&needless[..count])));
+        let most = still_failing(&together).pop().expect("the failure comes and goes");
+        case = together.swap_remove(most);
+    }
+}
+
+/// Runs the seeds that the environment names, or else the first `default_count`.
+pub fn fuzz<C: Case>(default_count: u64) {
+    let first = setting("SEED", 0);
+    let end = first + setting("COUNT", default_count);
+    let mut to_shrink = setting("SHRINK", 1);
+    let scratch = tempfile::tempdir().unwrap();
+    let mut failed = Vec::new();
+    let mut refused: BTreeMap<String, Vec<u64>> = BTreeMap::new();
+    let mut agreed = 0;
+    for start in (first..end).step_by(C::BATCH) {
+        let cases = Vec::from_iter((start..end).take(C::BATCH).map(C::new));
+        let found = verdicts(&cases, scratch.path());
+        let done = start + cases.len() as u64;
+        for ((seed, mut case), verdict) in (start..).zip(cases).zip(found) {
+            match &verdict {
+                Verdict::Agrees => agreed += 1,
+                Verdict::Refused(reason) if C::MAY_BE_REFUSED => refused.entry(reason.clone()).or_default().push(seed),
+                _ => {
+                    if to_shrink > 0 {
+                        to_shrink -= 1;
+                        case = shrunk(case, &verdict, scratch.path());
+                    }
+                    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{}_{seed}.rs", C::NAME));
+                    fs::write(&file, format!("// Before shrinking: {verdict:?}\n{}", standalone(&case))).unwrap();
+                    println!("seed {seed}, in {}: {verdict:?}", file.display());
+                    failed.push(seed);
+                }
+            }
+        }
+        let refusals: usize = refused.values().map(Vec::len).sum();
+        println!("{} seeds {first}..{done}: {agreed} agree, {refusals} are refused, {} fail", C::NAME, failed.len());
+    }
+    for (reason, seeds) in &refused {
+        println!("{} refused, first seed {}: {reason}", seeds.len(), seeds[0]);
+    }
+    assert!(failed.is_empty(), "these seeds fail: {failed:?}");
+    assert!(end - first < default_count || agreed * 2 >= end - first, "most programs are refused");
+}
