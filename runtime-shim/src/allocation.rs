@@ -1,6 +1,7 @@
 //! The memory behind buffers, and the table through which a `&BufferSlice` finds it.
 
 use std::any::type_name;
+use std::ops::Range;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
@@ -46,13 +47,29 @@ impl Allocation {
     pub fn wait(&self, access: Access) -> Result<(), Error> {
         self.usage.wait(&*self.context.driver, access)
     }
+
+    fn addresses(&self) -> Range<u64> {
+        self.address..self.address + self.size as u64
+    }
+
+    /// Whether a buffer that is alive has some of the same memory.
+    fn has_alias(&self) -> bool {
+        let ours = self.addresses();
+        ALLOCATIONS.read().iter().any(|(_, other)| {
+            let theirs = other.addresses();
+            Arc::ptr_eq(&other.context, &self.context) && theirs.start < ours.end && ours.start < theirs.end
+        })
+    }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        // Before the addresses can be given to another buffer.
-        self.context.failures.forget(&(self.address..self.address + self.size as u64));
-        if self.memory.is_none() {
+        let is_borrowed = self.memory.is_none();
+        if !is_borrowed || !self.has_alias() {
+            // Before the addresses can be given to another buffer.
+            self.context.failures.note_freed(&self.addresses());
+        }
+        if is_borrowed {
             // The owner may free it next. A failure here fails the device's next call too.
             let _ = self.context.driver.wait(Idle::Device);
         }

@@ -1,6 +1,7 @@
 //! The arguments of one launch, and their places in the argument segment.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
@@ -93,19 +94,20 @@ impl<'a> Arguments<'a> {
 
     /// Adds a pointer to the first `len` elements of `buffer`.
     pub(crate) fn buffer<T>(&mut self, buffer: &BufferSlice<T>, len: usize, access: Access) -> &mut Self {
-        let address = self.note_use(buffer, access);
+        let addresses = self.note_use(buffer, len, access);
+        let address = addresses.start;
         let is_exposed = self.buffers.last().is_some_and(|allocation| allocation.usage.is_exposed());
-        let end = address + (len * size_of::<T>()) as u64;
-        self.extents.push(Extent::new(self.sizes.len(), address..end, is_exposed));
+        self.extents.push(Extent::new(self.sizes.len(), addresses, is_exposed));
         self.value(address)
     }
 
-    /// Has the launch order itself with other uses of `buffer`, and gives its address.
-    pub(crate) fn note_use<T>(&mut self, buffer: &BufferSlice<T>, access: Access) -> u64 {
+    /// Has the launch order itself with other uses of `buffer`, and gives the addresses of the first `len` elements.
+    pub(crate) fn note_use<T>(&mut self, buffer: &BufferSlice<T>, len: usize, access: Access) -> Range<u64> {
         let (allocation, address) = buffer.locate();
+        let addresses = address..address + (len * size_of::<T>()) as u64;
         self.buffers.push(allocation);
-        self.operands.push(Operand { addresses: buffer.addresses_from(address), access });
-        address
+        self.operands.push(Operand { addresses: addresses.clone(), access });
+        addresses
     }
 
     pub(crate) fn uses(&self) -> impl Iterator<Item = (&Usage, Access)> {

@@ -165,7 +165,7 @@ impl<T> BufferSlice<T> {
     #[doc(hidden)]
     pub fn discard(&mut self) {
         let (allocation, address) = self.locate();
-        allocation.context.failures.forget(&self.addresses_from(address));
+        allocation.context.failures.discard(&self.addresses_from(address));
     }
 }
 

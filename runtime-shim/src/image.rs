@@ -72,7 +72,7 @@ impl Image {
 impl<'a> Arguments<'a> {
     /// Adds the argument of an `Image2d`, which is also a `hipTextureObject_t`.
     pub fn image(&mut self, image: &'a Image) -> &mut Self {
-        self.note_use(&image.texels, crate::ordering::Access::Read);
+        self.note_use(&image.texels, image.texels.len(), crate::ordering::Access::Read);
         self.value(image.descriptors.handle.0)
     }
 }

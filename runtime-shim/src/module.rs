@@ -98,6 +98,7 @@ impl Function {
             program: &self.program,
             kernel: self.index,
             buffers: arguments.operands(),
+            extents: &arguments.extents,
             arguments: &segment,
         };
         let start = |instance: &Instance| {

@@ -19,21 +19,14 @@ use crate::{DeviceCopy, Error, ErrorKind};
 pub struct PinnedBuffer<T> {
     pub(crate) context: Arc<Context>,
     pub(crate) usage: Usage,
-    memory: PinnedMemory,
+    memory: Owned,
     len: usize,
     elements: PhantomData<T>,
 }
 
-struct PinnedMemory {
-    context: Arc<Context>,
-    memory: Owned,
-    /// The host's addresses with the top bit set, which keeps them apart from those of the simulator's memory.
-    addresses: Range<u64>,
-}
-
-impl Drop for PinnedMemory {
+impl<T> Drop for PinnedBuffer<T> {
     fn drop(&mut self) {
-        self.context.failures.forget(&self.addresses);
+        self.context.failures.note_freed(&self.addresses());
     }
 }
 
@@ -49,8 +42,6 @@ impl<T: DeviceCopy> PinnedBuffer<T> {
         }
         let memory =
             Owned::new(&context.driver, Resource::PinnedMemory { size }, context.driver.allocate_pinned(size)?);
-        let first = memory.handle.0 | 1 << 63;
-        let memory = PinnedMemory { context: context.clone(), memory, addresses: first..first + size as u64 };
         Ok(PinnedBuffer { context: context.clone(), usage: Usage::default(), memory, len, elements: PhantomData })
     }
 
@@ -80,13 +71,17 @@ impl<T: DeviceCopy> PinnedBuffer<T> {
         // SAFETY: any bytes are a `T`, and no copy can be queued while `self` is borrowed.
         Ok(unsafe { std::slice::from_raw_parts_mut(self.bytes().cast(), self.len) })
     }
+}
 
+impl<T> PinnedBuffer<T> {
+    /// The host's addresses with the top bit set, which keeps them apart from those of the simulator's memory.
     pub(crate) fn addresses(&self) -> Range<u64> {
-        self.memory.addresses.clone()
+        let first = self.memory.handle.0 | 1 << 63;
+        first..first + (self.len * size_of::<T>()) as u64
     }
 
     pub(crate) fn bytes(&self) -> *mut u8 {
-        self.memory.memory.handle.0 as *mut u8
+        self.memory.handle.0 as *mut u8
     }
 }
 

@@ -243,6 +243,55 @@ fn a_new_buffer_in_the_place_of_a_failed_one_is_sound() {
 }
 
 #[test]
+fn a_launch_into_a_new_buffer_in_the_place_of_a_failed_one_is_sound() {
+    on_one_chip(|device| {
+        let mut x = device.upload(&BAD)?;
+        let y = in_another_thread(|| {
+            invert::launch(device, three(), &x, &mut device.zeros(3)?)?;
+            x.copy_from(&GOOD)?;
+            let mut y = device.zeros(3)?;
+            invert::launch(device, three(), &x, &mut y).map(|()| y)
+        })?;
+        assert_eq!(y.to_vec()?, [100, 50, 25]);
+        assert_divided_by_zero(device.synchronize());
+        Ok(())
+    });
+}
+
+#[test]
+fn the_rest_of_a_buffer_is_sound() {
+    #[kernel]
+    fn invert_view(x: &[u32], mut y: ViewMut<u32, 1>) {
+        let i = global_id().x;
+        y[[i]] = 100 / x[i];
+    }
+    on_one_chip(|device| {
+        let (x, mut viewed, mut exposed) = (device.upload(&BAD)?, device.zeros(6)?, device.zeros(6)?);
+        exposed.as_mut_ptr();
+        in_another_thread(|| invert_view::launch(device, three(), &x, viewed.view_mut([3])?))?;
+        in_another_thread(|| invert::launch(device, three(), &x, exposed.slice_mut(..3)?))?;
+        for y in [viewed, exposed] {
+            assert_eq!(y.slice(3..)?.to_vec()?, [0; 3]);
+            assert_divided_by_zero(y.to_vec());
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_failure_outlives_a_second_name_for_its_buffer() {
+    on_one_chip(|device| {
+        let (x, mut y) = (device.upload(&BAD)?, device.zeros::<u32>(3)?);
+        // SAFETY: `y` is not used while the alias lives.
+        let mut alias = unsafe { Buffer::from_raw(device, y.as_mut_ptr(), 3) }?;
+        in_another_thread(|| invert::launch(device, three(), &x, &mut alias))?;
+        drop(alias);
+        assert_divided_by_zero(y.to_vec());
+        Ok(())
+    });
+}
+
+#[test]
 fn a_plan_keeps_no_failure_in_its_scratch_space() {
     #[kernel]
     fn fail(signal: &mut [Complex32]) {

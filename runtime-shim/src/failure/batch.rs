@@ -8,11 +8,13 @@
 //! memory, or if the thread has [`MOST_BATCHES`] of that program on that stream already. A panic then counts as the
 //! failure of each launch in the batch.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::reach::{Operand, Reach};
 use super::report::{Origin, Thread};
 use super::{Launched, Operands};
+use crate::ordering::Access;
 use crate::program::{Instance, Program};
 use crate::queue::Position;
 
@@ -30,7 +32,8 @@ pub(super) struct Batch {
     /// Its record holds a panic, so it takes no more launches.
     pub has_panicked: bool,
     kernel: usize,
-    operands: Operands,
+    /// Of the first launch, for as long as another can repeat it.
+    operands: Option<Operands>,
 }
 
 impl Batch {
@@ -39,7 +42,15 @@ impl Batch {
         reach.add_outputs(&operands);
         let end = origin.position;
         let program = launched.program.clone();
+        let operands = Some(operands);
         Batch { origin, end, program, instance, reach, has_panicked: false, kernel: launched.kernel, operands }
+    }
+
+    /// A launch that writes a new buffer at the addresses of a freed one is no repeat.
+    pub fn note_freed(&mut self, addresses: &Range<u64>) {
+        let is_freed_output =
+            |operand: &Operand| operand.access == Access::Write && addresses.contains(&operand.addresses.start);
+        self.operands.take_if(|operands| operands.iter().any(is_freed_output));
     }
 
     /// The index of the batch that takes a launch, unless it is to begin its own.
@@ -51,7 +62,7 @@ impl Batch {
             if !is_same_program || !batch.origin.is(thread, launched.queue) || batch.has_panicked {
                 continue;
             }
-            if batch.kernel == launched.kernel && *batch.operands == *operands {
+            if batch.kernel == launched.kernel && batch.operands.as_deref() == Some(operands) {
                 return Some(index);
             }
             count += 1;

@@ -20,6 +20,7 @@ use std::time::Duration;
 use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 use wavesmith_hsaco::ArgumentMetadata;
+use wavesmith_sim::Extent;
 
 use self::batch::Batch;
 pub(crate) use self::reach::Operand;
@@ -42,6 +43,8 @@ pub(crate) struct Launched<'a> {
     pub kernel: usize,
     /// The buffers among the arguments.
     pub buffers: &'a [Operand],
+    /// Which arguments point to those buffers.
+    pub extents: &'a [Extent],
     /// The argument segment.
     pub arguments: &'a [u8],
 }
@@ -157,12 +160,17 @@ impl Failures {
     }
 
     /// Notes that nothing will read what is at `addresses` now.
-    pub fn forget(&self, addresses: &Range<u64>) {
+    pub fn discard(&self, addresses: &Range<u64>) {
+        self.0.lock().discard(addresses);
+    }
+
+    /// Notes that `addresses` may be given to another buffer.
+    pub fn note_freed(&self, addresses: &Range<u64>) {
         let mut ledger = self.0.lock();
+        ledger.discard(addresses);
         ledger.exposed.forget(addresses);
-        ledger.reports.forget(addresses);
         for batch in &mut ledger.batches {
-            batch.reach.forget(addresses);
+            batch.note_freed(addresses);
         }
     }
 
@@ -244,7 +252,11 @@ impl Ledger {
         if self.exposed.is_empty() {
             return operands;
         }
-        for argument in explicit_arguments(&launched.program.kernel(launched.kernel).metadata) {
+        for (index, argument) in explicit_arguments(&launched.program.kernel(launched.kernel).metadata).enumerate() {
+            // A sub-range is only itself, even if the program has a raw pointer to the whole buffer.
+            if launched.extents.iter().any(|extent| extent.argument() == index) {
+                continue;
+            }
             let bytes = &launched.arguments[argument.offset as usize..][..argument.size as usize];
             let words = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes);
             operands.extend(words.filter_map(|word| self.exposed.behind(word, access_through(argument))));
@@ -262,6 +274,13 @@ impl Ledger {
         self.reports.follow(operands);
         for batch in &mut self.batches {
             batch.reach.follow(operands);
+        }
+    }
+
+    fn discard(&mut self, addresses: &Range<u64>) {
+        self.reports.forget(addresses);
+        for batch in &mut self.batches {
+            batch.reach.forget(addresses);
         }
     }
 }

@@ -61,7 +61,9 @@ impl Reach {
         self.reported.remove_overlapping(addresses);
     }
 
+    /// Stands for another failure too from now on, of which nothing counts as reported.
     pub fn absorb(&mut self, other: &Reach) {
+        self.reported = Ranges::default();
         for member in other.reached.iter() {
             self.reached.insert(member);
         }

@@ -25,6 +25,11 @@ impl Extent {
         Extent { argument, addresses, is_exposed }
     }
 
+    /// The index of its argument among the explicit ones.
+    pub fn argument(&self) -> usize {
+        self.argument
+    }
+
     #[inline]
     fn holds(&self, address: u64, size: usize) -> bool {
         self.addresses.start <= address && address.saturating_add(size as u64) <= self.addresses.end
