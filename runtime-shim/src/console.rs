@@ -28,6 +28,14 @@ impl Console {
         }
     }
 
+    /// Runs `work` while no other thread can write, unless the process is exiting.
+    pub fn while_locked(self, work: impl FnOnce()) {
+        let may_lock = !IS_EXITING.load(Ordering::Relaxed);
+        let _stdout = (may_lock && self == Console::Stdout).then(|| io::stdout().lock());
+        let _stderr = (may_lock && self == Console::Stderr).then(|| io::stderr().lock());
+        work();
+    }
+
     /// Only what goes through the macros is captured by the test harness, as the host's output is.
     fn print(self, text: &str) -> io::Result<()> {
         let quiet = Quiet { text, error: Cell::new(None) };
@@ -65,7 +73,11 @@ pub(crate) fn note_exit() {
 /// Tells the user something, in a line on standard error.
 pub(crate) fn notice(text: impl fmt::Display) {
     // There is nowhere else to say that this failed.
-    let _ = Console::Stderr.write(&format!("wavesmith: {text}\n"));
+    let _ = Console::Stderr.write(&notice_line(text));
+}
+
+pub(crate) fn notice_line(text: impl fmt::Display) -> String {
+    format!("wavesmith: {text}\n")
 }
 
 /// Text that keeps a failure to write it from the macro, which would panic.

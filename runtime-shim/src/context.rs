@@ -9,7 +9,7 @@ use wavesmith_isa::Target;
 
 use crate::driver::Driver;
 use crate::failure::{Failures, Wait};
-use crate::print::{Output, Printer};
+use crate::print::Printer;
 use crate::{Error, ErrorKind, Function, Module, Profile, Stream, console, exit};
 
 /// A kernel's instantiation, and whether it checks bounds.
@@ -54,23 +54,31 @@ impl Context {
         Err(Error::new(ErrorKind::InvalidArgument, format!("{what} belongs to another device than {}", self.name)))
     }
 
+    /// Waits for the last launch that can print, and writes what it printed.
+    pub fn deliver_prints(&self) -> Result<(), Error> {
+        self.printer.collect()?;
+        self.printer.write(&self.failures);
+        Ok(())
+    }
+
     /// Delivers what kernels printed, and fails with what this thread is to hear after `wait`.
     pub fn report(&self, wait: Wait<'_>) -> Result<(), Error> {
-        self.printer.collect(|output| output.write(&self.failures))?;
+        self.deliver_prints()?;
         self.failures.report(&wait)
     }
 
-    /// Waits for the launches that nobody else will wait for. What they printed goes to `deliver`.
-    pub fn collect_remains(&self, deliver: impl FnOnce(Output)) {
-        let printed = self.printer.collect(deliver);
+    /// Waits for the launches that nobody else will wait for, and fetches their lines and panics.
+    pub fn collect_remains(&self) {
+        let printed = self.printer.collect();
         let settled = self.failures.settle();
         if let Err(error) = printed.and(settled) {
             console::notice(format!("cannot tell how the last launches on {} ended: {error}", self.name));
         }
     }
 
-    /// Writes the failures that nobody has heard of to standard error.
-    pub fn announce_unheard(&self) {
+    /// Writes the lines that have been fetched, and the failures that nobody has heard of. It calls no driver.
+    pub fn deliver_remains(&self) {
+        self.printer.write(&self.failures);
         if let Some(error) = self.failures.take_unheard() {
             console::notice(format!("a launch failed, and no wait reported it: {error}"));
         }
@@ -79,8 +87,8 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
-        self.collect_remains(|output| output.write(&self.failures));
-        self.announce_unheard();
+        self.collect_remains();
+        self.deliver_remains();
     }
 }
 

@@ -1,7 +1,7 @@
 //! Delivers the printed lines and the failures of devices that are never dropped: one in a `static`, one that was
 //! leaked, or any when `process::exit` is called.
 
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Once, Weak};
 use std::time::{Duration, Instant};
 
@@ -42,25 +42,23 @@ extern "C" fn deliver() {
     let deadline = Instant::now() + PATIENCE;
     // Other threads call the driver, since this one may not wait for ever, and HIP's data for it is destroyed by now.
     // This one writes, since a slow reader is no reason to give up.
-    let collections = Vec::from_iter(devices.iter().map(|device| {
-        let (sender, receiver) = mpsc::channel();
-        let device = device.clone();
-        // Without a thread, what is known already is still delivered.
-        let _ = std::thread::Builder::new().spawn(move || device.collect_remains(|output| _ = sender.send(output)));
-        receiver
-    }));
-    for (device, receiver) in devices.iter().zip(collections) {
-        loop {
-            match receiver.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-                Ok(output) => output.write(&device.failures),
-                Err(RecvTimeoutError::Disconnected) => break,
-                Err(RecvTimeoutError::Timeout) => {
-                    let name = &device.name;
-                    console::notice(format!("exiting while {name} is busy; its kernels' output and panics are lost"));
-                    break;
-                }
-            }
+    let collections = Vec::from_iter(devices.iter().cloned().map(start_collecting));
+    for (device, collection) in devices.iter().zip(collections) {
+        let outcome = collection.recv_timeout(deadline.saturating_duration_since(Instant::now()));
+        device.deliver_remains();
+        if outcome == Err(RecvTimeoutError::Timeout) {
+            console::notice(format!("exiting while {} is busy; its kernels' output and panics are lost", device.name));
         }
-        device.announce_unheard();
     }
+}
+
+/// Has a new thread wait for the device. The receiver hears when it is done.
+fn start_collecting(device: Arc<Context>) -> Receiver<()> {
+    let (sender, receiver) = mpsc::channel();
+    // Without a thread, what is known already is still delivered.
+    let _ = std::thread::Builder::new().spawn(move || {
+        device.collect_remains();
+        sender.send(())
+    });
+    receiver
 }

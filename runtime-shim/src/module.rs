@@ -115,9 +115,10 @@ impl Function {
             // SAFETY: the caller vouches for the kernel and its arguments.
             unsafe { context.driver.launch(stream.queue.handle(), &launch) }
         };
-        stream.submit(arguments.uses(), || {
-            context.printer.around_launch(&launched, &context.failures, || run(context, &launched, start))
-        })
+        if self.program.can_print() {
+            context.deliver_prints()?;
+        }
+        stream.submit(arguments.uses(), || context.printer.around_launch(&launched, || run(context, &launched, start)))
     }
 
     fn kernel(&self) -> &LoadedKernel {

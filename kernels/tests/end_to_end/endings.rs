@@ -1,6 +1,5 @@
 //! What a program that never waits still hears and prints, and what becomes of lines that cannot be written.
 
-use std::io::{BufRead, BufReader};
 use std::process::{Command, Output, Stdio};
 
 use wavesmith::prelude::*;
@@ -66,31 +65,60 @@ fn lines_and_failures_outlive_every_way_to_end() -> Outcome {
     Ok(())
 }
 
+#[test]
+fn a_thread_may_wait_for_the_device_while_it_holds_standard_output() -> Outcome {
+    if ending().is_some() {
+        on_one_chip(|device| {
+            for waits in [true, false] {
+                greet::launch(device, Grid::new(1, 1))?;
+                std::thread::scope(|scope| {
+                    let _locked = std::io::stdout().lock();
+                    // Either call delivers the line, for which it needs the lock.
+                    scope.spawn(|| if waits { device.synchronize() } else { greet::launch(device, Grid::new(1, 1)) });
+                    // The order of the threads changes nothing, but this one is the harder.
+                    std::thread::sleep(std::time::Duration::from_millis(100));
+                    greet::launch(device, Grid::new(1, 1))?;
+                    device.synchronize()
+                })?;
+            }
+            Ok(())
+        });
+        return Ok(());
+    }
+    let [stdout, _] = texts(child("lock").output()?);
+    assert_eq!(stdout.matches("hello from 0\n").count(), 5, "{stdout}");
+    Ok(())
+}
+
 /// Only on the simulator: a GPU would be left with a kernel that never ends.
 #[test]
 fn the_exit_does_not_wait_for_ever() -> Outcome {
     #[kernel]
-    fn spin(turns: u64, hash: &mut u64) {
+    fn spin(count: *mut u64) {
         println!("spinning");
-        for turn in 0..turns {
-            *hash = hash.rotate_left(5) ^ turn;
+        for turn in 1..u64::MAX {
+            // SAFETY: it points to a buffer.
+            unsafe { count.write_volatile(turn) };
+        }
+    }
+    #[kernel]
+    fn wait_for_spin(count: *const u64, looks: &mut u64) {
+        // SAFETY: it points to a buffer.
+        while unsafe { count.read_volatile() } == 0 {
+            *looks += 1;
         }
     }
     if ending().is_some() {
         let options = wavesmith::SimulatorOptions::default().step_limit(u64::MAX);
         let device = Device::simulator_with(target("gfx90a"), &options);
         invert::launch(&device, three(), &device.upload(&BAD)?, &mut device.zeros(3)?)?;
-        spin::launch(&device, Grid::new(1, 1), 0, &mut device.zeros(1)?)?;
-        let mut hash = device.zeros(1)?;
-        std::thread::spawn(move || spin::launch(&device, Grid::new(1, 1), u64::MAX, &mut hash));
-        // The parent closes it once the second launch has delivered the line of the first.
-        std::io::read_to_string(std::io::stdin())?;
+        let mut count = device.zeros(1)?;
+        let (address, stream) = (count.as_ptr(), device.stream()?);
+        std::thread::spawn(move || spin::launch(&stream, Grid::new(1, 1), count.as_mut_ptr()));
+        wait_for_spin::launch(&device, Grid::new(1, 1), address, &mut device.zeros(1)?)?;
         std::process::exit(0);
     }
-    let mut child = child("stuck").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
-    assert!(lines.any(|line| line.unwrap().ends_with("spinning")));
-    let [_, stderr] = texts(child.wait_with_output()?);
+    let [_, stderr] = texts(child("stuck").output()?);
     assert!(stderr.contains("is busy") && stderr.contains("kernel `invert` panicked"), "{stderr}");
     Ok(())
 }

@@ -3,6 +3,7 @@
 //! At most one launch's output is on a device at a time: the next kernel that can print first collects it. So each
 //! launch has the whole buffer, and launches print in order even though each module has a buffer of its own.
 
+mod backlog;
 mod render;
 
 use std::sync::Arc;
@@ -11,15 +12,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::Mutex;
 use wavesmith_hsaco::PrintBuffer;
 
+use self::backlog::Backlog;
+use crate::Error;
 use crate::console::{self, Console};
 use crate::driver::{Idle, Owned};
 use crate::failure::{Failures, Launched, Origin};
 use crate::program::Program;
-use crate::{Error, ErrorKind};
 
 #[derive(Default)]
 pub(crate) struct Printer {
     pending: Mutex<Option<Pending>>,
+    backlog: Backlog,
     all_to_stderr: AtomicBool,
 }
 
@@ -35,16 +38,6 @@ struct Pending {
     all_to_stderr: bool,
 }
 
-/// What a launch printed.
-pub(crate) struct Output {
-    origin: Origin,
-    kernel: String,
-    texts: Vec<(Console, String)>,
-    /// How many calls had room in the buffer, and how many did not.
-    kept: u64,
-    dropped: u64,
-}
-
 impl Printer {
     pub fn send_all_to_stderr(&self) {
         self.all_to_stderr.store(true, Ordering::Relaxed);
@@ -54,7 +47,6 @@ impl Printer {
     pub fn around_launch(
         &self,
         launched: &Launched<'_>,
-        failures: &Failures,
         launch: impl FnOnce() -> Result<(Origin, Option<u64>), Error>,
     ) -> Result<(), Error> {
         if !launched.program.can_print() {
@@ -62,7 +54,7 @@ impl Printer {
         }
         let mut pending = self.pending.lock();
         if let Some(earlier) = pending.take() {
-            earlier.collect(|output| output.write(failures))?;
+            earlier.collect(&self.backlog)?;
         }
         let (origin, Some(buffer)) = launch()? else { return Ok(()) };
         *pending = Some(Pending {
@@ -76,15 +68,20 @@ impl Printer {
         Ok(())
     }
 
-    /// Waits for the last launch that can print. If it did, `deliver` gets the output before any later launch's.
-    pub fn collect(&self, deliver: impl FnOnce(Output)) -> Result<(), Error> {
+    /// Waits for the last launch that can print, and fetches what it printed.
+    pub fn collect(&self) -> Result<(), Error> {
         let mut pending = self.pending.lock();
-        pending.take().map_or(Ok(()), |last| last.collect(deliver))
+        pending.take().map_or(Ok(()), |last| last.collect(&self.backlog))
+    }
+
+    /// Writes what has been fetched. The caller holds no lock of the device.
+    pub fn write(&self, failures: &Failures) {
+        self.backlog.write(failures);
     }
 }
 
 impl Pending {
-    fn collect(self, deliver: impl FnOnce(Output)) -> Result<(), Error> {
+    fn collect(self, backlog: &Backlog) -> Result<(), Error> {
         let driver = &self.finished.driver;
         driver.wait(Idle::Event(self.finished.handle))?;
         let read = |bytes: usize| {
@@ -110,30 +107,17 @@ impl Pending {
             let is_stderr = self.all_to_stderr || formats[run[0].format].stderr;
             texts.push((if is_stderr { Console::Stderr } else { Console::Stdout }, text));
         }
-        let kernel = self.program.kernel(self.kernel).metadata.name.clone();
-        deliver(Output { origin: self.origin, kernel, texts, kept: records.len() as u64, dropped });
-        Ok(())
-    }
-}
-
-impl Output {
-    /// Text that cannot be written, as to a full disk, is a failure of its launch.
-    pub fn write(self, failures: &Failures) {
-        let Output { origin, kernel, texts, kept, dropped } = self;
-        let mut written = Ok(());
-        for (console, text) in texts {
-            written = written.and(console.write(&text));
-        }
-        if let Err(error) = written {
-            failures.add(origin, Error::new(ErrorKind::Io, format!("cannot write what `{kernel}` printed: {error}")));
-        }
+        let kernel = &self.program.kernel(self.kernel).metadata.name;
         if dropped > 0 {
-            let total = kept + dropped;
+            let total = records.len() as u64 + dropped;
             let mebibytes = PrintBuffer::SIZE >> 20;
-            console::notice(format!(
+            let notice = console::notice_line(format!(
                 "dropped {dropped} of the {total} lines that `{kernel}` printed, since a launch has room for \
                  {mebibytes} MiB; print from fewer work-items"
             ));
+            texts.push((Console::Stderr, notice));
         }
+        backlog.push(self.origin, kernel, texts);
+        Ok(())
     }
 }
