@@ -147,8 +147,8 @@ impl Device {
         Stream::new(self.context().clone())
     }
 
-    /// Waits for the work of every stream. Fails if a launch by any thread has failed, after which the device and
-    /// all its buffers are as usable as before.
+    /// Waits for the work of every stream. Fails if a launch by any thread has failed and that is still to be
+    /// reported, after which the device and all its buffers are as usable as before.
     pub fn synchronize(&self) -> Result<(), Error> {
         self.context().driver.wait(Idle::Device)?;
         self.context().report(Wait::Device)

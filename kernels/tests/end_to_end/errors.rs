@@ -63,6 +63,7 @@ fn a_launch_over_an_empty_grid_does_nothing() {
 fn the_longest_side_of_an_image_is_one_that_hip_takes() {
     on_one_chip(|device| {
         if matches!(device.target().processor(), "gfx942" | "gfx950") {
+            println!("skipped on this device: it has no images");
             return Ok(());
         }
         let texels = vec![[0.0; 4]; 16_384];
