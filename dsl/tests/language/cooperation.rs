@@ -321,7 +321,7 @@ fn the_nearest_texel_changes_only_at_its_edge() {
         let points = Vec::from_iter(near_edges(width).flat_map(|u| near_edges(height).map(move |v| [u, v])));
         let (grid, mut expected) = (Grid::new(1, points.len()), vec![[0.0; 4]; points.len()]);
         fetch::reference(grid, Image2d::new(&texels, size, Filter::Nearest).unwrap(), &points, &mut expected);
-        for device in simulators().filter(|device| device.target().to_string() != "gfx942") {
+        for device in simulators().filter(has_images) {
             let (image, points) =
                 (device.image(&texels, size, Filter::Nearest).unwrap(), device.upload(&points).unwrap());
             assert_eq!(output(&device, points.len(), |y| fetch::launch(&device, grid, &image, &points, y)), expected);
