@@ -98,15 +98,15 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use wavesmith_backend::mir::{Constant, Ty};
-    pub use wavesmith_macros::hidden_defaults;
+    pub use wavesmith_macros::ask_about_hiding;
     pub use wavesmith_runtime::{DeviceCopy as HostCopy, layout, three_dimensions, to_bytes};
 
     pub use crate::host::files::write_whole;
     pub use crate::host::kernel::{Declaration, symbol};
     pub use crate::host::parameter::{Atomic, Parameter};
     pub use crate::host::registry::register;
-    pub use crate::library::mirrors;
+    pub use crate::library::{mirrors, own};
     pub use crate::maths::{double, single};
-    pub use crate::stage::types::{DeviceType, Member, TypeTable, aggregate, variant_offset};
-    pub use crate::stage::{Stage, twin};
+    pub use crate::stage::types::{Declared, DeviceType, Member, TypeTable, aggregate, variant_offset};
+    pub use crate::stage::{Stage, derived, twin};
 }

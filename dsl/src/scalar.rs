@@ -7,12 +7,13 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssi
 
 use num_complex::Complex;
 use num_traits::{Float, NumAssign};
+use wavesmith_macros::sealed_device as device;
 
+use crate::DeviceCopy;
 use crate::library::complex::ComplexPart;
 use crate::library::complex_functions::ComplexMathsMirror;
 use crate::library::generic_float::{FloatMirror, Sealed};
 use crate::maths::{double, single};
-use crate::{DeviceCopy, device};
 
 /// A real or complex number: `f32`, `f64`, [`Complex32`](crate::Complex32) or [`Complex64`](crate::Complex64).
 ///

@@ -1,6 +1,6 @@
 //! Expressions.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Callee, Constant, Intrinsic, Item, Local, Ty};
 use crate::ir::{Location, entities};
@@ -139,6 +139,26 @@ impl ExprKind {
             WholeWave { active, inactive, body, .. } => &[*active, *inactive, *body],
         };
         operands.iter().for_each(|&operand| visit(operand));
+    }
+
+    pub fn operands_mut(&mut self) -> SmallVec<[&mut Expr; 4]> {
+        use ExprKind::*;
+        match self {
+            Local(_) | Item(_) | Constant(_) | Continue(_) | Unreachable => smallvec![],
+            Deref(a) | Field { base: a, .. } | Borrow(a) | Repeat(a) | IsVariant(a, _) | Unary(_, a) | Cast(a) => {
+                smallvec![a]
+            }
+            Labelled(_, body) | Loop(_, body) => smallvec![body],
+            Index(a, b) | Binary(_, a, b) | Assign { value: a, place: b } | Update { value: a, place: b, .. } => {
+                smallvec![a, b]
+            }
+            Aggregate { fields: all, .. } | Call(_, all) | Intrinsic(_, all) => all.iter_mut().collect(),
+            Panic { values, .. } | Print { values, .. } => values.iter_mut().collect(),
+            Let(_, value) | Break(_, value) | Return(value) => value.iter_mut().collect(),
+            Sequence(all) => all.iter_mut().collect(),
+            If { condition, then, otherwise } => [condition, then].into_iter().chain(otherwise).collect(),
+            WholeWave { active, inactive, body, .. } => smallvec![active, inactive, body],
+        }
     }
 }
 

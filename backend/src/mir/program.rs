@@ -117,6 +117,30 @@ impl Function {
     pub fn add(&mut self, kind: ExprKind, ty: Ty, location: Location) -> Expr {
         self.exprs.push(ExprData { kind, ty, location })
     }
+
+    /// Numbers the body's expressions anew, each after its operands, and drops the rest.
+    pub fn renumber(&mut self) {
+        let old = std::mem::take(&mut self.exprs);
+        let mut numbers: Vec<Option<Expr>> = vec![None; old.len()];
+        let mut pending = vec![self.body];
+        while let Some(&expr) = pending.last() {
+            let depth = pending.len();
+            old[expr]
+                .kind
+                .for_each_operand(|operand| pending.extend(numbers[operand.index()].is_none().then_some(operand)));
+            if pending.len() == depth {
+                pending.pop();
+                if numbers[expr.index()].is_none() {
+                    let mut data = old[expr].clone();
+                    for operand in data.kind.operands_mut() {
+                        *operand = numbers[operand.index()].unwrap_or(*operand);
+                    }
+                    numbers[expr.index()] = Some(self.exprs.push(data));
+                }
+            }
+        }
+        self.body = numbers[self.body.index()].unwrap_or(self.body);
+    }
 }
 
 impl Index<Expr> for Function {

@@ -3,10 +3,11 @@
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::punctuated::Punctuated;
+use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    GenericArgument, Generics, Ident, ItemImpl, Path, PathArguments, PathSegment, Token, Type, TypeImplTrait,
-    TypeParamBound, TypeReference, WherePredicate, parse_quote,
+    GenericArgument, Generics, Ident, ItemImpl, Path, PathArguments, PathSegment, Signature, Token, Type,
+    TypeImplTrait, TypeParamBound, TypeReference, WherePredicate, parse_quote,
 };
 
 use crate::paths::{lists, wavesmith};
@@ -30,6 +31,11 @@ pub fn is_operator_method(name: &str) -> bool {
 /// The mirror for `Owner::function`. A type of the user's may be called `Sum` or `Add` too, and have other functions.
 pub fn mirror_with(owner: &PathSegment, function: &Ident) -> Option<Path> {
     let name = owner.ident.to_string();
+    // As a bound, it needs no mirror.
+    if name == "Clone" && function == "clone" {
+        let wavesmith = wavesmith();
+        return Some(parse_quote!(#wavesmith::__private::mirrors::CloneMirror));
+    }
     let is_one_word = is_operator_method(&name.to_lowercase()) || lists("Sum Product Index Deref", &name);
     mirror_of(owner).filter(|_| !is_one_word || *function == name.to_lowercase())
 }
@@ -106,6 +112,29 @@ pub fn add_device_bounds(bounds: &mut Bounds, except: Option<&Ident>) {
     bounds.push(parse_quote!(#wavesmith::__private::DeviceType));
 }
 
+/// Every bound in `generics`.
+pub fn trait_bounds(generics: &Generics) -> impl Iterator<Item = &TypeParamBound> {
+    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let in_clause = predicates.filter_map(|it| if let WherePredicate::Type(it) = it { Some(&it.bounds) } else { None });
+    generics.type_params().map(|parameter| &parameter.bounds).chain(in_clause).flatten()
+}
+
+/// The bounds of each `impl Trait` among a function's parameters.
+pub fn anonymous_bounds(signature: &Signature) -> Vec<&TypeParamBound> {
+    struct Collect<'a>(Vec<&'a TypeParamBound>);
+
+    impl<'a> Visit<'a> for Collect<'a> {
+        fn visit_type_impl_trait(&mut self, ty: &'a TypeImplTrait) {
+            self.0.extend(&ty.bounds);
+            syn::visit::visit_type_impl_trait(self, ty);
+        }
+    }
+
+    let mut bounds = Collect(Vec::new());
+    signature.inputs.iter().for_each(|input| bounds.visit_fn_arg(input));
+    bounds.0
+}
+
 /// Gives each `impl Trait` in a type the bounds of a type parameter.
 pub struct BoundImplTraits;
 
@@ -155,6 +184,32 @@ pub fn mentions_closure(ty: &Type, closures: &[Ident]) -> bool {
         Type::Path(ty) => ty.path.get_ident().is_some_and(|name| closures.contains(name)),
         _ => false,
     }
+}
+
+/// Whether the closure that `ty` is or refers to can only be called by value, under the bounds in `generics`.
+pub fn is_called_once(ty: &Type, generics: &[&Generics]) -> bool {
+    let bounds: Vec<&TypeParamBound> = match ty {
+        Type::ImplTrait(ty) => ty.bounds.iter().collect(),
+        Type::Reference(ty) => return is_called_once(&ty.elem, generics),
+        Type::Paren(ty) => return is_called_once(&ty.elem, generics),
+        Type::Group(ty) => return is_called_once(&ty.elem, generics),
+        _ => generics.iter().flat_map(|generics| bounds_of(ty, generics)).collect(),
+    };
+    !bounds.into_iter().any(|bound| {
+        matches!(bound, TypeParamBound::Trait(bound)
+            if bound.path.segments.last().is_some_and(|name| name.ident == "Fn" || name.ident == "FnMut"))
+    })
+}
+
+fn bounds_of<'a>(ty: &Type, generics: &'a Generics) -> Vec<&'a TypeParamBound> {
+    let name = ty.to_token_stream().to_string();
+    let inline = generics.type_params().filter(|parameter| parameter.ident == name).map(|parameter| &parameter.bounds);
+    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let in_clause = predicates.filter_map(|predicate| match predicate {
+        WherePredicate::Type(it) if it.bounded_ty.to_token_stream().to_string() == name => Some(&it.bounds),
+        _ => None,
+    });
+    inline.chain(in_clause).flatten().collect()
 }
 
 /// `::<T, N>`: the type and const parameters, as arguments.

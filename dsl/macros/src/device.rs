@@ -1,16 +1,20 @@
 //! `#[device]` and the part of `#[kernel]` that is the same: where each kind of item keeps its twins.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use syn::{
-    Error, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Path, PathArguments, Result, TraitItem, Type, Visibility,
+    Error, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Path, PathArguments, Result, Signature, TraitItem, Type,
+    Visibility,
 };
 
-use crate::body::Origin;
+use crate::body::{MOST_ARGUMENTS, Origin};
 use crate::bounds::{add_device_bounds, device_generics, implementation_generics, is_mirrored, mirror_of, turbofish};
-use crate::paths::{allow_lints, checker_name, twin_name, wavesmith};
-use crate::twin::{Extras, Function};
-use crate::{derive, shadow};
+use crate::paths::{allow_lints, checker_name, lists, twin_name, wavesmith};
+use crate::twin::{Extras, Function, parameter_slot};
+use crate::{derive, hiding};
+
+/// std's traits that need no `#[device]` on their `impl`, and do not mind one.
+const STD_MARKERS: &str = "Copy Eq Error FusedIterator Send Sync Unpin";
 
 pub fn expand(item: Item) -> Result<TokenStream> {
     match item {
@@ -18,13 +22,22 @@ pub fn expand(item: Item) -> Result<TokenStream> {
             let twin = free_function(&function, Origin::User, None);
             Ok(quote!(#function #twin))
         }
-        Item::Impl(block) => implementation(block),
-        Item::Trait(definition) => definition_with_twins(definition),
+        Item::Impl(block) => implementation(block, Origin::User),
+        Item::Trait(definition) => definition_with_twins(definition, Origin::User),
         Item::Struct(_) | Item::Enum(_) => derive::local_type(&syn::parse2(quote!(#item))?),
         _ => Err(Error::new(
             Span::call_site(),
             "`#[device]` goes on a function, an `impl`, a trait, a struct or an enum",
         )),
+    }
+}
+
+/// A trait that only the library implements, or one of its `impl`s. Any other item is as with `#[device]`.
+pub fn expand_sealed(item: Item) -> Result<TokenStream> {
+    match item {
+        Item::Impl(block) => implementation(block, Origin::Library),
+        Item::Trait(definition) => definition_with_twins(definition, Origin::Library),
+        item => expand(item),
     }
 }
 
@@ -38,12 +51,14 @@ pub fn free_function(item: &ItemFn, origin: Origin, stands_for: Option<&Path>) -
         origin,
         outer_generics: None,
         self_type: None,
+        declared_in: None,
     };
     let record = Ident::new("__record", Span::mixed_site());
     let generics = turbofish(&item.sig.generics);
     let notes = match stands_for {
         Some(path) => quote!(#record.stands_for(&#path #generics);),
-        None => quote!(#record.is_named_like::<Self>();),
+        None if origin == Origin::Library => quote!(#record.is_named_like::<Self>();),
+        None => identity(&item.sig),
     };
     let checker = (origin == Origin::User).then(|| format_ident!("__check", span = item.sig.ident.span()));
     let check = checker.as_ref().map(|name| function.checker(name));
@@ -64,6 +79,24 @@ pub fn free_function(item: &ItemFn, origin: Origin, stands_for: Option<&Path>) -
             #twin
             #check
         }
+    }
+}
+
+/// A statement for the twin of a user's free function, which records the function itself.
+fn identity(signature: &Signature) -> TokenStream {
+    let (name, generics, count) = (&signature.ident, turbofish(&signature.generics), signature.inputs.len());
+    // Device code cannot call these.
+    if count > MOST_ARGUMENTS || signature.abi.is_some() || signature.asyncness.is_some() {
+        return quote!();
+    }
+    let parameters = (0..count).map(parameter_slot);
+    quote_spanned! {Span::mixed_site()=>
+        let __original = __twin::Empty;
+        if false {
+            loop {}
+            __twin::Arity::<#count>::takes(*__twin::Gate.place(__original, &#name #generics), (#(#parameters,)*));
+        }
+        __record.is_twin_of(__original);
     }
 }
 
@@ -96,15 +129,20 @@ pub fn methods(block: &ItemImpl, origin: Origin) -> impl Iterator<Item = (Functi
             origin,
             outer_generics: Some(&block.generics),
             self_type: Some(&block.self_ty),
+            declared_in: None,
         };
         Some((function, &method.vis))
     })
 }
 
 /// The twins of the methods of a user's `impl` of a trait, which go in an `impl` of `holder`: the trait or its mirror.
-fn trait_method_twins(block: &ItemImpl, holder: &Path) -> TokenStream {
+fn trait_method_twins(block: &ItemImpl, holder: &Path, owner: Origin) -> TokenStream {
     let twin = |(method, _): (Function, _)| {
-        let (name, notes) = (&method.signature.ident, shadow::note(block, &method));
+        let name = &method.signature.ident;
+        let notes = match owner {
+            Origin::User => hiding::written_note(block, holder, method.signature),
+            Origin::Library => hiding::note(holder, name),
+        };
         let notes = [notes, mutable_form(holder)].into_iter().collect();
         let checker = (!matches!(*block.self_ty, Type::Slice(_))).then(|| checker_name(name));
         let check = checker.as_ref().map(|checker| method.checker(checker));
@@ -112,7 +150,10 @@ fn trait_method_twins(block: &ItemImpl, holder: &Path) -> TokenStream {
         let twin = method.twin(twin_name(name), &quote!(), &Extras { notes, checker });
         quote!(#twin #check)
     };
-    methods(block, Origin::User).map(twin).chain([shadow::answer(block)]).collect()
+    methods(block, Origin::User)
+        .map(twin)
+        .chain((owner == Origin::User).then(|| hiding::answers(block, None)))
+        .collect()
 }
 
 /// A statement for the twin of an `index` or a `deref`, which records the `Mut` form if the type has one.
@@ -130,7 +171,8 @@ fn mutable_form(holder: &Path) -> TokenStream {
     quote!((&__twin::Empty::<*mut #subject>).__note_mutable_form(#record);)
 }
 
-fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
+/// `owner` is who wrote the trait's implementers.
+fn implementation(mut block: ItemImpl, owner: Origin) -> Result<TokenStream> {
     let generics = implementation_generics(&block);
     let (parameters, _, where_clause) = generics.split_for_impl();
     let (allow, self_type) = (allow_lints(), &block.self_ty);
@@ -144,7 +186,7 @@ fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
                 visibility,
                 &Extras { checker: Some(quote!(Self::#checker)), ..Extras::default() },
             );
-            let marker = shadow::marker(&method);
+            let marker = hiding::marker(&method);
             quote!(#twin #check #marker)
         });
         return Ok(quote!(#block #allow impl #parameters #self_type #where_clause { #(#twins)* }));
@@ -152,24 +194,48 @@ fn implementation(mut block: ItemImpl) -> Result<TokenStream> {
     if name.ident == "Drop" {
         return Err(Error::new_spanned(name, "device code cannot call `Drop` implicitly; write a method and call it"));
     }
-    // The host evaluates every `default()` while staging.
-    if name.ident == "Default" {
+    if lists(STD_MARKERS, &name.ident.to_string()) {
         return Ok(quote!(#block));
     }
-    if let Some(mirror) = mirror_of(name) {
-        let twins = trait_method_twins(&block, &mirror);
-        return Ok(
-            quote!(#block #allow #[diagnostic::do_not_recommend] impl #parameters #mirror for #self_type #where_clause { #twins }),
-        );
+    if name.ident == "Default" || name.ident == "Clone" {
+        let twin = own_implementation(&block, &name.ident);
+        return Ok(quote!(#block #allow #twin));
     }
-    let twins = trait_method_twins(&block, path);
+    if let Some(mirror) = mirror_of(name) {
+        let twins = trait_method_twins(&block, &mirror, owner);
+        let mirror = quote!(impl #parameters #mirror for #self_type #where_clause { #twins });
+        hiding::add_switch(&mut block);
+        return Ok(quote!(#block #allow #[diagnostic::do_not_recommend] #mirror));
+    }
+    let twins = trait_method_twins(&block, path, owner);
     block.items.push(ImplItem::Verbatim(twins));
     block.generics = generics;
+    if owner == Origin::User {
+        hiding::add_switch(&mut block);
+    }
     Ok(quote!(#block))
 }
 
+/// The device side of an `impl` of `Clone` or `Default`. Every type has the mirrors of these, which look for it.
+fn own_implementation(block: &ItemImpl, name: &Ident) -> TokenStream {
+    let (wavesmith, self_type, generics) = (wavesmith(), &block.self_ty, device_generics(&block.generics));
+    let (holder, method) = (format_ident!("Own{name}Mirror"), name.to_string().to_lowercase());
+    let methods = methods(block, Origin::User).filter(|(function, _)| function.signature.ident == method);
+    let twins = methods.map(|(function, _)| {
+        let name = format_ident!("own_{method}", span = function.signature.ident.span());
+        let checker = checker_name(&name);
+        let check = function.checker(&checker);
+        let extras = Extras { checker: Some(quote!(Self::#checker)), ..Extras::default() };
+        let twin = function.twin(twin_name(&name), &quote!(), &extras);
+        quote!(#twin #check)
+    });
+    let (parameters, _, where_clause) = generics.split_for_impl();
+    quote!(impl #parameters #wavesmith::__private::own::#holder for #self_type #where_clause { #(#twins)* })
+}
+
 /// The twins of a trait's methods, required where the method is. They go in the trait `holder`.
-pub fn declared_twins(definition: &ItemTrait, holder: &Ident, origin: Origin) -> TokenStream {
+/// `owner` is who writes its `impl`s without being asked for `#[device]`.
+pub fn declared_twins(definition: &ItemTrait, holder: &Ident, origin: Origin, owner: Origin) -> TokenStream {
     let (_, arguments, _) = definition.generics.split_for_impl();
     let holder = quote!(#holder #arguments);
     let twins = definition.items.iter().filter_map(|item| {
@@ -181,13 +247,14 @@ pub fn declared_twins(definition: &ItemTrait, holder: &Ident, origin: Origin) ->
             origin,
             outer_generics: Some(&definition.generics),
             self_type: None,
+            declared_in: Some(&definition.ident),
         };
-        let notes = shadow::default_note(&holder, &definition.ident, &method.sig.ident);
+        let notes = hiding::default_note(&holder, &method.sig.ident);
         let twin = function.twin(twin_name(&method.sig.ident), &quote!(), &Extras { notes, checker: None });
         let check = function.declared_checker(&checker_name(&method.sig.ident));
         Some(quote!(#twin #check))
     });
-    twins.chain([shadow::question()]).collect()
+    twins.chain([hiding::questions(owner)]).collect()
 }
 
 /// Bounds a trait's implementers, parameters and associated types as device code needs.
@@ -201,14 +268,15 @@ pub fn bound_definition(definition: &mut ItemTrait) {
     }
 }
 
-fn definition_with_twins(mut definition: ItemTrait) -> Result<TokenStream> {
+fn definition_with_twins(mut definition: ItemTrait, owner: Origin) -> Result<TokenStream> {
     let name = &definition.ident;
     if is_mirrored(name) {
         let message = format!("in device code the trait `{name}` is always std's; give this one another name");
         return Err(Error::new_spanned(name, message));
     }
-    let (twins, lister) = (declared_twins(&definition, name, Origin::User), shadow::lister(&definition));
+    let twins = declared_twins(&definition, name, Origin::User, owner);
+    let companions = hiding::companions(&definition, owner);
     bound_definition(&mut definition);
     definition.items.push(TraitItem::Verbatim(twins));
-    Ok(quote!(#definition #lister))
+    Ok(quote!(#definition #companions))
 }

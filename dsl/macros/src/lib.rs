@@ -2,14 +2,16 @@
 //!
 //! They keep each function as written and add a twin that yields its syntax tree with the types that rustc inferred.
 
+mod attributes;
 mod body;
 mod bounds;
 mod derive;
 mod device;
 mod entry;
+mod groups;
+mod hiding;
 mod mirror;
 mod paths;
-mod shadow;
 mod twin;
 
 use proc_macro::TokenStream;
@@ -22,6 +24,7 @@ use syn::{DeriveInput, Error, Item, ItemFn, Path, parse_macro_input};
 /// `group_size = 256` or `[16, 16]`, `wave = 32` or `64`, `contract` and `fast_math`.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    let (options, item) = (groups::made_visible(options), groups::made_visible(item));
     let Ok(function) = syn::parse::<ItemFn>(item.clone()) else {
         return refuse(item, Error::new(proc_macro2::Span::call_site(), "`#[kernel]` goes on a free function"));
     };
@@ -43,6 +46,7 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     if let Some(option) = options.into_iter().next() {
         return refuse(item, Error::new(option.span().into(), "`#[device]` takes no options"));
     }
+    let item = groups::made_visible(item);
     match syn::parse(item.clone()).and_then(device::expand) {
         Ok(expansion) => expansion.into(),
         Err(error) => refuse(item, error),
@@ -54,6 +58,7 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
 /// Kernels can also use a `PartialEq`, `PartialOrd` or `Ord` that the same `#[derive(..)]` lists.
 #[proc_macro_derive(DeviceCopy, attributes(__compared_by_device))]
 pub fn derive_device_copy(item: TokenStream) -> TokenStream {
+    let item = groups::made_visible(item);
     derive::device_copy(&parse_macro_input!(item as DeriveInput)).unwrap_or_else(Error::into_compile_error).into()
 }
 
@@ -62,6 +67,7 @@ pub fn derive_device_copy(item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn mirror(stands_for: TokenStream, item: TokenStream) -> TokenStream {
     let stands_for = if stands_for.is_empty() { None } else { Some(parse_macro_input!(stands_for as Path)) };
+    let item = groups::made_visible(item);
     mirror::expand(stands_for, parse_macro_input!(item as Item)).unwrap_or_else(Error::into_compile_error).into()
 }
 
@@ -69,14 +75,24 @@ pub fn mirror(stands_for: TokenStream, item: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn device_only(_: TokenStream, item: TokenStream) -> TokenStream {
+    let item = groups::made_visible(item);
     mirror::device_only(&parse_macro_input!(item as ItemFn)).into()
+}
+
+/// `#[device]` for Wavesmith's own sealed traits and their `impl`s, whose methods mean what the inherent methods of the
+/// same names do.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn sealed_device(_: TokenStream, item: TokenStream) -> TokenStream {
+    let item = groups::made_visible(item);
+    device::expand_sealed(parse_macro_input!(item as Item)).unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// For the expansion of `#[device]` on an `impl` of a trait.
 #[doc(hidden)]
 #[proc_macro]
-pub fn hidden_defaults(defaults: TokenStream) -> TokenStream {
-    parse_macro_input!(defaults as shadow::Defaults).expand().into()
+pub fn ask_about_hiding(questions: TokenStream) -> TokenStream {
+    parse_macro_input!(questions as hiding::Questions).expand().into()
 }
 
 /// Keeps the item, so that its users get no errors of their own.

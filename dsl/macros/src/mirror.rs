@@ -1,15 +1,15 @@
 //! `#[mirror]`: the device side of a function, method or trait whose host side is someone else's.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Error, FnArg, Item, ItemFn, ItemImpl, Path, Result, TraitItem, Type};
+use syn::{Error, FnArg, Ident, Item, ItemFn, ItemImpl, Path, Result, Signature, TraitItem, Type};
 
 use crate::body::Origin;
 use crate::bounds::{device_generics, identifiers, implementation_generics, mirror_name, mirror_of, turbofish};
 use crate::device::{bound_definition, declared_twins, free_function, methods};
+use crate::hiding;
 use crate::paths::{allow_lints, twin_name, wavesmith};
-use crate::shadow;
 use crate::twin::{Extras, Function};
 
 pub fn expand(stands_for: Option<Path>, item: Item) -> Result<TokenStream> {
@@ -17,7 +17,7 @@ pub fn expand(stands_for: Option<Path>, item: Item) -> Result<TokenStream> {
     match item {
         Item::Fn(function) => Ok(free_function(&function, Origin::Library, stands_for.as_ref())),
         Item::Trait(mut definition) => {
-            let twins = declared_twins(&definition, &mirror_name(&definition.ident), Origin::Library);
+            let twins = declared_twins(&definition, &mirror_name(&definition.ident), Origin::Library, Origin::Library);
             bound_definition(&mut definition);
             definition.ident = mirror_name(&definition.ident);
             definition.items.retain(|item| !matches!(item, TraitItem::Fn(_)));
@@ -27,7 +27,8 @@ pub fn expand(stands_for: Option<Path>, item: Item) -> Result<TokenStream> {
         Item::Impl(block) if block.trait_.is_none() => inherent(&block),
         Item::Impl(mut block) => {
             block.generics = implementation_generics(&block);
-            Ok(trait_implementation(block, Origin::Library))
+            let answers = hiding::library_answers(&block);
+            Ok(trait_implementation(block, answers, hiding::note))
         }
         _ => Err(Error::new(Span::call_site(), "`#[mirror]` goes on a function, an `impl` or a trait")),
     }
@@ -55,19 +56,20 @@ pub fn device_only(function: &ItemFn) -> TokenStream {
     }
 }
 
-fn twins(block: &ItemImpl, owner: Origin) -> TokenStream {
+fn twins(block: &ItemImpl, notes: impl Fn(&Signature) -> TokenStream) -> TokenStream {
     let twin = |(method, _): (Function, _)| {
-        let notes = if owner == Origin::User { shadow::note(block, &method) } else { quote!() };
-        method.twin(twin_name(&method.signature.ident), &quote!(), &Extras { notes, checker: None })
+        let extras = Extras { notes: notes(method.signature), checker: None };
+        method.twin(twin_name(&method.signature.ident), &quote!(), &extras)
     };
     methods(block, Origin::Library).map(twin).collect()
 }
 
-/// Implements the trait's mirror, under the block's own bounds. `owner` is who wrote the implementing type, and may
-/// have given it inherent methods too.
-pub fn trait_implementation(mut block: ItemImpl, owner: Origin) -> TokenStream {
-    let (mut twins, allow) = (twins(&block, owner), allow_lints());
-    twins.extend((owner == Origin::User).then(|| shadow::answer(&block)));
+/// Implements the trait's mirror, under the block's own bounds. `answers` and `note` are from [`hiding`].
+pub fn trait_implementation(
+    mut block: ItemImpl,
+    answers: TokenStream,
+    note: fn(&dyn ToTokens, &Ident) -> TokenStream,
+) -> TokenStream {
     if let Some((_, path, _)) = &mut block.trait_
         && let Some(name) = path.segments.last_mut()
     {
@@ -76,6 +78,9 @@ pub fn trait_implementation(mut block: ItemImpl, owner: Origin) -> TokenStream {
             None => name.ident = mirror_name(&name.ident),
         }
     }
+    let (holder, allow) = (block.trait_.as_ref().map(|(_, path, _)| path), allow_lints());
+    let mut twins = twins(&block, |method| note(&holder, &method.ident));
+    twins.extend(answers);
     block.items.retain(|item| !matches!(item, syn::ImplItem::Fn(_)));
     block.items.push(syn::ImplItem::Verbatim(twins));
     quote!(#allow #[diagnostic::do_not_recommend] #block)
@@ -84,7 +89,7 @@ pub fn trait_implementation(mut block: ItemImpl, owner: Origin) -> TokenStream {
 /// An extension trait in place of inherent methods. Those that take `self` by value are also inherent on the probe's
 /// receiver, so that they outrank a trait's method of the same name, as the real ones do.
 fn inherent(block: &ItemImpl) -> Result<TokenStream> {
-    let twins = twins(block, Origin::Library);
+    let twins = twins(block, |_| quote!());
     let Some((first, _)) = methods(block, Origin::Library).next() else {
         return Err(Error::new_spanned(block, "this mirrors no method"));
     };

@@ -7,8 +7,11 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Block, FnArg, Generics, Ident, ReturnType, Signature, Type, parse_quote};
 
+use crate::attributes;
 use crate::body::{self, Origin};
-use crate::bounds::{BoundImplTraits, closure_parameters, device_generics, identifiers, mentions_closure, turbofish};
+use crate::bounds::{
+    BoundImplTraits, closure_parameters, device_generics, identifiers, is_called_once, mentions_closure, turbofish,
+};
 use crate::paths::{allow_lints, generated, wavesmith};
 
 /// A function or method, and what surrounds it.
@@ -21,6 +24,8 @@ pub struct Function<'a> {
     /// Of the `impl` or trait.
     pub outer_generics: Option<&'a Generics>,
     pub self_type: Option<&'a Type>,
+    /// The trait that declares it, which bounds `Self`.
+    pub declared_in: Option<&'a Ident>,
 }
 
 /// What a twin does besides recording its tree.
@@ -116,9 +121,8 @@ impl Function<'_> {
     }
 
     pub fn twin_attributes(&self) -> TokenStream {
-        let conditions = self.attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-        let allow = allow_lints();
-        quote!(#(#conditions)* #allow #[doc(hidden)])
+        let (conditions, allow) = (attributes::conditions(self.attributes), allow_lints());
+        quote!(#conditions #allow #[doc(hidden)])
     }
 
     pub fn twin_signature(&self, name: Ident) -> Signature {
@@ -162,8 +166,8 @@ impl Function<'_> {
 
     /// Records the types of the parameters and then of the result.
     fn signature_probes(&self, record: &Ident, parameters: &[Ident], returned: &Ident) -> TokenStream {
-        let mut closures = closure_parameters(&self.signature.generics);
-        closures.extend(self.outer_generics.into_iter().flat_map(closure_parameters));
+        let generics = Vec::from_iter([&self.signature.generics].into_iter().chain(self.outer_generics));
+        let closures = Vec::from_iter(generics.iter().copied().flat_map(closure_parameters));
         let return_type = self.return_type();
         let types = self.signature.inputs.iter().map(|input| match input {
             FnArg::Receiver(receiver) => &*receiver.ty,
@@ -173,7 +177,8 @@ impl Function<'_> {
             let span = generated(ty.span());
             let slot = Ident::new(&slot.to_string(), span);
             if mentions_closure(ty, &closures) {
-                quote_spanned!(span=> #record.closure_in_signature(#slot);)
+                let is_once = is_called_once(ty, &generics);
+                quote_spanned!(span=> #record.closure_in_signature(#slot, #is_once);)
             } else {
                 quote_spanned!(span=> #record.type_in_signature(#slot);)
             }
@@ -182,7 +187,7 @@ impl Function<'_> {
     }
 }
 
-fn parameter_slot(index: usize) -> Ident {
+pub fn parameter_slot(index: usize) -> Ident {
     format_ident!("__parameter{index}", span = Span::mixed_site())
 }
 

@@ -259,11 +259,11 @@ pointers! {
     DerefMut deref_mut [mut] Shared<T>;
 }
 
-/// A default is a constant, which the host works out with the real `impl`.
+/// Unless its `impl` has `#[device]`, a default is a constant, which the host works out.
 #[mirror]
 pub trait Default: std::default::Default {
     fn default() -> Self {
-        intrinsic!(Builtin::Value(|| <Self as std::default::Default>::default().constant()))
+        intrinsic!(Builtin::Default(|| <Self as std::default::Default>::default().constant()))
     }
 }
 
@@ -308,11 +308,10 @@ impl<T, U: std::convert::From<T>> Into<U> for T {
     }
 }
 
-/// Cloning a `Copy` type is copying it.
 #[mirror]
 pub trait Clone: Copy {
     fn clone(&self) -> Self {
-        *self
+        intrinsic!(Builtin::Clone)
     }
 }
 

@@ -8,13 +8,17 @@ use std::mem::offset_of;
 
 use wavesmith_backend::mir::{Constant, Int, PointerKind, Ty, TyKind};
 
-use crate::stage::twin::{Concrete, Primitive};
+use crate::stage::twin::{Concrete, Owner, Primitive, family};
 use crate::stage::types::{DeviceType, Member, TypeTable, aggregate};
 
 /// Describes a struct by its public fields.
 macro_rules! describe_struct {
     ($(impl[$($parameter:ident),*] $type:ty { $($field:tt: $field_type:ty),* })*) => {$(
-        impl<$($parameter),*> $crate::__private::twin::Concrete for $type {}
+        impl<$($parameter),*> $crate::__private::twin::Concrete for $type {
+            fn owner() -> $crate::__private::twin::Owner {
+                $crate::__private::twin::Owner::Simple($crate::__private::twin::family::<Self>())
+            }
+        }
 
         #[diagnostic::do_not_recommend]
         impl<$($parameter: $crate::__private::DeviceType),*> $crate::__private::DeviceType for $type {
@@ -34,7 +38,12 @@ pub(crate) use describe_struct;
 
 macro_rules! scalars {
     ($($type:ty: $kind:expr, |$value:ident| $bits:expr;)*) => {$(
-        impl Concrete for $type {}
+        impl Concrete for $type {
+            fn owner() -> Owner {
+                Owner::Simple(family::<Self>())
+            }
+        }
+
         impl Primitive for $type {}
 
         #[diagnostic::do_not_recommend]

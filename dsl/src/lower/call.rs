@@ -19,38 +19,6 @@ impl Builder<'_> {
         Function { stage, staged: self.shared.staged(stage) }
     }
 
-    pub(super) fn probed_function(&mut self, probe: ProbeId) -> Result<Function> {
-        match self.probe(probe)? {
-            Probe::Callee(stage) | Probe::Overloaded(stage) => Ok(self.function_of(stage)),
-            Probe::OperatorOutOfScope => Err(self.error(
-                "this has the name of an operator's method, whose trait is not in scope; if it is your own, add \
-                 `#[device]` to its trait and its `impl`, or else import the trait from `std::ops`",
-            )),
-            Probe::KnownMethod(stage, owner) => {
-                let function = self.function_of(stage);
-                match function.staged.hidden {
-                    Some((trait_name, method)) if owner != trait_name => Err(self.error(format!(
-                        "rustc calls the inherent method `{method}` here, which is not a device function; \
-                         add `#[device]` to its `impl`, or write `{trait_name}::{method}(..)` for the trait's"
-                    ))),
-                    _ => Ok(function),
-                }
-            }
-            Probe::Function(stage, chosen) => {
-                let function = self.function_of(stage);
-                let arguments = function.staged.path.and_then(|path| chosen.strip_prefix(path));
-                if arguments.is_some_and(|arguments| arguments.is_empty() || arguments.starts_with('<')) {
-                    return Ok(function);
-                }
-                Err(self.error(format!(
-                    "`{chosen}` is not a device function, though `{}` is; add `#[device]` to its definition",
-                    function.staged.path.unwrap_or_default()
-                )))
-            }
-            _ => Err(self.internal("a probe is not a function")),
-        }
-    }
-
     /// `None` if the parameter has the type of its argument, which holds a closure.
     pub(super) fn parameter_type(&mut self, function: &Function, index: usize) -> Option<Ty> {
         self.shared.signature_type(*function.staged.signature.get(index)?)
@@ -58,9 +26,16 @@ impl Builder<'_> {
 
     pub(super) fn argument(&mut self, function: &Function, index: usize, argument: &tree::Expr) -> Result<Expr> {
         let expect = self.parameter_type(function, index).map_or(Expect::Any, Expect::Type);
+        let first_new = self.shared.program.functions.next_key();
         let argument = self.expression(argument, expect)?;
-        if let (Expect::Any, Some(&SignatureType::Closure(id))) = (expect, function.staged.signature.get(index)) {
-            self.shared.table.bind(id, self.ty(argument));
+        if let Some(&SignatureType::Closure { id, is_once }) = function.staged.signature.get(index) {
+            let ty = self.ty(argument);
+            if expect == Expect::Any {
+                self.shared.table.bind(id, ty);
+            }
+            if is_once {
+                self.shared.is_called_once(ty, first_new);
+            }
         }
         Ok(argument)
     }
@@ -98,10 +73,18 @@ impl Builder<'_> {
     pub(super) fn update(&mut self, probe: ProbeId, place: &tree::Expr, value: &tree::Expr) -> Result<Expr> {
         let (mut place, mut statements) = (self.expression(place, Expect::Any)?, Vec::new());
         let function = self.probed_function(probe)?;
-        if matches!(self.probe(probe)?, Probe::Overloaded(_)) {
+        let is_overloaded = matches!(self.probe(probe)?, Probe::Overloaded(_));
+        if is_overloaded {
             place = self.settle(place, Some(PointerKind::Mut), &mut statements)?;
         }
-        let update = self.call_on(&function, place, std::slice::from_ref(value))?;
+        let mut value = self.argument(&function, 1, value)?;
+        // rustc builds in some operators that are functions of the library, and so evaluates their value first.
+        if !is_overloaded && matches!(function.staged.body, Some(Body::Tree(_))) {
+            value = self.temporary(value, &mut statements);
+        }
+        let ty = self.parameter_type(&function, 0).ok_or_else(|| self.unknown_closure())?;
+        let place = self.coerce(place, ty)?;
+        let update = self.apply(&function, [place, value].into_iter().collect())?;
         Ok(self.then(statements, update))
     }
 
@@ -123,6 +106,7 @@ impl Builder<'_> {
 
     /// Calls `function` with arguments of its parameters' types.
     pub(super) fn apply(&mut self, function: &Function, arguments: Exprs) -> Result<Expr> {
+        self.check_default(function)?;
         let tree = match function.staged.body {
             Some(Body::Tree(tree)) => tree,
             Some(Body::Builtin(builtin)) => {
@@ -147,12 +131,10 @@ impl Builder<'_> {
     fn builtin(&mut self, builtin: Builtin, arguments: Exprs, result: Ty) -> Result<Expr> {
         let kind = match (builtin, &*arguments) {
             (Builtin::Intrinsic(intrinsic), _) => ExprKind::Intrinsic(intrinsic, arguments),
-            (Builtin::Unary(op), &[operand]) => ExprKind::Unary(op, self.without_references(operand)?),
-            (Builtin::Binary(op), &[left, right]) => {
-                ExprKind::Binary(op, self.without_references(left)?, self.without_references(right)?)
-            }
+            (Builtin::Unary(op), &[operand]) => ExprKind::Unary(op, self.referent(operand)?),
+            (Builtin::Binary(op), &[left, right]) => ExprKind::Binary(op, self.referent(left)?, self.referent(right)?),
             (Builtin::Update(op), &[place, value]) => {
-                ExprKind::Update { op, place: self.deref(place)?, value: self.without_references(value)? }
+                ExprKind::Update { op, place: self.deref(place)?, value: self.referent(value)? }
             }
             (Builtin::Index, &[slice, index]) => ExprKind::Borrow(self.element(slice, index)?),
             (Builtin::Cast, &[operand]) => return self.cast(operand, result),
@@ -161,6 +143,8 @@ impl Builder<'_> {
             }
             (Builtin::WholeWave, &[active, inactive, closure]) => self.whole_wave(active, inactive, closure)?,
             (Builtin::Value(evaluate), []) => ExprKind::Constant(evaluate().ok_or_else(|| self.not_constant(result))?),
+            (Builtin::Clone, &[reference]) => return self.clone_of(reference, result),
+            (Builtin::Default(evaluate), []) => return self.default_of(evaluate, result),
             (Builtin::Refused(reason), _) => return Err(self.error(reason)),
             _ => return Err(self.internal("an intrinsic has the wrong number of arguments")),
         };
@@ -178,11 +162,11 @@ impl Builder<'_> {
         };
         let base = self.deref(pointer)?;
         let ty = self.types().element(self.ty(base)).ok_or_else(|| self.internal("expected a slice"))?;
-        Ok(self.add(ExprKind::Index(base, index), ty))
+        Ok(self.element_after_index(base, index, ty))
     }
 
     fn discriminant(&mut self, reference: Expr) -> Result<Expr> {
-        let (value, widest) = (self.deref(reference)?, Int::unsigned(64));
+        let (value, widest) = (self.referent(reference)?, Int::unsigned(64));
         let tag = if let TyKind::Enum(data) = &self.types()[self.ty(value)] { data.tag } else { None };
         let ty = self.types_mut().int(if tag.is_some_and(|tag| tag.int == widest) { widest } else { Int::signed(64) });
         self.cast(value, ty)

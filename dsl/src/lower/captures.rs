@@ -1,67 +1,109 @@
-//! Which parts of its variables a closure without `move` copies when it is made.
+//! Which places a closure captures, and whether it holds their values or points to them.
 //!
-//! rustc captures places, not variables: `*r` where the body goes through a reference, and the value itself where the
-//! body consumes it. The variable may then change or die while the closure lives. So a part that the body only reads
-//! is copied, which is right for a borrowed `Copy` value too, and any other is reached through a pointer.
+//! rustc captures places, not variables: `*r` where the body goes through a reference, `s.a` where it needs one field,
+//! and the value itself where the body consumes it. The variable may then change or die while the closure lives. This
+//! follows the Reference's "Closure types", on the lowered body.
+//!
+//! ```text
+//! || { total += s.a * r[i]; spend(token) }   captures   &total, s.a, &*r, i, token
+//! ```
+//!
+//! A variable that the body only reads is copied, which is right whether rustc moves or borrows it.
 
 use hashbrown::HashSet;
-use wavesmith_backend::mir::{Expr, ExprKind, Function, TyKind, Types};
+use wavesmith_backend::mir::{Expr, ExprKind, Function, PointerKind, Ty, TyKind, Types};
 
-/// The index of a capture, and then of fields within fields.
-pub(super) type Path = Vec<u32>;
+/// The way from a variable to a place within it or behind it.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Path {
+    /// An index into the closure's variables.
+    pub variable: usize,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Step {
+    Field(u32),
+    /// Of a reference.
+    Deref,
+}
+
+impl Path {
+    fn contains(&self, part: &Path) -> bool {
+        self.variable == part.variable && part.steps.starts_with(&self.steps)
+    }
+
+    fn is_indirect(&self) -> bool {
+        self.steps.contains(&Step::Deref)
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Use {
-    Read,
-    /// An element of it is read.
-    Indexed,
+    /// A value of this type is copied or moved out: the place's own, an element, or a field of a variant.
+    Read(Ty),
+    /// Only its variant is tested.
+    Inspect,
     /// It is borrowed or changed.
     InPlace,
 }
 
-/// What a closure's body does with the captured variables.
-pub(super) struct Uses<'a> {
+/// One place that a closure captures.
+pub(super) struct Capture {
+    pub path: Path,
+    /// The expressions of the body that stand for the place.
+    pub mentions: Vec<Expr>,
+    /// The parts of its own memory that the body takes by value, and the type of what it takes from each.
+    pub reads: Vec<(Path, Ty)>,
+    /// The types of the parts of its own memory that the body borrows or changes.
+    pub in_place: Vec<Ty>,
+    pub is_indirect: bool,
+}
+
+/// The captures of the closure whose body is `function`, in which `variables` stand for those around it.
+pub(super) fn captures(function: &Function, types: &Types, variables: &[Expr], is_move: bool) -> Vec<Capture> {
+    let (visited, uses, mentions) = Default::default();
+    let mut walk = Walk { function, types, variables, visited, uses, mentions };
+    walk.visit(function.body, Use::Read(function.result));
+    let captured = |(path, ..): &(Path, Ty, Use)| {
+        // A `move` closure takes a reference itself, and not what it points to.
+        let steps = path.steps.iter().take_while(|&&step| !is_move || step != Step::Deref);
+        Path { variable: path.variable, steps: steps.copied().collect() }
+    };
+    let mut paths = Vec::from_iter(walk.uses.iter().map(captured));
+    // A whole sorts before its parts.
+    paths.sort();
+    paths.dedup_by(|part, whole| whole.contains(part));
+    paths.into_iter().map(|path| walk.capture(path)).collect()
+}
+
+struct Walk<'a> {
     function: &'a Function,
     types: &'a Types,
-    /// The place of each capture.
     variables: &'a [Expr],
     visited: HashSet<(Expr, Use)>,
-    /// Each outermost mention of a part, and every expression that is one.
-    parts: Vec<(Path, Use)>,
+    /// Each longest path in the body, with the type of its place.
+    uses: Vec<(Path, Ty, Use)>,
+    /// Every expression that is a path.
     mentions: Vec<(Path, Expr)>,
 }
 
-pub(super) struct Plan {
-    /// The parts to copy, each with the expressions that stand for it.
-    pub copies: Vec<(Path, Vec<Expr>)>,
-    /// For each capture, whether the body needs a pointer to the variable.
-    pub pointers: Vec<bool>,
-}
-
-impl<'a> Uses<'a> {
-    pub fn of(function: &'a Function, types: &'a Types, variables: &'a [Expr]) -> Uses<'a> {
-        let (visited, parts, mentions) = Default::default();
-        let mut uses = Uses { function, types, variables, visited, parts, mentions };
-        uses.visit(function.body, Use::Read);
-        uses
-    }
-
-    pub fn plan(mut self) -> Plan {
-        let overlap = |a: &Path, b: &Path| a.starts_with(b) || b.starts_with(a);
-        // A whole sorts before its parts.
-        self.parts.sort_by(|a, b| a.0.cmp(&b.0));
-        let mut copies: Vec<(Path, Vec<Expr>)> = Vec::new();
-        let is_copied = |copies: &[(Path, _)], path: &Path| copies.iter().any(|(whole, _)| path.starts_with(whole));
-        for (path, usage) in &self.parts {
-            let is_pinned = self.parts.iter().any(|(other, usage)| *usage == Use::InPlace && overlap(path, other));
-            if *usage == Use::Read && !is_pinned && !is_copied(&copies, path) {
-                let mentions = self.mentions.iter().filter(|(other, _)| other == path);
-                copies.push((path.clone(), mentions.map(|&(_, expr)| expr).collect()));
+impl Walk<'_> {
+    fn capture(&self, path: Path) -> Capture {
+        let mentions = self.mentions.iter().filter(|(other, _)| *other == path).map(|&(_, expr)| expr).collect();
+        let (mut reads, mut in_place) = (Vec::new(), Vec::new());
+        for (part, ty, usage) in self.uses.iter().filter(|(part, ..)| path.contains(part) && !part.is_indirect()) {
+            match *usage {
+                Use::Read(taken) => reads.push((part.clone(), taken)),
+                Use::InPlace => in_place.push(*ty),
+                Use::Inspect => {}
             }
         }
-        let mut pointers = vec![false; self.variables.len()];
-        self.parts.iter().for_each(|(path, _)| pointers[path[0] as usize] |= !is_copied(&copies, path));
-        Plan { copies, pointers }
+        Capture { is_indirect: path.is_indirect(), path, mentions, reads, in_place }
+    }
+
+    fn read(&mut self, expr: Expr) {
+        self.visit(expr, Use::Read(self.function[expr].ty));
     }
 
     fn visit(&mut self, expr: Expr, usage: Use) {
@@ -69,34 +111,50 @@ impl<'a> Uses<'a> {
             return;
         }
         if let Some(path) = self.path(expr) {
-            return self.parts.push((path, usage));
+            return self.uses.push((path, self.function[expr].ty, usage));
         }
         match self.function[expr].kind {
             ExprKind::Field { base, .. } => self.visit(base, usage),
             ExprKind::Index(base, index) => {
-                self.visit(base, if usage == Use::Read { Use::Indexed } else { usage });
-                self.visit(index, Use::Read);
+                self.visit(base, usage);
+                self.read(index);
             }
+            ExprKind::IsVariant(place, _) => self.visit(place, Use::Inspect),
             ExprKind::Borrow(place) => self.visit(place, Use::InPlace),
             ExprKind::Assign { place, value } | ExprKind::Update { place, value, .. } => {
                 self.visit(place, Use::InPlace);
-                self.visit(value, Use::Read);
+                self.read(value);
             }
-            ref kind => kind.for_each_operand(|operand| self.visit(operand, Use::Read)),
+            ref kind => kind.for_each_operand(|operand| self.read(operand)),
         }
     }
 
-    /// The part that `expr` is, if it is one. An enum or a union is captured whole.
+    /// The path that `expr` is, if it is one. An array, an enum, a union and a packed struct are captured whole.
     fn path(&mut self, expr: Expr) -> Option<Path> {
-        let path = match (self.variables.iter().position(|&variable| variable == expr), &self.function[expr].kind) {
-            (Some(index), _) => vec![index as u32],
-            (None, &ExprKind::Field { base, field, .. }) => {
-                let is_struct = matches!(self.types[self.function[base].ty], TyKind::Struct(_));
-                [is_struct.then(|| self.path(base))??, vec![field]].concat()
+        let path = match self.variables.iter().position(|&variable| variable == expr) {
+            Some(variable) => Path { variable, steps: Vec::new() },
+            None => {
+                let (base, step) = self.last_step(expr)?;
+                let mut path = self.path(base)?;
+                path.steps.push(step);
+                path
             }
-            _ => return None,
         };
         self.mentions.push((path.clone(), expr));
         Some(path)
+    }
+
+    fn last_step(&self, expr: Expr) -> Option<(Expr, Step)> {
+        let kind_of = |base: Expr| &self.types[self.function[base].ty];
+        match self.function[expr].kind {
+            ExprKind::Field { base, field, .. } => {
+                let TyKind::Struct(record) = kind_of(base) else { return None };
+                let is_aligned = self.types.layout(self.function[expr].ty).align <= record.layout.align;
+                is_aligned.then_some((base, Step::Field(field)))
+            }
+            ExprKind::Deref(base) => matches!(kind_of(base), TyKind::Pointer(PointerKind::Ref | PointerKind::Mut, _))
+                .then_some((base, Step::Deref)),
+            _ => None,
+        }
     }
 }

@@ -1,33 +1,53 @@
 //! Closures. One is a struct of its captures, and its body is a function that takes a pointer to that struct.
 
-use wavesmith_backend::mir::{Callee, Expr, ExprKind, Exprs, Intrinsic, PointerKind, Ty, TyKind};
+use wavesmith_backend::mir::{Callee, Expr, ExprKind, Exprs, PointerKind, Ty, TyKind};
 
 use super::call::Function;
-use super::captures::{Plan, Uses};
-use super::{Builder, Expect, Result};
-use crate::stage::Probe;
-use crate::stage::tree::{self, Closure, ProbeId};
+use super::captures::{Capture, Path, Step, captures};
+use super::{Builder, Expect, Lowering, Result};
+use crate::stage::tree::{self, Binding, Closure, ProbeId};
+use crate::stage::{Probe, Reading, SignatureType};
+
+#[derive(Clone, Copy)]
+pub(super) struct ClosureType {
+    body: Callee,
+    /// Whether a call may change the values that it holds.
+    has_state: bool,
+    /// Whether it has only `FnOnce`, so that each call takes a copy of it.
+    is_once: bool,
+}
+
+impl Lowering {
+    /// Notes that an `FnOnce` bound is all that was expected of `ty`. That decides the kind of a closure that is written
+    /// there, and so has a body from `first_new` on.
+    pub(super) fn is_called_once(&mut self, ty: Ty, first_new: Callee) {
+        if let Some(closure) = self.closures.get_mut(&ty).filter(|closure| closure.body >= first_new) {
+            closure.is_once = true;
+        }
+    }
+}
 
 impl Builder<'_> {
     pub(super) fn closure(&mut self, closure: &Closure) -> Result<Expr> {
-        let places = closure.captures.iter().map(|&binding| self.variable(binding)).collect::<Result<Exprs>>()?;
-        let capture = |&place: &Expr| if closure.is_move { Ok(place) } else { self.borrow(PointerKind::Ref, place) };
-        let (mut fields, ty) = (places.iter().map(capture).collect::<Result<Exprs>>()?, self.types_mut().reserve());
-        self.define_closure_type(ty, &fields);
+        let outer = closure.captures.iter().map(|&binding| self.variable(binding)).collect::<Result<Exprs>>()?;
+        let (ty, outer_types) = (self.types_mut().reserve(), Vec::from_iter(outer.iter().map(|&it| self.ty(it))));
+        self.define_closure_type(ty, &[]);
         // A result that holds a closure of the body's own has the type that the body gives it.
         let result = self.probed_type(closure.result).map_or(Expect::Any, Expect::Type);
         let name = format!("{}::closure", self.tree.name);
         let mut body = Builder::new(self.shared, self.staged, self.tree, &name, self.location, result);
+        body.is_closure = true;
 
         let pointer = body.types_mut().pointer(PointerKind::Mut, ty);
-        let captures = body.function.add_param("captures", pointer);
-        let captures = body.add(ExprKind::Local(captures), pointer);
-        let captures = body.deref(captures)?;
+        let own = body.function.add_param("captures", pointer);
+        let own = body.add(ExprKind::Local(own), pointer);
+        let own = body.deref(own)?;
+        // These stand for the variables until the body has shown which of their parts it needs.
         let mut variables = Exprs::new();
-        for (index, &binding) in closure.captures.iter().enumerate() {
-            let field = body.field(captures, 0, index);
-            variables.push(if closure.is_move { field } else { body.deref(field)? });
-            body.variables[binding as usize] = Some(variables[index]);
+        for (&binding, ty) in closure.captures.iter().zip(outer_types) {
+            let variable = body.declare("", ty, None, &mut Vec::new());
+            body.variables[binding as usize] = Some(variable);
+            variables.push(variable);
         }
         let mut statements = Vec::new();
         for (pattern, probe) in closure.parameters {
@@ -35,36 +55,90 @@ impl Builder<'_> {
             body.parameter(pattern, ty, &mut statements)?;
         }
         let mut function = body.finish(statements, &closure.body)?;
-        if !closure.is_move {
-            let Plan { copies, pointers } = Uses::of(&function, self.types(), &variables).plan();
-            for (index, is_needed) in pointers.into_iter().enumerate() {
-                if !is_needed {
-                    fields[index] =
-                        self.add(ExprKind::Intrinsic(Intrinsic::Unspecified, Exprs::new()), self.ty(fields[index]));
-                } else if matches!(self.function[self.root(places[index])].kind, ExprKind::Local(_)) {
-                    self.tied_closures.push((ty, self.location));
-                }
+
+        let (mut fields, mut has_state) = (Exprs::new(), false);
+        for capture in captures(&function, self.types(), &variables, closure.is_move) {
+            let (variable, binding) = (outer[capture.path.variable], closure.captures[capture.path.variable]);
+            let place = self.follow(variable, &capture.path)?;
+            let is_by_value = closure.is_move || self.is_by_value(&capture, variable, binding)?;
+            let held = if is_by_value { place } else { self.borrow(PointerKind::Ref, place)? };
+            let mut kind = ExprKind::Field { base: own, variant: 0, field: fields.len() as u32 };
+            if !is_by_value {
+                kind = ExprKind::Deref(function.add(kind, self.ty(held), self.location));
             }
-            for (path, mentions) in copies {
-                let copy = ExprKind::Field { base: captures, variant: 0, field: fields.len() as u32 };
-                mentions.into_iter().for_each(|mention| function.exprs[mention].kind = copy.clone());
-                let whole = places[path[0] as usize];
-                fields.push(path[1..].iter().fold(whole, |base, &field| self.field(base, 0, field as usize)));
-            }
-            self.define_closure_type(ty, &fields);
+            capture.mentions.iter().for_each(|&mention| function.exprs[mention].kind = kind.clone());
+            has_state |= is_by_value && self.may_change(&capture);
+            fields.push(held);
         }
-        let callee = self.shared.program.functions.push(function);
-        self.shared.closures.insert(ty, callee);
+        self.define_closure_type(ty, &fields);
+        function.renumber();
+        let body = self.shared.program.functions.push(function);
+        self.shared.closures.insert(ty, ClosureType { body, has_state, is_once: false });
         Ok(self.add(ExprKind::Aggregate { variant: 0, fields }, ty))
     }
 
-    /// rustc lets such a closure be returned only if it consumes the variable, which the tree does not say.
-    pub(super) fn refuse_escaping_closures(&mut self) -> Result<()> {
-        let (types, result) = (self.types(), self.function.result);
-        let escapes = |&&(ty, _): &&(Ty, _)| types.holds(result, &|kind| std::ptr::eq(kind, &types[ty]));
-        let Some(&(_, location)) = self.tied_closures.iter().find(escapes) else { return Ok(()) };
-        self.location = location;
-        Err(self.error("this closure outlives a variable that it both borrows and consumes; add `move`"))
+    fn follow(&mut self, variable: Expr, path: &Path) -> Result<Expr> {
+        path.steps.iter().try_fold(variable, |place, step| match *step {
+            Step::Field(index) => Ok(self.field(place, 0, index as usize)),
+            Step::Deref => self.deref(place),
+        })
+    }
+
+    /// Calling a closure borrows it, but changes only one that has state.
+    fn may_change(&self, capture: &Capture) -> bool {
+        capture.in_place.iter().any(|ty| self.shared.closures.get(ty).is_none_or(|closure| closure.has_state))
+    }
+
+    /// Whether a closure without `move` holds the captured place's value.
+    fn is_by_value(&mut self, capture: &Capture, variable: Expr, binding: Binding) -> Result<bool> {
+        if capture.is_indirect {
+            return Ok(false);
+        }
+        let (mut readings, mut is_copied) = (Vec::new(), false);
+        for (path, taken) in &capture.reads {
+            let place = self.follow(variable, path)?;
+            readings.push(self.reading(place, binding, *taken)?);
+            is_copied |= self.ty(place) == *taken;
+        }
+        if readings.iter().all(|&reading| reading == Reading::Copies) {
+            return Ok(is_copied && !self.may_change(capture));
+        }
+        if readings.contains(&Reading::Moves) || !self.may_change(capture) {
+            return Ok(true);
+        }
+        Err(self.error(format!(
+            "device code cannot tell whether this closure borrows or consumes `{}`; add `move`, and to borrow, \
+             capture a reference to it",
+            self.tree.bindings[binding as usize]
+        )))
+    }
+
+    /// What rustc does to take a value of type `taken` out of `place`, which is a variable or a field within one.
+    fn reading(&self, place: Expr, binding: Binding, taken: Ty) -> Result<Reading> {
+        let (mut names, mut base) = (Vec::new(), place);
+        while let ExprKind::Field { base: whole, field, .. } = self.function[base].kind {
+            names.insert(0, &*self.types().fields(self.ty(whole), 0)[field as usize].name);
+            base = whole;
+        }
+        // A `&mut` is not `Copy`, but most uses of one only borrow through it.
+        let is_whole = self.ty(place) == taken && self.reference_kind(place).is_none();
+        for &(_, fields, probe) in
+            self.tree.places.iter().filter(|place| place.0 == binding && names.starts_with(place.1))
+        {
+            match self.probe(probe)? {
+                Probe::Reading(Reading::Copies) => return Ok(Reading::Copies),
+                Probe::Reading(Reading::Moves) if is_whole && fields == names => return Ok(Reading::Moves),
+                _ => {}
+            }
+        }
+        let may_move = |kind: &TyKind| match kind {
+            TyKind::Struct(record) => !record.name.is_empty(),
+            TyKind::Enum(_) | TyKind::Union(_) | TyKind::Pointer(PointerKind::Mut, _) => true,
+            _ => false,
+        };
+        // The library's closures never outlive what they change.
+        let copies = self.tree.is_library || !self.tree.is_generic && !self.types().holds(taken, &may_move);
+        Ok(if copies { Reading::Copies } else { Reading::Unknown })
     }
 
     /// A constant, or a function as a closure that captures nothing.
@@ -96,7 +170,8 @@ impl Builder<'_> {
         let call = body.apply(function, arguments)?;
         (body.function.result, body.function.body) = (body.ty(call), call);
         let forwarder = body.function;
-        self.shared.closures.insert(ty, self.shared.program.functions.push(forwarder));
+        let body = self.shared.program.functions.push(forwarder);
+        self.shared.closures.insert(ty, ClosureType { body, has_state: false, is_once: false });
         self.shared.named_functions.insert(function.stage.id(), ty);
         Ok(ty)
     }
@@ -131,12 +206,36 @@ impl Builder<'_> {
         Ok(ExprKind::WholeWave { param, active, inactive, body })
     }
 
+    /// Whether this function knows the closure `ty` only as an `FnOnce`.
+    fn is_bound_once(&self, ty: Ty) -> Result<bool> {
+        let is_once = |parameter: &SignatureType| {
+            let &SignatureType::Closure { id, is_once } = parameter else { return None };
+            let mut passed = self.shared.table.find(id)?;
+            while let Some(pointee) = self.types().pointee(passed) {
+                passed = pointee;
+            }
+            (passed == ty).then_some(is_once)
+        };
+        let parameters = &self.staged.signature[..self.staged.signature.len() - 1];
+        let bounds = Vec::from_iter(parameters.iter().filter_map(is_once));
+        if bounds.contains(&true) && bounds.contains(&false) {
+            return Err(self.error(
+                "this closure changes what it holds, and was passed both as `FnOnce` and as `FnMut`; pass two",
+            ));
+        }
+        Ok(bounds.contains(&true))
+    }
+
     /// The closure's body, the types of its parameters, and the first argument, which points to the captures.
     fn begin_closure_call(&mut self, closure: Expr) -> Result<(Callee, Vec<Ty>, Exprs)> {
-        let closure = self.without_references(closure)?;
-        let Some(&callee) = self.shared.closures.get(&self.ty(closure)) else {
+        let mut closure = self.without_references(closure)?;
+        let Some(&ClosureType { body: callee, has_state, is_once }) = self.shared.closures.get(&self.ty(closure))
+        else {
             return Err(self.error("device code can call a function by its name, or a closure, and this is neither"));
         };
+        if has_state && (is_once || self.is_bound_once(self.ty(closure))?) {
+            closure = self.sequence(Vec::new(), closure);
+        }
         let function = &self.shared.program.functions[callee];
         let types: Vec<Ty> = function.params.iter().map(|&parameter| function.locals[parameter].ty).collect();
         let captures = self.add(ExprKind::Borrow(closure), types[0]);

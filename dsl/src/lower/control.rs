@@ -1,6 +1,6 @@
 //! Blocks, conditions, loops and jumps.
 
-use wavesmith_backend::mir::{Constant, Expr, ExprKind, Exprs, Label, Ty, UnaryOp};
+use wavesmith_backend::mir::{Constant, Expr, ExprKind, Exprs, Label, PointerKind, Ty, UnaryOp};
 
 use super::pattern::{Alternative, borrows};
 use super::{Builder, Expect, Result};
@@ -219,10 +219,19 @@ impl Builder<'_> {
         if self.ty(value) == Ty::NEVER {
             return Ok(value);
         }
-        let place = self.settle(value, borrows(arms.iter().map(|(pattern, ..)| pattern)), &mut statements)?;
+        let borrowed = borrows(arms.iter().map(|(pattern, ..)| pattern));
+        let place = if arms.iter().filter_map(|(_, guard, _)| *guard).any(may_have_effects) {
+            // Later arms see what a guard assigns.
+            let value = if borrowed == Some(PointerKind::Mut) { self.changeable(value)? } else { value };
+            self.pinned(value, &mut statements)
+        } else {
+            self.settle(value, borrowed, &mut statements)?
+        };
         let mut lowered = Vec::with_capacity(arms.len());
         for (index, (pattern, guard, body)) in arms.iter().enumerate() {
+            self.has_guard = guard.is_some_and(may_have_effects);
             let mut alternatives = self.alternatives(pattern, place, None)?;
+            self.has_guard = false;
             // rustc has checked that what reaches the last arm matches it.
             if let ([only], None, true) = (&mut *alternatives, guard, index + 1 == arms.len()) {
                 only.test = None;
@@ -250,7 +259,7 @@ impl Builder<'_> {
         Ok(self.then(statements, chosen))
     }
 
-    /// A guard is tried for each way in which its pattern matches.
+    /// A guard is tried for each way in which its pattern matches. The variables take their values once it has held.
     fn guard(
         &mut self,
         alternatives: &[Alternative],
@@ -259,7 +268,13 @@ impl Builder<'_> {
     ) -> Result<Condition> {
         let tests = self.binding_tests(alternatives, statements);
         let guard = self.condition(guard, false, statements)?;
-        let tests: Vec<Expr> = tests.into_iter().filter_map(|test| self.both(Some(test), guard.test)).collect();
+        let may_assign = guard.test.is_some_and(|test| self.may_assign(test));
+        let guarded = |(test, alternative): (Expr, &Alternative)| {
+            let test = self.both(Some(test), guard.test);
+            let assigned = may_assign.then(|| self.assigning(&alternative.bindings)).flatten();
+            self.both(test, assigned)
+        };
+        let tests: Vec<Expr> = tests.into_iter().zip(alternatives).filter_map(guarded).collect();
         Ok(Condition { test: self.any(&tests), ..guard })
     }
 
@@ -423,6 +438,20 @@ impl Builder<'_> {
         statements.push(self.branch(has_failed, leave, None));
         let value = self.field(place, success, 0);
         Ok(self.sequence(statements, value))
+    }
+}
+
+/// Whether it could show when, or how often, `expression` is evaluated.
+fn may_have_effects(expression: &tree::Expr) -> bool {
+    match expression.2 {
+        Kind::Integer(_) | Kind::Float(..) | Kind::Bool(_) | Kind::Local(_) | Kind::Constant(_) => false,
+        Kind::Typed(_, inner) | Kind::Field(inner, _) | Kind::Deref(inner) | Kind::Cast(inner) => {
+            may_have_effects(inner)
+        }
+        Kind::And(left, right) | Kind::Or(left, right) | Kind::Compare(_, left, right) => {
+            may_have_effects(left) || may_have_effects(right)
+        }
+        _ => true,
     }
 }
 

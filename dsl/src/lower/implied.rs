@@ -43,8 +43,8 @@ impl Builder<'_> {
         self.implied_place(&function, call)
     }
 
-    /// A type that `ty` derefs to and that has a field `name` too. rustc takes that one where the first is private,
-    /// which the tree does not say.
+    /// A type that `ty` derefs to and that has a field `name` too. rustc takes that one where it sees `ty` as a type
+    /// parameter or an `impl Deref`, which the tree does not say.
     pub(super) fn target_with_field(&mut self, mut ty: Ty, name: &str) -> Option<Ty> {
         for _ in 0..MAX_DEREFS {
             let deref = self.shared.staged(self.shared.table.deref_of(ty)?);

@@ -8,10 +8,14 @@ mod captures;
 mod closure;
 mod control;
 mod implied;
+mod order;
 mod pattern;
 mod place;
 mod print;
+mod resolution;
+mod standard;
 mod value;
+mod variant;
 
 use std::any::TypeId;
 use std::rc::Rc;
@@ -21,11 +25,12 @@ use wavesmith_backend::Error;
 use wavesmith_backend::ir::{File, Location};
 use wavesmith_backend::mir::{self, Callee, Constant, Expr, ExprKind, Item, Program, Ty, Types};
 
+use self::closure::ClosureType;
 use self::control::Target;
 use self::implied::Mutable;
 use crate::stage::tree::{self, Kind, ProbeId};
 use crate::stage::types::{Describer, TypeTable};
-use crate::stage::{Body, Probe, SignatureType, Stage, Staged};
+use crate::stage::{Body, Probe, SignatureType, Stage, Staged, names};
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -34,6 +39,9 @@ const DEPTH_LIMIT: usize = 512;
 
 /// The kernel, under its function's name, and all that it calls.
 pub fn lower(kernel: Stage) -> Result<Program> {
+    if !names::check_form() {
+        return Err(Error::internal("lowering", "this rustc names its types in a new way; update Wavesmith"));
+    }
     let mut lowering = Lowering::default();
     let staged = lowering.staged(kernel);
     let Some(Body::Tree(tree)) = staged.body else { return Err(Error::internal("lowering", "a kernel has no body")) };
@@ -50,8 +58,8 @@ struct Lowering {
     staged: HashMap<TypeId, Rc<Staged>>,
     /// `None` while the function is being lowered.
     callees: HashMap<TypeId, Option<Callee>>,
-    /// The body of each closure, by the type of its captures.
-    closures: HashMap<Ty, Callee>,
+    /// Each closure, by the type of its captures.
+    closures: HashMap<Ty, ClosureType>,
     /// The closure type that stands for each function whose name is a value.
     named_functions: HashMap<TypeId, Ty>,
     items: HashMap<(Ty, Constant), Item>,
@@ -84,8 +92,11 @@ struct Builder<'a> {
     result: Expect,
     /// The calls of `deref` and `index` that places imply.
     implied: HashMap<Expr, Mutable>,
-    /// The types of the closures that point to this function's own variables, and where each is.
-    tied_closures: Vec<(Ty, Location)>,
+    /// For each pointer that `element_after_index` made, what it evaluates first and the place that it points to.
+    postponed: HashMap<Expr, (Vec<Expr>, Expr)>,
+    is_closure: bool,
+    /// Whether the pattern that is being lowered has a guard, which runs for each alternative that matches.
+    has_guard: bool,
 }
 
 impl Lowering {
@@ -97,7 +108,7 @@ impl Lowering {
     fn signature_type(&mut self, ty: SignatureType) -> Option<Ty> {
         match ty {
             SignatureType::Described(describe) => self.table.describe(describe),
-            SignatureType::Closure(id) => self.table.find(id),
+            SignatureType::Closure { id, .. } => self.table.find(id),
         }
     }
 
@@ -114,7 +125,11 @@ impl Lowering {
             let ty = ty.ok_or_else(|| builder.unknown_closure())?;
             builder.parameter(pattern, ty, &mut statements)?;
         }
-        self.program.functions[callee] = builder.finish(statements, &tree.body)?;
+        let function = builder.finish(statements, &tree.body)?;
+        if let Some(&SignatureType::Closure { is_once: true, .. }) = staged.signature.last() {
+            self.is_called_once(function.result, callee);
+        }
+        self.program.functions[callee] = function;
         self.callees.insert(stage.id(), Some(callee));
         Ok(callee)
     }
@@ -142,7 +157,9 @@ impl<'a> Builder<'a> {
             targets: Vec::new(),
             result,
             implied: HashMap::new(),
-            tied_closures: Vec::new(),
+            postponed: HashMap::new(),
+            is_closure: false,
+            has_guard: false,
         }
     }
 
@@ -151,7 +168,6 @@ impl<'a> Builder<'a> {
         let body = self.expression(body, self.result)?;
         self.function.result = if let Expect::Type(ty) = self.result { ty } else { self.ty(body) };
         self.function.body = self.then(statements, body);
-        self.refuse_escaping_closures()?;
         Ok(self.function)
     }
 

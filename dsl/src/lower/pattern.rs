@@ -1,14 +1,15 @@
 //! Patterns, as tests and the values of their variables.
 
+use hashbrown::HashSet;
 use wavesmith_backend::mir::{BinaryOp, Constant, Expr, ExprKind, Intrinsic, PointerKind, Ty, TyKind};
 
 use super::{Builder, Expect, Result};
-use crate::stage::tree::{self, Binding, Member, Mode, Pattern};
+use crate::stage::tree::{self, Binding, Kind, Member, Mode, Pattern};
 
 /// How many ways one pattern may bind its variables.
 const ALTERNATIVE_LIMIT: usize = 256;
 
-/// One way in which a pattern matches. There are several only where an or-pattern binds variables.
+/// One way in which a pattern matches. There are several only where an or-pattern binds variables or has a guard.
 #[derive(Clone, Default)]
 pub(super) struct Alternative {
     /// `None` if it always does.
@@ -30,7 +31,7 @@ pub(super) fn borrows<'p>(patterns: impl IntoIterator<Item = &'p Pattern>) -> Op
             Pattern::Sequence(before, rest, after) => pending.extend(before.iter().chain(rest).chain(after)),
             Pattern::Either(alternatives) => pending.extend(alternatives),
             Pattern::Wild | Pattern::Behind(_) | Pattern::Store(_) => {}
-            Pattern::Bare(_) | Pattern::Equal(_) | Pattern::Within(..) => {}
+            Pattern::Equal(_) | Pattern::Within(..) => {}
         }
     }
     kind
@@ -68,8 +69,12 @@ impl Builder<'_> {
         if self.ty(value) == Ty::NEVER {
             return Ok(value);
         }
-        let copy = self.temporary(value, &mut statements);
-        for (place, value) in self.alternatives(pattern, copy, None)?.into_iter().flat_map(|only| only.stores) {
+        let whole = self.settle(value, None, &mut statements)?;
+        let mut stores =
+            Vec::from_iter(self.alternatives(pattern, whole, None)?.into_iter().flat_map(|only| only.stores));
+        // Every part is read before any is assigned.
+        stores.iter_mut().for_each(|(_, part)| *part = self.temporary(*part, &mut statements));
+        for (place, value) in stores {
             let place = self.expression(place, Expect::Any)?;
             let value = self.coerce(value, self.ty(place))?;
             statements.push(self.store(place, value)?);
@@ -85,8 +90,8 @@ impl Builder<'_> {
         mut place: Expr,
         mut through: Option<PointerKind>,
     ) -> Result<Vec<Alternative>> {
-        use Pattern::{Bare, Equal, Fields, Sequence, Within};
-        if matches!(pattern, Fields(..) | Bare(_) | Sequence(..) | Equal(_) | Within(..)) {
+        use Pattern::{Equal, Fields, Sequence, Within};
+        if matches!(pattern, Fields(..) | Sequence(..) | Equal(_) | Within(..)) {
             while let Some(kind) = self.reference_kind(place) {
                 through = Some(if through == Some(PointerKind::Ref) { PointerKind::Ref } else { kind });
                 place = self.deref(place)?;
@@ -112,19 +117,12 @@ impl Builder<'_> {
                 self.alternatives(inner, place, None)
             }
             Pattern::Either(patterns) => self.either(patterns, place, through),
-            Pattern::Bare(name) => {
+            Pattern::Fields(variant, fields) => {
+                let names =
+                    fields.iter().filter_map(|(it, _)| if let Member::Named(name) = *it { Some(name) } else { None });
                 let ty = self.ty(place);
-                let variant = self.variant_index(ty, name)?;
-                let is_record = matches!(self.types()[ty], TyKind::Struct(_) | TyKind::Enum(_));
-                if !is_record || !self.types().fields(ty, variant).is_empty() {
-                    return Err(self.error(format!("`{name}` is taken for a variant; name a constant in upper case")));
-                }
-                Ok(only(self.is_variant(place, variant)))
-            }
-            Pattern::Fields(name, fields) => {
-                let ty = self.ty(place);
-                let (variant, count) =
-                    self.variant_index(ty, name).map(|at| (at, self.types().fields(ty, at).len()))?;
+                let variant = self.variant_of(ty, variant, &Vec::from_iter(names))?;
+                let count = self.types().fields(ty, variant).len();
                 let mut alternatives = only(self.is_variant(place, variant));
                 for (member, pattern) in fields {
                     let index = match *member {
@@ -161,7 +159,8 @@ impl Builder<'_> {
         for pattern in patterns {
             all.extend(self.alternatives(pattern, place, through)?);
         }
-        if all.iter().any(|alternative| !alternative.bindings.is_empty()) {
+        let is_guard_repeated = self.has_guard && !are_distinct_literals(patterns);
+        if is_guard_repeated || all.iter().any(|alternative| !alternative.bindings.is_empty()) {
             return Ok(all);
         }
         let tests: Option<Vec<Expr>> = all.iter().map(|alternative| alternative.test).collect();
@@ -299,6 +298,16 @@ impl Builder<'_> {
         }
         Ok(test)
     }
+}
+
+/// Whether at most one of the patterns can match.
+fn are_distinct_literals(patterns: &[Pattern]) -> bool {
+    let literal = |pattern: &Pattern| match *pattern {
+        Pattern::Equal(&tree::Expr(.., Kind::Integer(bits))) => Some(bits),
+        _ => None,
+    };
+    let literals: Option<HashSet<u128>> = patterns.iter().map(literal).collect();
+    literals.is_some_and(|literals| literals.len() == patterns.len())
 }
 
 /// The variable of a pattern that is only a variable.

@@ -4,6 +4,7 @@ use wavesmith_backend::mir::{Expr, ExprKind, PointerKind, Ty, TyKind};
 
 use super::{Builder, Expect, Result};
 use crate::stage::tree::{self, Binding};
+use crate::stage::types::Declared;
 
 impl Builder<'_> {
     pub(super) fn variable(&self, binding: Binding) -> Result<Expr> {
@@ -60,6 +61,8 @@ impl Builder<'_> {
         match self.function[expr].kind {
             ExprKind::Local(_) | ExprKind::Item(_) => true,
             ExprKind::Field { base, .. } => self.is_settled(base),
+            // A copy would make a closure capture more than its patterns mention.
+            ExprKind::Deref(pointer) => self.is_closure && self.is_settled(pointer),
             _ => false,
         }
     }
@@ -73,9 +76,12 @@ impl Builder<'_> {
         self.types().fields(ty, variant).iter().position(|field| field.name == name)
     }
 
-    /// The field that `.name` finds in a `ty` itself. Those of an enum's variants are not found that way.
+    /// The field that `.name` finds in a `ty` itself. It passes over private ones and those of an enum's variants.
     pub(super) fn own_field(&self, ty: Ty, name: &str) -> Option<usize> {
-        self.field_index(ty, 0, name).filter(|_| !matches!(self.types()[ty], TyKind::Enum(_)))
+        let is_private = |declared: &Declared| !declared.shows(name, self.tree.module);
+        let is_hidden =
+            matches!(self.types()[ty], TyKind::Enum(_)) || self.shared.table.declared(ty).is_some_and(is_private);
+        self.field_index(ty, 0, name).filter(|_| !is_hidden)
     }
 
     pub(super) fn named_field(&mut self, base: &tree::Expr, name: &str) -> Result<Expr> {
@@ -111,6 +117,22 @@ impl Builder<'_> {
         Ok(expr)
     }
 
+    /// The same for the operand of a built-in operation.
+    pub(super) fn referent(&mut self, mut expr: Expr) -> Result<Expr> {
+        while self.reference_kind(expr).is_some() {
+            expr = self.borrowed_place(expr)?;
+        }
+        Ok(expr)
+    }
+
+    /// What `reference` points to. In a closure the borrow stays, so that its captures do not take the read for a move.
+    pub(super) fn borrowed_place(&mut self, reference: Expr) -> Result<Expr> {
+        match self.types().pointee(self.ty(reference)) {
+            Some(pointee) if self.is_closure => Ok(self.add(ExprKind::Deref(reference), pointee)),
+            _ => self.deref(reference),
+        }
+    }
+
     pub(super) fn deref_expression(&mut self, pointer: &tree::Expr) -> Result<Expr> {
         let pointer = self.expression(pointer, Expect::Any)?;
         self.deref(pointer)
@@ -133,15 +155,17 @@ impl Builder<'_> {
 
     pub(super) fn borrow(&mut self, kind: PointerKind, mut place: Expr) -> Result<Expr> {
         if kind == PointerKind::Mut {
-            place = self.mutable(place)?;
-            // Each mention of a literal or a `const` is a fresh copy.
-            if self.is_constant(place) {
-                place = self.sequence(Vec::new(), place);
-            }
+            place = self.changeable(place)?;
         }
         let pointee = self.ty(place);
         let ty = self.types_mut().pointer(kind, pointee);
         Ok(self.add(ExprKind::Borrow(place), ty))
+    }
+
+    /// `place` for a mutable borrow. Each mention of a literal or a `const` is a fresh copy.
+    pub(super) fn changeable(&mut self, place: Expr) -> Result<Expr> {
+        let place = self.mutable(place)?;
+        Ok(if self.is_constant(place) { self.sequence(Vec::new(), place) } else { place })
     }
 
     fn is_constant(&self, place: Expr) -> bool {

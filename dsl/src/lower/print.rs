@@ -18,7 +18,7 @@ impl Builder<'_> {
         let (mut values, mut types) = (Exprs::new(), Vec::new());
         for value in call.values {
             let value = self.expression(value, Expect::Any)?;
-            let value = self.without_references(value)?;
+            let value = self.formatted(value)?;
             types.push(self.printable(self.ty(value))?);
             values.push(value);
         }

@@ -70,24 +70,18 @@ impl Builder<'_> {
         Ok(self.add(ExprKind::Item(item), ty))
     }
 
-    /// The index of an enum's variant, and 0 for any other type.
-    pub(super) fn variant_index(&self, ty: Ty, name: &str) -> Result<u32> {
-        let TyKind::Enum(data) = &self.types()[ty] else { return Ok(0) };
-        match data.variants.iter().position(|variant| variant.name == name) {
-            Some(index) => Ok(index as u32),
-            None => Err(self.error(format!("`{}` has no variant `{name}`; write the variant's own name", data.name))),
-        }
-    }
-
     pub(super) fn construct(
         &mut self,
-        name: &str,
+        variant: tree::Variant,
         written: &[(&str, tree::Expr)],
         base: Option<&tree::Expr>,
         expect: Expect,
     ) -> Result<Expr> {
         let ty = self.expected(expect)?;
-        let variant = self.variant_index(ty, name)?;
+        if let tree::Variant::ValueOf(tree::Expr(.., constant)) = variant {
+            return self.unit_variant(constant, ty);
+        }
+        let variant = self.variant_of(ty, variant, &Vec::from_iter(written.iter().map(|&(name, _)| name)))?;
         let mut values = Vec::with_capacity(written.len());
         for (name, value) in written {
             let index = self.field_index(ty, variant, name).ok_or_else(|| self.internal("a field is unknown"))?;
@@ -156,10 +150,19 @@ impl Builder<'_> {
         Ok(self.add(ExprKind::Unary(op, operand), self.ty(operand)))
     }
 
+    /// What a format string shows of `value`, which it borrows.
+    pub(super) fn formatted(&mut self, value: Expr) -> Result<Expr> {
+        if !self.is_closure || !self.function[value].kind.is_place() {
+            return self.without_references(value);
+        }
+        let reference = self.borrow(PointerKind::Ref, value)?;
+        self.referent(reference)
+    }
+
     pub(super) fn panic(&mut self, message: &str, values: &[tree::Expr]) -> Result<Expr> {
         let shown = |value| {
             let value = self.expression(value, Expect::Any)?;
-            let value = self.without_references(value)?;
+            let value = self.formatted(value)?;
             // Only numbers are printed, and an aggregate might be large or have no size.
             Ok(match self.types()[self.ty(value)] {
                 TyKind::Bool | TyKind::Int(_) | TyKind::F32 | TyKind::F64 | TyKind::Text => value,

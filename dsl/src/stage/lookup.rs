@@ -3,69 +3,159 @@
 use std::marker::PhantomData;
 use std::ops::{self, Deref};
 
-use super::twin::any;
-use crate::Shared;
+use super::twin::{Slot, any};
+use super::{Probe, Staged};
 
-/// A call on a receiver of type `Whole`, whose twin takes `self` as a `Taken`.
-pub struct Lookup<Whole: ?Sized, Taken: ?Sized>(PhantomData<Whole>, PhantomData<Taken>);
+/// A call whose twin takes `self` as a `Taken`, at the point where rustc has dereferenced the receiver to a `Step`.
+///
+/// It derefs as the receiver does, and lists the steps that it has passed in `Passed`. So `__earlier` is found at the
+/// step where the twin was.
+pub struct Lookup<Step: ?Sized, Taken: ?Sized, Passed = ()>(PhantomData<Step>, PhantomData<Taken>, PhantomData<Passed>);
+
+impl<Step: Deref + ?Sized, Taken: ?Sized, Passed> Deref for Lookup<Step, Taken, Passed> {
+    type Target = Lookup<Step::Target, Taken, (Passed, Slot<Step>)>;
+
+    fn deref(&self) -> &Self::Target {
+        any()
+    }
+}
 
 /// A type without methods, and what a method that nothing else has gives.
 pub struct Unclaimed;
 
 type Nothing = Unclaimed;
 
-/// The lookups that try nothing before the twin's type, and those that the table does not list.
-pub struct Immediate;
+/// What rustc tried before the twin's type: whole steps, and up to two forms of the last one.
+pub struct Earlier<Passed, First, Second>(PhantomData<(Passed, First, Second)>);
 
-impl Immediate {
-    pub fn earlier(&self) -> (Nothing, Nothing, Nothing, Nothing) {
-        any()
-    }
-}
-
-impl<Whole: ?Sized, Taken: ?Sized> Deref for Lookup<Whole, Taken> {
-    type Target = Immediate;
-
-    fn deref(&self) -> &Immediate {
-        &Immediate
-    }
-}
-
-macro_rules! earlier {
-    ($([$($generics:tt)*] $whole:ty => $taken:ty: $earlier:ty;)*) => {$(
-        impl<'a, $($generics)*> Lookup<$whole, $taken> {
-            /// The types that rustc tries first.
-            pub fn earlier(&self) -> $earlier {
+macro_rules! found_at {
+    ($([$($generics:tt)*] $step:ty => $taken:ty: $passed:ty, $first:ty, $second:ty;)*) => {$(
+        impl<'a, Passed, $($generics)*> Lookup<$step, $taken, Passed> {
+            pub fn __earlier(&self) -> Earlier<$passed, $first, $second> {
                 any()
             }
         }
     )*};
 }
 
-earlier! {
-    [T] T => &'a T: (T, Nothing, Nothing, Nothing);
-    [T] T => &'a mut T: (T, &'a T, Nothing, Nothing);
-    [T] &'a T => T: (&'a T, &'a &'a T, &'a mut &'a T, Nothing);
-    [T] &'a mut T => T: (&'a mut T, &'a &'a mut T, &'a mut &'a mut T, Nothing);
-    [T] &'a mut T => &'a T: (&'a mut T, &'a &'a mut T, &'a mut &'a mut T, T);
-    [T] &'a &'a T => T: (&'a &'a T, &'a &'a &'a T, &'a T, &'a mut &'a T);
-    [T] &'a &'a mut T => T: (&'a &'a mut T, &'a &'a &'a mut T, &'a mut T, Nothing);
-    [T] &'a &'a mut T => &'a T: (&'a &'a mut T, &'a &'a &'a mut T, &'a mut T, T);
-    [T] [T] => &'a mut [T]: (&'a [T], Nothing, Nothing, Nothing);
-    [T] &'a mut [T] => &'a [T]: (&'a mut [T], &'a &'a mut [T], &'a mut &'a mut [T], Nothing);
-    [T] Shared<T> => &'a T: (Shared<T>, &'a Shared<T>, &'a mut Shared<T>, T);
-    [T] Shared<T> => &'a mut T: (Shared<T>, &'a Shared<T>, T, &'a T);
+found_at! {
+    [T] T => T: Passed, Nothing, Nothing;
+    [T] T => &'a T: Passed, T, Nothing;
+    [T] T => &'a mut T: Passed, T, &'a T;
+    [T] *mut T => *const T: (Passed, Slot<*mut T>), Nothing, Nothing;
+    [T, const N: usize] [T; N] => &'a [T]: (Passed, Slot<[T; N]>), Nothing, Nothing;
+    [T, const N: usize] [T; N] => &'a mut [T]: (Passed, Slot<[T; N]>), &'a [T], Nothing;
 }
 
-macro_rules! unsized_arrays {
-    ($($whole:ty),*) => {$(
-        earlier! {
-            [T, const N: usize] $whole => &'a [T]: ([T; N], &'a [T; N], &'a mut [T; N], Nothing);
-            [T, const N: usize] $whole => &'a mut [T]: ([T; N], &'a [T; N], &'a mut [T; N], &'a [T]);
+/// The same for a step without a size, on which no method can be called by value. It ranks below the inherent ones.
+pub trait UnsizedStep<Passed, First> {
+    fn __earlier(&self) -> Earlier<Passed, First, Nothing> {
+        any()
+    }
+}
+
+impl<T: ?Sized, Passed> UnsizedStep<Passed, Nothing> for Lookup<T, &T, Passed> {}
+impl<'a, T: ?Sized, Passed> UnsizedStep<Passed, &'a T> for Lookup<T, &'a mut T, Passed> {}
+
+/// Three steps, with [`Unclaimed`] for those that are not needed.
+#[diagnostic::on_unimplemented(
+    message = "this method is too many dereferences away to tell which one rustc calls",
+    label = "dereference the receiver first, as in `(**x).method()`"
+)]
+pub trait Steps<'a> {
+    /// Each step by value, by reference and by mutable reference.
+    type Forms;
+}
+
+macro_rules! steps {
+    ($([$($step:ident)*] $passed:ty => [$($unused:ty)*];)*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<'a, $($step: 'a),*> Steps<'a> for $passed {
+            type Forms = ($($step, &'a $step, &'a mut $step,)* $($unused, $unused, $unused,)*);
         }
     )*};
 }
-unsized_arrays!([T; N], &'a [T; N], &'a mut [T; N], Shared<[T; N]>);
+steps! {
+    [] () => [Nothing Nothing Nothing];
+    [A] ((), Slot<A>) => [Nothing Nothing];
+    [A B] (((), Slot<A>), Slot<B>) => [Nothing];
+    [A B C] ((((), Slot<A>), Slot<B>), Slot<C>) => [];
+}
+
+impl<Passed, First, Second> Earlier<Passed, First, Second> {
+    pub fn types<'a>(self) -> (Passed::Forms, First, Second)
+    where
+        Passed: Steps<'a>,
+    {
+        any()
+    }
+}
+
+/// An index of type `I` on a base that rustc has dereferenced `DEPTH` times to a `Step`, whose twin takes `self` as a
+/// `Taken`.
+pub struct Indexed<Step: ?Sized, I, Taken, const DEPTH: u8 = 0>(PhantomData<Step>, PhantomData<(I, Taken)>);
+
+pub fn indexed<Step: ?Sized, I, Taken>(_: Slot<Indexed<Step, I, Taken>>) -> Indexed<Step, I, Taken> {
+    Indexed(PhantomData, PhantomData)
+}
+
+// After a type error the steps are unknown, and rustc would follow them without end.
+macro_rules! deeper {
+    ($last:literal) => {};
+    ($depth:literal $next:literal $($more:literal)*) => {
+        impl<Step: Deref + ?Sized, I, Taken> Deref for Indexed<Step, I, Taken, $depth> {
+            type Target = Indexed<Step::Target, I, Taken, $next>;
+
+            fn deref(&self) -> &Self::Target {
+                &Indexed(PhantomData, PhantomData)
+            }
+        }
+
+        deeper!($next $($more)*);
+    };
+}
+deeper!(0 1 2 3 4 5 6 7 8);
+
+/// An array's own `Index` is that of its slice.
+impl<T, const N: usize, I, Taken, const DEPTH: u8> Indexed<[T; N], I, Taken, DEPTH>
+where
+    [T]: ops::Index<I>,
+{
+    pub fn __check(&self, _: &mut Staged, _: usize) {}
+}
+
+/// Found at the step whose `Index` rustc uses.
+pub trait AtIndex {
+    fn __check(&self, staged: &mut Staged, number: usize);
+}
+
+impl<Step: ops::Index<I> + ?Sized, I, Taken, const DEPTH: u8> AtIndex for Indexed<Step, I, Taken, DEPTH> {
+    fn __check(&self, staged: &mut Staged, number: usize) {
+        if ![typeid::of::<&Step>(), typeid::of::<&mut Step>()].contains(&typeid::of::<Taken>()) {
+            staged.set(number, Probe::OtherIndex(std::any::type_name::<Step>()));
+        }
+    }
+}
+
+/// What a variable is bound to while a block's items are checked.
+pub struct Variable;
+
+#[diagnostic::on_unimplemented(
+    message = "in device code, an import cannot hide a variable",
+    label = "an inner block imports an item of this name; rename the variable"
+)]
+pub trait Unhidden {}
+
+#[diagnostic::do_not_recommend]
+impl Unhidden for Variable {}
+
+pub fn unhidden<T: Unhidden + ?Sized>(_: &T) {}
+
+/// The macros that device code has. rustc's message for a rival of one shows this name.
+pub mod rename_your_macro_or_write_std_before_this_one {
+    pub use std::{assert, assert_eq, assert_ne, cfg, debug_assert, debug_assert_eq, debug_assert_ne, matches};
+    pub use std::{eprint, eprintln, panic, print, println, todo, unimplemented, unreachable};
+}
 
 #[diagnostic::on_unimplemented(
     message = "rustc calls a method here that is not a device function",
@@ -75,7 +165,7 @@ unsized_arrays!([T; N], &'a [T; N], &'a mut [T; N], Shared<[T; N]>);
 pub trait Unrivalled {}
 
 #[diagnostic::do_not_recommend]
-impl Unrivalled for (Unclaimed, Unclaimed, Unclaimed, Unclaimed) {}
+impl Unrivalled for Unclaimed {}
 
 pub fn unrivalled(_: impl Unrivalled) {}
 
@@ -89,17 +179,8 @@ pub fn unrivalled(_: impl Unrivalled) {}
 )]
 pub trait HasThisOnTheDevice {}
 
-/// A type that is known where it is used, and so may have inherent methods there. A type parameter is not.
-pub trait Concrete {}
-
 /// A number or `bool`, on which rustc builds the operators in.
 pub trait Primitive {}
-
-macro_rules! concrete {
-    ($([$($generics:tt)*] $type:ty),*) => {$(impl<$($generics)*> Concrete for $type {})*};
-}
-concrete!([T: Concrete + ?Sized] &T, [T: Concrete + ?Sized] &mut T, [T] [T], [T, const N: usize] [T; N]);
-concrete!([T] Option<T>, [T, E] Result<T, E>, [T] *const T, [T] *mut T, [] half::f16, [] half::bf16);
 
 /// Has each operator's method where its trait is in scope, and elsewhere derefs to [`OutOfScope`].
 pub struct Operand;
@@ -112,6 +193,45 @@ impl Deref for Operand {
 
     fn deref(&self) -> &OutOfScope {
         &OutOfScope
+    }
+}
+
+impl ops::DerefMut for Operand {
+    fn deref_mut(&mut self) -> &mut OutOfScope {
+        any()
+    }
+}
+
+impl ops::Index<()> for Operand {
+    type Output = ();
+
+    fn index(&self, _: ()) -> &() {
+        &()
+    }
+}
+
+impl ops::IndexMut<()> for Operand {
+    fn index_mut(&mut self, _: ()) -> &mut () {
+        any()
+    }
+}
+
+#[allow(clippy::should_implement_trait, reason = "they stand in for the traits' methods")]
+impl OutOfScope {
+    pub fn deref(&self) -> OutOfScope {
+        OutOfScope
+    }
+
+    pub fn deref_mut(&self) -> OutOfScope {
+        OutOfScope
+    }
+
+    pub fn index(&self, _: ()) -> OutOfScope {
+        OutOfScope
+    }
+
+    pub fn index_mut(&self, _: ()) -> OutOfScope {
+        OutOfScope
     }
 }
 

@@ -1,6 +1,10 @@
 //! Staging: running a twin to get a function's syntax tree, with what rustc inferred for one instantiation of it.
 
+pub mod derived;
+pub(crate) mod hiding;
 mod lookup;
+pub(crate) mod names;
+mod reading;
 pub mod record;
 pub mod refine;
 pub mod tree;
@@ -12,7 +16,7 @@ use std::any::{TypeId, type_name, type_name_of_val};
 use wavesmith_backend::ir::Op;
 use wavesmith_backend::mir::{BinaryOp, Constant, Intrinsic, UnaryOp};
 
-use self::twin::{Call, Describe, Slot, Twin};
+use self::twin::{Call, Describe, Hiding, Overrides, Owner, Slot, Twin};
 use self::types::Describer;
 
 /// One instantiation of a device function.
@@ -52,19 +56,53 @@ pub struct Staged {
     /// `None` only if the twin did not compile.
     pub(crate) body: Option<Body>,
     pub(crate) probes: Vec<Option<Probe>>,
-    /// The path of the free function that this stands for.
+    /// The path of the free function that this stands for, if it is the library's.
     pub(crate) path: Option<&'static str>,
+    /// The free function that this stands for, if it is a user's.
+    pub(crate) original: Option<TypeId>,
     /// The `index_mut` or `deref_mut` that goes with this `index` or `deref`.
     pub(crate) mutable: Option<Stage>,
-    /// The names of this method's trait and of the method, if an inherent method hides it.
-    pub(crate) hidden: Option<(&'static str, &'static str)>,
+    pub(crate) trait_method: Option<TraitMethod>,
+    /// Whether this is what its `impl` has. Only a default may not be.
+    pub(crate) overrides: Overrides,
+    /// The words in the function's bounds.
+    pub(crate) bounds: &'static [&'static str],
+    /// Whether a bound is of a trait that is neither std's nor has `#[device]`.
+    pub(crate) has_unknown_bound: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct TraitMethod {
+    /// The path of the trait, which for a foreign one is its mirror's.
+    pub declared_in: &'static str,
+    pub name: &'static str,
+    pub hiding: Hiding,
+}
+
+/// The function that rustc calls.
+#[derive(Clone, Copy)]
+pub(crate) struct Original {
+    pub id: TypeId,
+    pub name: &'static str,
+}
+
+/// What using a place by value does to it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reading {
+    Copies,
+    Moves,
+    Unknown,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum SignatureType {
     Described(Describer),
     /// A closure or a reference to one, which has the type of the value that is passed for it.
-    Closure(TypeId),
+    Closure {
+        id: TypeId,
+        /// Whether its bound is only `FnOnce`.
+        is_once: bool,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -79,16 +117,23 @@ pub(crate) enum Probe {
     Type(Describer),
     Constant(Describer, fn() -> Option<Constant>),
     Callee(Stage),
-    /// A trait's method on a type that the caller knows, and what the call has before its `::`.
-    KnownMethod(Stage, &'static str),
+    /// Called with a `.`, on a type that the caller knows or on a type parameter.
+    Method(Stage, Option<Owner>),
+    /// The same, where std's operator trait with a method of that name is not in scope.
+    MethodButNoOperator(Stage, Option<Owner>),
+    /// Named by a type or a trait, with the type name of the function that rustc calls.
+    Associated(Stage, &'static str),
+    /// An index for which rustc stops at this type, and the twin is another's.
+    OtherIndex(&'static str),
+    /// The type name of a tuple struct or variant as a function.
+    Constructor(&'static str),
+    Reading(Reading),
     /// A compound assignment that rustc compiles as a call, which evaluates the place before the value.
     Overloaded(Stage),
-    /// An operator's method, which rustc cannot have called because its trait is not in scope.
-    OperatorOutOfScope,
     /// A `?` that passes the error on as it is.
     NoConversion,
-    /// A free function's twin, and the type name of the function that rustc calls.
-    Function(Stage, &'static str),
+    /// A free function's twin.
+    Function(Stage, Original),
     Iteration {
         into_iterator: Stage,
         is_done: Stage,
@@ -112,29 +157,14 @@ pub enum Builtin {
     CompareVariants(BinaryOp),
     /// `(T, T, F) -> R`: calls the closure with every lane on, as [`ExprKind::WholeWave`](wavesmith_backend::mir::ExprKind) says.
     WholeWave,
-    /// `() -> T`: the value that the host gives.
+    /// `() -> T`: a constant, which the function gives on the host.
     Value(fn() -> Option<Constant>),
+    /// `(&T) -> T`, as the type's `Clone` does.
+    Clone,
+    /// `() -> T`, as the type's `Default` does. The function runs that on the host.
+    Default(fn() -> Option<Constant>),
     /// Cannot be called, for this reason.
     Refused(&'static str),
-}
-
-impl Builtin {
-    /// The comparison `op` of a fieldless enum, if `host` does what a derived one does with these variants and their
-    /// discriminants.
-    pub fn compare_variants<E>(variants: &[(E, i128)], op: BinaryOp, host: fn(&E, &E) -> bool) -> Builtin {
-        let derived = match op {
-            BinaryOp::Lt => i128::lt,
-            BinaryOp::Le => i128::le,
-            BinaryOp::Gt => i128::gt,
-            BinaryOp::Ge => i128::ge,
-            _ => i128::eq,
-        };
-        if variants.iter().all(|(left, i)| variants.iter().all(|(right, j)| host(left, right) == derived(i, j))) {
-            Builtin::CompareVariants(op)
-        } else {
-            Builtin::Refused("this enum's comparison is not the derived one; call a `#[device]` method instead")
-        }
-    }
 }
 
 impl From<Intrinsic> for Builtin {
@@ -157,8 +187,8 @@ impl Staged {
         self.signature.push(SignatureType::Described(<fn() -> T>::DESCRIBER));
     }
 
-    pub fn closure_in_signature<F>(&mut self, _: Slot<F>) {
-        self.signature.push(SignatureType::Closure(typeid::of::<F>()));
+    pub fn closure_in_signature<F>(&mut self, _: Slot<F>, is_once: bool) {
+        self.signature.push(SignatureType::Closure { id: typeid::of::<F>(), is_once });
     }
 
     /// `S` is the struct that shares the function's name.
@@ -170,8 +200,22 @@ impl Staged {
         self.path = type_name_of_val(function).split('<').next();
     }
 
-    pub fn is_hidden(&mut self, trait_name: &'static str, method: &'static str) {
-        self.hidden = Some((trait_name, method));
+    pub fn is_twin_of<F>(&mut self, _: Slot<F>) {
+        self.original = Some(typeid::of::<F>());
+    }
+
+    /// `sibling` is any function of the trait.
+    pub fn is_trait_method<F>(&mut self, sibling: &F, name: &'static str, hiding: Hiding) {
+        let declared_in = names::declaring_trait(type_name_of_val(sibling)).unwrap_or_default();
+        self.trait_method = Some(TraitMethod { declared_in, name, hiding });
+    }
+
+    pub fn is_default(&mut self, overrides: Overrides) {
+        self.overrides = overrides;
+    }
+
+    pub fn bounds(&mut self, words: &'static [&'static str], are_known: bool) {
+        (self.bounds, self.has_unknown_bound) = (words, !are_known);
     }
 
     pub fn tree(&mut self, tree: &'static tree::Function, probe_count: usize) {

@@ -5,7 +5,7 @@ use std::any::type_name;
 
 use super::twin::{Call, Describe, Empty, Evaluated, NoTwin, Operands, OutOfScope, Slot, Twin, any, conjure};
 use super::types::{DeviceType, TypeTable};
-use super::{Probe, Stage, Staged};
+use super::{Original, Probe, Stage, Staged};
 use crate::library::mirrors::*;
 
 impl Staged {
@@ -29,19 +29,29 @@ pub fn callee<K: Twin>(staged: &mut Staged, number: usize, _: Slot<K>) {
     staged.set(number, Probe::Callee(Stage::new::<K>()));
 }
 
-/// `owner` is what stands before the `::` of an associated function.
-pub fn owner(staged: &mut Staged, number: usize, owner: &'static str, is_concrete: bool) {
-    if let Some(Probe::Callee(stage) | Probe::Function(stage, _)) = staged.probes[number] {
-        staged.set(number, if is_concrete { Probe::KnownMethod(stage, owner) } else { Probe::Callee(stage) });
+/// `F` is the function that rustc found at the same path.
+pub fn associated<K: Twin, F>(staged: &mut Staged, number: usize, _: Slot<K>, _: Slot<F>) {
+    staged.set(number, Probe::Associated(Stage::new::<K>(), type_name::<F>()));
+}
+
+/// Says that the name of a function that was recorded has a type or a trait before its `::`.
+pub fn is_associated(staged: &mut Staged, number: usize) {
+    if let Some(Probe::Function(stage, original)) = staged.probes[number] {
+        staged.set(number, Probe::Associated(stage, original.name));
     }
 }
 
-/// `Scope` is what the callee's name gives on an [`Operand`](super::twin::Operand).
-pub fn operator<K, Scope>(staged: &mut Staged, number: usize, _: Slot<K>, _: Slot<Scope>) {
-    let is_operator = type_name::<K>().contains(" as wavesmith::library::operators::");
-    if is_operator && typeid::of::<Scope>() == typeid::of::<OutOfScope>() {
-        staged.set(number, Probe::OperatorOutOfScope);
+/// `Scope` is what the method's name gives on an [`Operand`](super::twin::Operand).
+pub fn operator<Scope>(staged: &mut Staged, number: usize, _: Slot<Scope>) {
+    if let Some(Probe::Method(stage, owner)) = staged.probes[number]
+        && typeid::of::<Scope>() == typeid::of::<OutOfScope>()
+    {
+        staged.set(number, Probe::MethodButNoOperator(stage, owner));
     }
+}
+
+pub fn constructor<F>(staged: &mut Staged, number: usize, _: Slot<F>) {
+    staged.set(number, Probe::Constructor(type_name::<F>()));
 }
 
 pub fn no_conversion<T>(staged: &mut Staged, number: usize, _: Slot<T>) {
@@ -86,7 +96,7 @@ pub fn named<K: Fn() -> T, T: Named<G, Shape>, G, Shape>(staged: &mut Staged, nu
 }
 
 pub fn function<K: Twin, F>(staged: &mut Staged, number: usize, _: Slot<K>, _: Slot<F>) {
-    staged.set(number, Probe::Function(Stage::new::<K>(), type_name::<F>()));
+    staged.set(number, Probe::Function(Stage::new::<K>(), Original { id: typeid::of::<F>(), name: type_name::<F>() }));
 }
 
 pub fn iteration<T: IntoIteratorMirror>(staged: &mut Staged, number: usize, _: Slot<T>) {

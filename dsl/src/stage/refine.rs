@@ -3,25 +3,44 @@
 //! These are methods of `&slot`, and come in pairs. The one for the slot outranks the one for the reference wherever
 //! its bounds are known to hold.
 
-use wavesmith_backend::mir::Ty;
-
-use super::record::owner;
-use super::twin::{Concrete, Lookup, Operands, Primitive, Slot, any};
-use super::types::{DeviceType, TypeTable};
+use super::twin::{Concrete, ConcreteClone, Lookup, Operands, Owner, Primitive, Slot, any};
+use super::types::DeviceType;
 use super::{Probe, Stage, Staged};
-use crate::library::mirrors::{DerefMirror, DerefMutMirror, FromMirror, IndexMutMirror};
+use crate::library::mirrors::{DerefMutMirror, FromMirror, IndexMutMirror};
 
-pub trait OnConcreteType {
-    fn __check_hiding(&self, staged: &mut Staged, number: usize) {
-        owner(staged, number, "", true);
+fn record_method(staged: &mut Staged, number: usize, owner: Option<Owner>) {
+    if let Some(Probe::Callee(stage) | Probe::Method(stage, _)) = staged.probes[number] {
+        staged.set(number, Probe::Method(stage, owner));
     }
 }
 
-impl<Whole: ?Sized, Taken: Concrete> OnConcreteType for Slot<Lookup<Whole, Taken>> {}
+pub trait OnConcreteType {
+    fn __record_method(&self, staged: &mut Staged, number: usize);
+}
+
+impl<Whole: ?Sized, Taken: Concrete> OnConcreteType for Slot<Lookup<Whole, Taken>> {
+    fn __record_method(&self, staged: &mut Staged, number: usize) {
+        record_method(staged, number, Some(Taken::owner()));
+    }
+}
+
+pub trait OnGenericClone {
+    fn __record_clone(&self, staged: &mut Staged, number: usize);
+}
+
+impl<Whole: ?Sized, T: ConcreteClone> OnGenericClone for Slot<Lookup<Whole, &T>> {
+    fn __record_clone(&self, staged: &mut Staged, number: usize) {
+        record_method(staged, number, Some(T::owner()));
+    }
+}
 
 /// No inherent method can be what such a call means.
 pub trait OnTypeParameter {
-    fn __check_hiding(&self, _: &mut Staged, _: usize) {}
+    fn __record_method(&self, staged: &mut Staged, number: usize) {
+        record_method(staged, number, None);
+    }
+
+    fn __record_clone(&self, _: &mut Staged, _: usize) {}
 }
 
 impl<T> OnTypeParameter for &Slot<T> {}
@@ -60,20 +79,6 @@ pub trait ConvertsError<From, To> {
 }
 
 impl<T, U, From, To> ConvertsError<From, To> for &Slot<Operands<Result<T, From>, Result<U, To>>> {}
-
-pub trait WithDeref<T: DerefMirror> {
-    fn __note_deref(&self, types: &mut TypeTable, ty: Ty) {
-        types.set_deref(ty, Stage::of(|| T::deref__with_device_attribute(any())));
-    }
-}
-
-impl<T: DerefMirror> WithDeref<T> for Slot<T> {}
-
-pub trait WithoutDeref {
-    fn __note_deref(&self, _: &mut TypeTable, _: Ty) {}
-}
-
-impl<T> WithoutDeref for &Slot<T> {}
 
 pub trait WithMutableForm {
     fn __note_mutable_form(&self, staged: &mut Staged);

@@ -20,12 +20,18 @@ pub struct Function {
     pub file: &'static str,
     pub line: u32,
     pub column: u32,
+    /// As `module_path!` gives it.
+    pub module: &'static str,
     pub is_library: bool,
+    /// Whether it has type parameters, its `impl`'s and a trait's `Self` included.
+    pub is_generic: bool,
     /// Whether a panic inside is reported at the call.
     pub blames_caller: bool,
     /// The name of each [`Binding`].
     pub bindings: &'static [&'static str],
     pub parameters: &'static [Pattern],
+    /// The variables and their fields that closures mention, each with a probe of whether it is `Copy`.
+    pub places: &'static [(Binding, &'static [&'static str], ProbeId)],
     pub body: Expr,
 }
 
@@ -38,8 +44,8 @@ pub enum Kind {
     Integer(u128),
     /// The bits as an `f32` and as an `f64`.
     Float(u32, u64),
-    /// A struct, tuple, range, union or variant: the last name of its path, its fields as written, and `..base`.
-    Construct(&'static str, &'static [(&'static str, Expr)], Option<Child>),
+    /// A struct, tuple, range, union or variant, with its fields as written and `..base`.
+    Construct(Variant, &'static [(&'static str, Expr)], Option<Child>),
     Array(Children),
     Repeat(Child),
     Cast(Child),
@@ -125,10 +131,8 @@ pub enum Pattern {
     Wild,
     /// With the pattern after `@`.
     Bind(Binding, Mode, Option<&'static Pattern>),
-    /// A tuple, struct, union or variant, by the last name of its path.
-    Fields(&'static str, &'static [(Member, Pattern)]),
-    /// A unit struct or variant, in the same way.
-    Bare(&'static str),
+    /// A tuple, struct, union or variant.
+    Fields(Variant, &'static [(Member, Pattern)]),
     /// An array or slice: the elements before `..`, the pattern for that gap, and the elements after.
     Sequence(&'static [Pattern], Option<&'static Pattern>, &'static [Pattern]),
     /// `&pattern`
@@ -140,6 +144,21 @@ pub enum Pattern {
     Within(Option<Child>, Option<Child>, bool),
     /// A place on the left of a destructuring assignment.
     Store(Child),
+}
+
+/// Which variant a path names, if the type is an enum.
+#[derive(Clone, Copy)]
+pub enum Variant {
+    /// The type is no enum.
+    Only,
+    /// The path cannot have renamed it.
+    Called(&'static str),
+    /// The one whose constructor this is.
+    Constructor(ProbeId),
+    /// That of this constant.
+    ValueOf(Child),
+    /// The only one with the fields that are mentioned, and if true with no others.
+    Shape(bool),
 }
 
 pub enum Member {

@@ -8,7 +8,9 @@ use std::ops::{Deref, DerefMut};
 use wavesmith_backend::mir::{Constant, Ty};
 
 use super::Staged;
+pub use super::hiding::*;
 pub use super::lookup::*;
+pub use super::reading::reading;
 use super::record::Named;
 use super::types::{Describer, DeviceType, TypeTable};
 pub use super::{record, tree};
@@ -67,11 +69,6 @@ impl<K: Fn(&mut Staged)> Twin for K {
     }
 }
 
-/// Whether two functions are different ones.
-pub fn differ<A, B>(_: &A, _: &B) -> bool {
-    typeid::of::<A>() != typeid::of::<B>()
-}
-
 /// What a twin returns: `K` stages the function, whose own result is `R` and whose `self` is a `Taken`.
 pub struct Call<K, R: ?Sized, Taken: ?Sized = ()>(Slot<K>, Slot<R>, Slot<Taken>);
 
@@ -93,6 +90,13 @@ impl<K, R, Taken: ?Sized> Call<K, R, Taken> {
 
     pub fn lookup<Whole: ?Sized>(&self, _: Slot<Lookup<Whole, Taken>>) -> Lookup<Whole, Taken> {
         any()
+    }
+
+    pub fn takes<Base: ?Sized, I>(self, _: Slot<Indexed<Base, I, Taken>>) -> Self
+    where
+        Taken: Sized,
+    {
+        self
     }
 
     pub fn returned_place<'a, T: ?Sized>(self, _: Slot<K>) -> &'a mut T
@@ -171,6 +175,32 @@ impl Gate {
         any()
     }
 
+    /// As `place`, for one that may be unaligned.
+    pub fn raw_place<'a, T: ?Sized>(self, _: Slot<T>, _: *const T) -> &'a mut T {
+        any()
+    }
+
+    pub fn pointer<'a, T: ?Sized>(self, _: &T) -> &'a mut T {
+        any()
+    }
+
+    pub fn base<'a, T: ?Sized, I, Taken>(self, _: Slot<Indexed<T, I, Taken>>, _: &T) -> &'a mut T {
+        any()
+    }
+
+    pub fn index<T: ?Sized, I, Taken>(self, _: Slot<Indexed<T, I, Taken>>, index: I) -> I {
+        index
+    }
+
+    pub fn constructor<F: Constructor<Shape, Made>, Shape, Made>(self, _: Slot<F>, _: F) -> Made {
+        any()
+    }
+
+    /// A part of a matched value, and a value of the type that its pattern has.
+    pub fn part<Whole: ?Sized, T>(self, _: &Whole, _: T) -> Part<Whole, T> {
+        any()
+    }
+
     pub fn left<A, B: ?Sized>(self, _: Slot<Operands<A, B>>, value: A) -> A {
         value
     }
@@ -205,6 +235,24 @@ impl Gate {
     }
 
     pub fn receiver_in<T: ?Sized, Taken>(self, _: Slot<Lookup<T, Taken>>, _: &T) -> Peel<T, 2> {
+        any()
+    }
+}
+
+/// A function of any number of arguments, whose result is `Made`.
+pub trait Constructor<Shape, Made> {}
+
+/// Something of type `Whole`, which is a `T` behind any number of references.
+pub struct Part<Whole: ?Sized, T>(PhantomData<Whole>, PhantomData<T>);
+
+impl<T> Part<T, T> {
+    pub fn is_whole(&self) {}
+}
+
+impl<Whole: Deref + ?Sized, T> Deref for Part<Whole, T> {
+    type Target = Part<Whole::Target, T>;
+
+    fn deref(&self) -> &Self::Target {
         any()
     }
 }
@@ -325,7 +373,24 @@ macro_rules! arities {
             {
                 twin
             }
+
+            /// The same for an associated function, whose result is left to compare once the arguments are known.
+            pub fn beside<$($argument,)* R, TwinResult, K, Taken: ?Sized, Twin>(
+                _: unsafe fn($($argument),*) -> R,
+                twin: Twin,
+            ) -> (Pair<R, TwinResult>, Twin)
+            where
+                Twin: FnOnce($($argument),*) -> Call<K, TwinResult, Taken>,
+            {
+                (any(), twin)
+            }
+
+            /// Gives a function these parameters.
+            pub fn takes<$($argument,)* R>(_: unsafe fn($($argument),*) -> R, _: ($(Slot<$argument>,)*)) {}
         }
+
+        impl<F: FnOnce($($argument),*) -> Made, $($argument,)* Made> Constructor<($($argument,)*), Made> for F {}
+
         arities!(@next $($argument)* ; $($more)*);
     };
     (@next $($argument:ident)* ; $next:ident $($more:ident)*) => { arities!($($argument)* $next ; $($more)*); };

@@ -63,12 +63,43 @@ impl Identity {
     }
 }
 
+/// What lowering knows of a user's type besides its fields.
+#[derive(Clone, Copy)]
+pub struct Declared {
+    /// As `module_path!` gives it.
+    pub module: &'static str,
+    /// Each field that is not `pub`, with the path in which it is visible.
+    pub restricted_fields: &'static [(&'static str, &'static str)],
+    pub derives_clone: bool,
+    /// The methods of the `impl`s that have `#[device]` and hold for every instantiation.
+    pub clone: Option<Stage>,
+    pub default: Option<Stage>,
+    pub deref: Option<Stage>,
+}
+
+impl Declared {
+    /// Whether code in `module` can name the field.
+    pub(crate) fn shows(&self, field: &str, module: &str) -> bool {
+        let Some((_, relative)) = self.restricted_fields.iter().find(|(name, _)| *name == field) else { return true };
+        let mut scope = Vec::from_iter(self.module.split("::"));
+        for segment in relative.split("::") {
+            match segment {
+                "crate" => scope.truncate(1),
+                "super" => scope.truncate(scope.len() - 1),
+                "self" => {}
+                name => scope.push(name),
+            }
+        }
+        Vec::from_iter(module.split("::")).starts_with(&scope)
+    }
+}
+
 /// The types of one program.
 #[derive(Default)]
 pub struct TypeTable {
     pub(crate) types: Types,
     known: HashMap<TypeId, Ty>,
-    derefs: HashMap<Ty, Stage>,
+    declared: HashMap<Ty, Declared>,
     /// Whether a type was described before the closure in it had been seen.
     lacks_closure: bool,
     /// The types that were described since the outermost one was asked for.
@@ -98,13 +129,18 @@ impl TypeTable {
         self.recent.push(id);
     }
 
-    pub(super) fn set_deref(&mut self, ty: Ty, deref: Stage) {
-        self.derefs.insert(ty, deref);
+    pub fn declare(&mut self, ty: Ty, declared: Declared) {
+        self.declared.insert(ty, declared);
+    }
+
+    /// `None` unless the type has the derive or the attribute.
+    pub(crate) fn declared(&self, ty: Ty) -> Option<&Declared> {
+        self.declared.get(&ty)
     }
 
     /// The type's `Deref::deref`, if that is a device function.
     pub(crate) fn deref_of(&self, ty: Ty) -> Option<Stage> {
-        self.derefs.get(&ty).copied()
+        self.declared(ty)?.deref
     }
 
     /// `None` if the type holds a closure that has not been passed to a function yet.

@@ -2,7 +2,7 @@
 
 use wavesmith::prelude::*;
 
-use crate::harness::{assert_refused, conform};
+use crate::harness::conform;
 
 #[device]
 struct Token(u32);
@@ -99,19 +99,56 @@ conform! {
     }
 }
 
-#[test]
-fn a_returned_closure_that_borrows_what_it_consumes_needs_move() {
-    const LINE: u32 = line!() + 3;
-    #[device]
-    fn deferred(mut token: Token) -> impl FnOnce() -> u32 {
-        || {
-            token.0 += 1;
-            spend(token)
-        }
+#[device]
+fn peek(token: &Token) -> u32 {
+    token.0 / 2
+}
+
+#[device]
+fn deferred(mut token: Token) -> impl FnOnce() -> u32 {
+    || {
+        token.0 ^= 1;
+        spend(token)
     }
-    #[kernel]
-    fn redeem(value: &mut u32) {
-        *value = deferred(Token(*value))();
+}
+
+#[device]
+fn once_and_again(next: impl FnOnce() -> u32 + Copy) -> [u32; 2] {
+    [next(), next()]
+}
+
+conform! {
+    fn what_is_borrowed_and_consumed_is_held_by_value(a: u32, b: u32) -> [u32; 3] {
+        let mut token = Token(a);
+        let both = || peek(&token) ^ spend(token);
+        token = Token(b);
+        [both(), token.0, deferred(Token(a))()]
     }
-    assert_refused(redeem::kernel(), LINE, "add `move`");
+
+    fn a_reference_behind_a_mutable_one_is_copied(a: u32, b: u32) -> [u32; 2] {
+        let mut shared = &a;
+        let outer = &mut shared;
+        let read = || **outer;
+        *outer = &b;
+        [read(), **outer]
+    }
+
+    fn an_inner_closure_captures_only_its_own_field(a: u32, b: u32) -> [u32; 2] {
+        let mut pair = (&a, 0);
+        let mut outer = || {
+            let mut inner = || pair.1 += 1;
+            inner();
+            *pair.0
+        };
+        pair.0 = &b;
+        [outer(), pair.1 ^ *pair.0]
+    }
+
+    fn each_call_of_a_copied_closure_starts_afresh(a: u32, _b: bool) -> [u32; 2] {
+        let mut count = a;
+        once_and_again(move || {
+            count = count.wrapping_add(1);
+            count
+        })
+    }
 }

@@ -135,10 +135,11 @@ fn constants_that_the_device_cannot_have_are_refused() {
     fn follow(out: &mut u32) {
         *out = RING.1.0;
     }
-    #[kernel]
-    fn is_idle(counter: Counter, out: &mut bool) {
-        *out = matches!(counter, Counter::Idle);
-    }
     assert_refused(follow::kernel(), LINE, "cannot be a constant");
-    assert_refused(is_idle::kernel(), LINE + 4, "name a constant in upper case");
+}
+
+conform! {
+    fn a_constant_that_is_named_like_a_variant_is_a_constant(a: u32, _b: bool) -> bool {
+        matches!(Counter(a), Counter::Idle)
+    }
 }

@@ -76,38 +76,6 @@ fn implicit_calls_that_device_code_cannot_see_are_refused() {
 }
 
 #[test]
-fn a_field_that_may_be_the_deref_targets_is_refused() {
-    mod private {
-        use wavesmith::prelude::*;
-
-        #[derive(Clone, Copy, DeviceCopy)]
-        pub struct Scaled {
-            re: f32,
-            value: Complex32,
-        }
-        #[device]
-        impl std::ops::Deref for Scaled {
-            type Target = Complex32;
-
-            fn deref(&self) -> &Complex32 {
-                if self.re > 0.0 { &self.value } else { panic!() }
-            }
-        }
-    }
-    const LINE: u32 = line!() + 3;
-    #[kernel]
-    fn real(scaled: private::Scaled, out: &mut f32) {
-        *out = scaled.re;
-    }
-    #[kernel]
-    fn imaginary(scaled: private::Scaled, out: &mut f32) {
-        *out = scaled.im;
-    }
-    assert_refused(real::kernel(), LINE, "both have a field `re`");
-    imaginary::kernel().compile("gfx900".parse().unwrap()).unwrap();
-}
-
-#[test]
 fn a_large_array_with_a_run_time_index_is_sent_to_shared_memory() {
     const LINE: u32 = line!() + 4;
     #[kernel]

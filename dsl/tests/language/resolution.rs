@@ -232,7 +232,7 @@ fn an_operator_is_not_called_in_place_of_a_method_with_its_name() {
         *out = u32::add(a, a);
     }
     assert_refused(method::kernel(), LINE, "whose trait is not in scope");
-    assert_refused(path::kernel(), LINE + 4, "whose trait is not in scope");
+    assert_refused(path::kernel(), LINE + 4, "Modular>::add` here, which is not a device function");
 }
 
 #[device]

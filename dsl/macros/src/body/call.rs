@@ -8,6 +8,7 @@ use syn::{Error, Expr, ExprCall, ExprMethodCall, ExprPath, Ident, PathSegment, R
 
 use super::expression::last_name;
 use super::rivals::operator_scope;
+use super::variants::by_name;
 use super::{Body, Origin, Piece, Use, is_capitalised, unwrapped};
 use crate::bounds::{identifiers, is_mirrored, mirror_with};
 use crate::paths::{generated, lists};
@@ -40,7 +41,7 @@ const BINARY_METHODS: &str =
     "add sub mul div rem bitand bitor bitxor min max cmp total_cmp atan2 copysign hypot pow powf powi";
 
 /// As many as `__twin::Arity` has.
-const MOST_ARGUMENTS: usize = 24;
+pub const MOST_ARGUMENTS: usize = 24;
 
 fn is_type(owner: &PathSegment) -> bool {
     is_capitalised(&owner.ident) || lists(LOWER_CASE_TYPES, &owner.ident.to_string())
@@ -86,9 +87,12 @@ impl Body<'_> {
             quote_spanned!(generated(span)=> __gate.receiver(&#receiver).#call_of_twin.returned(#slot))
         } else {
             let lookup = self.slot(span);
-            self.refine(&lookup, "__check_hiding", &number);
+            self.refine(&lookup, "__record_method", &number);
+            if call.method == "clone" {
+                self.refine(&lookup, "__record_clone", &number);
+            }
             let rivals = self.rivals.check(&call.method, arguments.len());
-            let scope = self.check_operator(&call.method, &slot, &number, true);
+            let scope = self.check_operator(&call.method, &number);
             quote_spanned! {generated(span)=>
                 ({
                     let __call = __gate.receiver_in(#lookup, &#receiver).#call_of_twin;
@@ -114,34 +118,43 @@ impl Body<'_> {
                 return Ok(Piece { probed: quote!((#probed)(#(#arguments),*)), tree });
             }
         };
-        let (arguments, trees) = self.arguments(&call.args, "")?;
         let mut segments = path.path.segments.iter().rev();
         let (Some(name), owner) = (segments.next(), segments.next()) else {
             return Err(Error::new_spanned(path, "expected a function's name"));
         };
+        if let Some(call) = self.as_method_call(call, path, &name.ident) {
+            return self.method_call(&call);
+        }
+        let (arguments, trees) = self.arguments(&call.args, "")?;
         if is_capitalised(&name.ident) && path.qself.is_none() {
             // As a struct literal, which does not compile if the name is a function's after all.
-            let (variant, members) = (last_name(&path.path), (0..trees.len()).map(Literal::usize_unsuffixed));
+            let members = (0..trees.len()).map(Literal::usize_unsuffixed);
             let names = (0..trees.len()).map(|index| index.to_string());
-            let constructor = Piece {
-                probed: quote!((#path { #(#members: #arguments),* })),
-                tree: quote!(Construct(#variant, &[#((#names, #trees)),*], None)),
-            };
+            let mut probed = quote!((#path { #(#members: #arguments),* }));
+            let mut variant = by_name(&last_name(&path.path));
+            if !self.trusts_name(&path.path) {
+                let made;
+                (made, variant) = self.constructor(path);
+                probed = quote!((if false { #made } else { #probed }));
+            }
+            let constructor = Piece { probed, tree: quote!(Construct(#variant, &[#((#names, #trees)),*], None)) };
             return Ok(self.constructed(span, constructor, usage));
         }
         let (slot, here) = (self.slot(span), generated(name.ident.span()));
         let (probed, number) = if path.qself.is_some() || owner.is_some_and(is_type) {
-            let (probed, number) =
-                (self.associated_call(path, name, owner, &arguments), self.record(span, "callee", &[&slot]));
-            self.record_owner(path, &number);
-            // `Add::add` names its trait.
-            let scope = self.check_operator(
-                &name.ident,
-                &slot,
-                &number,
-                owner.and_then(|owner| mirror_with(owner, &name.ident)).is_none(),
-            );
-            (quote!(({ #scope #probed })), number)
+            let twin = self.associated_twin(path, name, owner);
+            if self.origin == Origin::Library {
+                (quote_spanned!(here=> __gate.pass(#twin)(#(#arguments),*)), self.record(span, "callee", &[&slot]))
+            } else {
+                let (original, arity) = (self.slot(span), arity_of(call)?);
+                let probed = quote_spanned! {here=> ({
+                    let (__results, __callee) = __twin::Arity::<#arity>::beside(*__gate.place(#original, &#path), #twin);
+                    let __call = __gate.pass(__callee)(#(#arguments),*);
+                    __gate.pass(__results).unify();
+                    __call
+                })};
+                (probed, self.record(span, "associated", &[&slot, &original]))
+            }
         } else if self.origin == Origin::Library && !lists(MIRRORED_FUNCTIONS, &name.ident.to_string()) {
             let (module, turbofish) = (without_turbofish(path), &name.arguments);
             (quote!(#module::__device #turbofish(#(#arguments),*)), self.record(span, "callee", &[&slot]))
@@ -191,7 +204,7 @@ impl Body<'_> {
         let (span, turbofish) = (generated(name.ident.span()), &name.arguments);
         let (slot, number) = self.probe(span, "named");
         let twin = if path.qself.is_some() || segments.next().is_some_and(is_type) {
-            self.record_owner(path, &number);
+            self.chunk.records.extend(quote_spanned!(span=> __twin::record::is_associated(__record, #number);));
             self.path_of_twin(path)
         } else {
             let item = without_turbofish(path);
@@ -204,30 +217,11 @@ impl Body<'_> {
         })
     }
 
-    /// Records what stands before the `::` of an associated function, which an inherent one may hide.
-    fn record_owner(&mut self, path: &ExprPath, number: &Literal) {
-        let owner = path.path.segments.iter().nth_back(1).map(|owner| owner.ident.to_string()).unwrap_or_default();
-        let first = match identifiers(path).into_iter().next() {
-            Some(first) if first == "Self" => identifiers(&self.self_type).into_iter().next(),
-            first => first,
-        };
-        let is_concrete = first.is_some_and(|first| !self.generics.contains(&first));
-        self.chunk.records.extend(quote_spanned! {Span::mixed_site()=>
-            __twin::record::owner(__record, #number, #owner, #is_concrete);
-        });
-    }
-
     /// A statement that has the call refused if it found an operator's mirror, where rustc cannot have found the operator.
-    fn check_operator(
-        &mut self,
-        method: &Ident,
-        callee: &Ident,
-        number: &Literal,
-        is_by_scope: bool,
-    ) -> Option<TokenStream> {
-        let scope = operator_scope(method).filter(|_| is_by_scope && self.origin == Origin::User)?;
+    fn check_operator(&mut self, method: &Ident, number: &Literal) -> Option<TokenStream> {
+        let scope = operator_scope(method)?;
         let (span, slot) = (generated(method.span()), self.slot(method.span()));
-        self.chunk.records.extend(quote_spanned!(span=> __twin::record::operator(__record, #number, #callee, #slot);));
+        self.chunk.records.extend(quote_spanned!(span=> __twin::record::operator(__record, #number, #slot);));
         Some(quote_spanned!(span=> __gate.value(#slot, #scope);))
     }
 
@@ -239,41 +233,45 @@ impl Body<'_> {
         path.into_token_stream()
     }
 
-    /// `Type::name(..)`, `Trait::name(..)` or `<Type as Trait>::name(..)`.
-    fn associated_call(
-        &mut self,
-        path: &ExprPath,
-        name: &PathSegment,
-        owner: Option<&PathSegment>,
-        arguments: &[TokenStream],
-    ) -> TokenStream {
-        let (span, twin, turbofish) = (generated(name.ident.span()), self.rivals.twin(&name.ident), &name.arguments);
-        let inherent_owner = match (&path.qself, owner) {
+    /// `f32::sqrt(x)` as `x.sqrt()`, and the same for `Complex`. The mirrors of these inherent methods are a
+    /// trait's, so that a path to one would be ambiguous with `Float` or `Scalar`.
+    fn as_method_call(&self, call: &ExprCall, path: &ExprPath, name: &Ident) -> Option<ExprMethodCall> {
+        let owner = match (&path.qself, path.path.segments.iter().nth_back(1)) {
             (Some(qself), None) => identifiers(&qself.ty),
             (None, Some(owner)) if owner.ident == "Self" => identifiers(&self.self_type),
             (None, Some(owner)) => identifiers(owner),
-            _ => Vec::new(),
+            _ => return None,
         };
-        if let ([float], [receiver, arguments @ ..]) = (&*inherent_owner, arguments)
-            && lists("f32 f64", float)
-            && lists(FLOAT_METHODS, &name.ident.to_string())
-        {
-            let float = format_ident!("{float}");
-            return quote_spanned!(span=> __gate.receiver::<#float>(&#receiver).peel().#twin(#(#arguments),*));
-        }
-        if let (Some(owner), [receiver, arguments @ ..]) = (inherent_owner.first(), arguments)
-            && is_complex(owner)
-            && lists(COMPLEX_METHODS, &name.ident.to_string())
-        {
-            return quote_spanned!(span=> __gate.receiver(&#receiver).peel().#twin(#(#arguments),*));
-        }
-        let callee = match (owner.and_then(|owner| mirror_with(owner, &name.ident)), &path.qself) {
+        let (span, method) = (generated(name.span()), name.to_string());
+        let (first, rest) = (call.args.first()?, call.args.iter().skip(1));
+        let receiver = match &*owner {
+            [float] if lists("f32 f64", float) && lists(FLOAT_METHODS, &method) => {
+                let float = format_ident!("{float}");
+                quote_spanned!(span=> { let __receiver: #float = #first; __receiver })
+            }
+            [complex, ..] if is_complex(complex) && lists(COMPLEX_METHODS, &method) => quote!(#first),
+            _ => return None,
+        };
+        Some(parse_quote_spanned!(span=> (#receiver).#name(#(#rest),*)))
+    }
+
+    /// The twin of `Type::name`, `Trait::name` or `<Type as Trait>::name`.
+    fn associated_twin(&mut self, path: &ExprPath, name: &PathSegment, owner: Option<&PathSegment>) -> TokenStream {
+        let (twin, turbofish) = (self.rivals.twin(&name.ident), &name.arguments);
+        match (owner.and_then(|owner| mirror_with(owner, &name.ident)), &path.qself) {
             (Some(mirror), Some(syn::QSelf { ty, .. })) => quote!(<#ty as #mirror>::#twin #turbofish),
             (Some(mirror), None) => quote!(#mirror::#twin #turbofish),
             (None, _) => self.path_of_twin(path),
-        };
-        quote_spanned!(span=> __gate.pass(#callee)(#(#arguments),*))
+        }
     }
+}
+
+fn arity_of(call: &ExprCall) -> Result<Literal> {
+    if call.args.len() > MOST_ARGUMENTS {
+        let message = format!("a device function takes at most {MOST_ARGUMENTS} arguments; group them in a struct");
+        return Err(Error::new_spanned(call, message));
+    }
+    Ok(Literal::usize_unsuffixed(call.args.len()))
 }
 
 fn without_turbofish(path: &ExprPath) -> syn::Path {
@@ -285,11 +283,7 @@ fn without_turbofish(path: &ExprPath) -> syn::Path {
 /// The twin of a free function, which is in the struct of the same name. The function itself goes into `original`, so
 /// that lowering can check that the struct is its own.
 fn free_callee(path: &ExprPath, name: &PathSegment, original: &Ident, call: &ExprCall) -> Result<TokenStream> {
-    if call.args.len() > MOST_ARGUMENTS {
-        let message = format!("a device function takes at most {MOST_ARGUMENTS} arguments; group them in a struct");
-        return Err(Error::new_spanned(call, message));
-    }
-    let arity = Literal::usize_unsuffixed(call.args.len());
+    let arity = arity_of(call)?;
     let (function, turbofish, item) = (&name.ident, &name.arguments, without_turbofish(path));
     let span = generated(function.span());
     let twin = if lists(MIRRORED_FUNCTIONS, &function.to_string()) {

@@ -3,13 +3,33 @@
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, ExprClosure, Pat, Result};
+use syn::{Error, Expr, ExprClosure, Pat, Result};
 
 use super::pattern::Refutable;
-use super::{Body, Piece, Use};
+use super::{Body, Origin, Piece, Use, member_name, unwrapped};
 use crate::paths::generated;
 
 impl Body<'_> {
+    /// If `place` is a captured variable or a field of one, has rustc say whether reading it moves it.
+    pub(super) fn captured_place(&mut self, place: &Expr) -> Result<Option<Piece>> {
+        let (mut root, mut fields) = (place, Vec::new());
+        while let Expr::Field(field) = root {
+            fields.insert(0, member_name(&field.member));
+            root = unwrapped(&field.base);
+        }
+        let Expr::Path(path) = root else { return Ok(None) };
+        let Some(name) = self.variable(path).filter(|name| self.origin == Origin::User && self.scope.is_captured(name))
+        else {
+            return Ok(None);
+        };
+        let (Piece { probed, tree }, binding) = (self.expression(place, Use::Mutated)?, self.scope.resolve(&name));
+        let (span, slot) = (generated(name.span()), self.slot(name.span()));
+        let number = self.next_probe();
+        self.chunk.records.extend(quote_spanned!(span=> __twin::reading(#slot).record(__record, #number);));
+        self.places.push(quote!((#binding, &[#(#fields),*], #number)));
+        Ok(Some(Piece { probed: quote_spanned!(span=> (*__gate.raw_place(#slot, &raw const #probed))), tree }))
+    }
+
     pub(super) fn closure(&mut self, closure: &ExprClosure) -> Result<Piece> {
         if let Some(keyword) = closure.asyncness {
             return Err(Error::new_spanned(keyword, "device code cannot be `async`"));
@@ -26,7 +46,8 @@ impl Body<'_> {
             let (name, (slot, number)) = (format_ident!("__input{index}", span = span), self.probe(span, "ty"));
             let Piece { probed, tree } = self.pattern(pattern, Refutable::No)?;
             inputs.push(quote!(#name #annotation));
-            declarations.extend(quote_spanned!(span=> __gate.place(#slot, &#name); let #probed = #name;));
+            let value = self.matched(quote!(#name));
+            declarations.extend(quote_spanned!(span=> __gate.place(#slot, &#name); let #probed = #value;));
             parameters.push(quote!((#tree, #number)));
         }
         let Piece { probed, tree } = self.expression(&closure.body, Use::Expected)?;
@@ -37,7 +58,7 @@ impl Body<'_> {
         self.targets = targets;
         let (is_move, output) = (closure.capture.is_some(), &closure.output);
         // A returned closure that borrowed in unreachable code could capture only `'static` types.
-        let capture = self.may_return_closure.then(|| quote!(move));
+        let capture = (is_move || self.may_return_closure).then(|| quote!(move));
         Ok(Piece {
             // The borrow checker sees each closure on its own, so each must be unreachable on its own.
             probed: quote_spanned! {span=>

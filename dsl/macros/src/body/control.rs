@@ -6,7 +6,7 @@ use syn::{Arm, BinOp, Block, Error, Expr, ExprForLoop, ExprIf, ExprWhile, Ident,
 
 use super::pattern::Refutable;
 use super::scope::same_context;
-use super::{Body, Piece, Use, refuse_conditions, unwrapped};
+use super::{Body, Piece, Use, unwrapped};
 use crate::paths::generated;
 
 /// A loop or a labelled block. The tree names one by how many others enclose it in its function or closure.
@@ -24,9 +24,12 @@ impl Body<'_> {
             Expr::If(conditional) => self.conditional(conditional, usage),
             Expr::Match(matched) => {
                 let Piece { probed, tree } = self.expression(&matched.expr, Use::Value)?;
-                let arms = matched.arms.iter().map(|arm| self.arm(arm, usage).map(|arm| (arm.probed, arm.tree)));
+                let mut ties = TokenStream::new();
+                let arms =
+                    matched.arms.iter().map(|arm| self.arm(arm, usage, &mut ties).map(|it| (it.probed, it.tree)));
                 let (arms, trees): (Vec<_>, Vec<_>) = arms.collect::<Result<_>>()?;
-                let keyword = matched.match_token;
+                self.ties = ties;
+                let (keyword, probed) = (matched.match_token, self.matched(probed));
                 Ok(Piece {
                     probed: quote!(#keyword (#probed) { #(#arms)* }),
                     tree: quote!(Match(&#tree, &[#(#trees),*])),
@@ -40,7 +43,8 @@ impl Body<'_> {
             }
             Expr::Block(block) => {
                 let label = &block.label;
-                self.enter(label, false, usage);
+                // A cast's hint reaches the block's last expression, but no `break`.
+                self.enter(label, false, if usage == Use::Cast { Use::Expected } else { usage });
                 let Piece { probed, tree } = self.leave(&block.block, usage)?;
                 Ok(Piece { probed: quote!(#label #probed), tree: quote!(Labelled(&#tree)) })
             }
@@ -82,7 +86,7 @@ impl Body<'_> {
             Expr::Let(test) => {
                 let Piece { probed, tree } = self.expression(&test.expr, Use::Value)?;
                 let Piece { probed: pattern, tree: pattern_tree } = self.pattern(&test.pat, Refutable::Yes)?;
-                let keyword = test.let_token;
+                let (keyword, probed) = (test.let_token, self.matched(probed));
                 let tree = self.node(keyword.span, quote!(Test(&#pattern_tree, &#tree)));
                 Ok(Piece { probed: quote!(#keyword #pattern = (#probed)), tree })
             }
@@ -99,10 +103,11 @@ impl Body<'_> {
         }
     }
 
-    fn arm(&mut self, arm: &Arm, usage: Use) -> Result<Piece> {
-        refuse_conditions(&arm.attrs)?;
+    /// Adds to `ties` what the pattern asks of the matched value.
+    fn arm(&mut self, arm: &Arm, usage: Use, ties: &mut TokenStream) -> Result<Piece> {
         let mark = self.scope.mark();
         let Piece { probed: pattern, tree: pattern_tree } = self.pattern(&arm.pat, Refutable::Yes)?;
+        ties.extend(std::mem::take(&mut self.ties));
         let (mut guard, mut guard_tree) = (None, quote!(None));
         if let Some((keyword, condition)) = &arm.guard {
             let Piece { probed, tree } = self.condition(condition)?;
@@ -126,16 +131,19 @@ impl Body<'_> {
     }
 
     pub(super) fn for_loop(&mut self, looped: &ExprForLoop) -> Result<Piece> {
-        let span = super::expression::head(&looped.expr).1;
+        let span = super::expression::head(&looped.expr);
         let Piece { probed: items, tree: items_tree } = self.expression(&looped.expr, Use::Expected)?;
         let (slot, number) = self.probe(span, "iteration");
         let (mark, label) = (self.scope.mark(), &looped.label);
         let Piece { probed: pattern, tree: pattern_tree } = self.pattern(&looped.pat, Refutable::No)?;
+        let item = self.matched(quote_spanned!(generated(span)=> __item));
         self.enter(label, true, Use::Discarded);
         let Piece { probed, tree } = self.leave(&looped.body, Use::Discarded)?;
         self.scope.restore(mark);
         Ok(Piece {
-            probed: quote_spanned!(generated(span)=> (#label for #pattern in __gate.value(#slot, #items) #probed)),
+            probed: quote_spanned! {generated(span)=>
+                (#label for __item in __gate.value(#slot, #items) { let #pattern = #item; #probed })
+            },
             tree: quote!(For(#number, &#pattern_tree, &#items_tree, &#tree)),
         })
     }

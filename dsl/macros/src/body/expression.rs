@@ -4,18 +4,26 @@ use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{BinOp, Error, Expr, ExprPath, ExprRange, ExprStruct, Ident, Lit, Member, RangeLimits, Result, UnOp};
+use syn::{
+    BinOp, Error, Expr, ExprPath, ExprRange, ExprStruct, Ident, Lifetime, Lit, Member, RangeLimits, Result, UnOp,
+};
 
+use super::operator::ends_in_literal;
 use super::scope::self_name;
-use super::{Body, Piece, Use, refuse_conditions, unwrapped};
+use super::variants::by_name;
+use super::{Body, Piece, Use, unwrapped};
 use crate::paths::generated;
 
 impl Body<'_> {
     /// The probed form binds as tightly as a unary operator, at the least.
     pub(super) fn expression(&mut self, expression: &Expr, usage: Use) -> Result<Piece> {
         let expression = unwrapped(expression);
-        let (attributes, span) = head(expression);
-        refuse_conditions(attributes)?;
+        let span = head(expression);
+        if !matches!(usage, Use::Mutated | Use::Borrowed)
+            && let Some(place) = self.captured_place(expression)?
+        {
+            return Ok(place);
+        }
         if let Some(literal) = signed_literal(expression)? {
             let piece = Piece { probed: quote!((#expression)), tree: self.node(span, literal) };
             return Ok(self.typed_literal(span, piece, usage));
@@ -23,11 +31,15 @@ impl Body<'_> {
         let Piece { probed, tree } = match expression {
             Expr::Lit(bytes) if matches!(bytes.lit, Lit::ByteStr(_)) => self.constant(span, bytes),
             Expr::Lit(literal) => Piece { probed: quote!(#literal), tree: plain_literal(&literal.lit)? },
-            Expr::Path(path) if is_none(path) => {
-                let none = Piece { probed: quote!(#path), tree: quote!(Construct("None", &[], None)) };
+            Expr::Path(path) if is_none(path) && self.variable(path).is_none() => {
+                let none = self.none(path);
                 return Ok(self.constructed(span, none, usage));
             }
             Expr::Path(path) => self.path(path),
+            Expr::Const(_) if usage == Use::Cast && ends_in_literal(expression) => {
+                let message = "the cast decides this literal's type; give the literal a suffix, or cast inside `const`";
+                return Err(Error::new_spanned(expression, message));
+            }
             Expr::Const(block) => self.constant(span, block),
             Expr::Field(field) => {
                 let usage = if usage == Use::Mutated { usage } else { Use::Value };
@@ -58,6 +70,11 @@ impl Body<'_> {
             Expr::Macro(invocation) => return self.invocation(&invocation.mac, span, usage),
             Expr::Block(block) if block.label.is_none() => return self.block(&block.block, usage),
             Expr::Unsafe(block) => return self.block(&block.block, usage),
+            Expr::Block(_) if usage == Use::Cast => {
+                let Piece { probed, tree } = self.branching(expression, usage)?;
+                let piece = Piece { probed: quote!((#probed)), tree: self.node(span, tree) };
+                return Ok(self.typed_literal(span, piece, usage));
+            }
             Expr::Block(_) | Expr::If(_) | Expr::Match(_) | Expr::Loop(_) => {
                 let inner = if usage == Use::Discarded { usage } else { Use::Expected };
                 let Piece { probed, tree } = self.branching(expression, inner)?;
@@ -106,9 +123,10 @@ impl Body<'_> {
             // A call around the literal would hide the cast from it, and make `4_000_000_000 as u64` an `i32`.
             Use::Cast => {
                 let (Piece { probed, tree }, (slot, number)) = (piece, self.probe(span, "ty"));
+                let label = Lifetime::new(&format!("'literal_{slot}"), generated(span));
                 Piece {
                     probed: quote_spanned! {generated(span)=>
-                        ('literal: { if false { break 'literal __gate.get(#slot); } #probed })
+                        (#label: { if false { break #label __gate.get(#slot); } #probed })
                     },
                     tree: self.node(span, quote!(Typed(#number, &#tree))),
                 }
@@ -160,6 +178,17 @@ impl Body<'_> {
         }
     }
 
+    /// `None` has no type of its own, and as a constant it would need one.
+    fn none(&mut self, path: &ExprPath) -> Piece {
+        if self.trusts_name(&path.path) {
+            let variant = by_name("None");
+            return Piece { probed: quote!(#path), tree: quote!(Construct(#variant, &[], None)) };
+        }
+        let Piece { probed, tree } = self.constant(path.span(), path);
+        let tree = self.node(path.span(), tree);
+        Piece { probed, tree: quote!(Construct(ValueOf(&#tree), &[], None)) }
+    }
+
     /// A value that the host works out while staging.
     pub(super) fn constant(&mut self, span: Span, value: &dyn ToTokens) -> Piece {
         let (slot, number) = self.probe(span, "constant");
@@ -176,7 +205,7 @@ impl Body<'_> {
             Expr::Tuple(tuple) => {
                 let (probed, trees) = self.expected(&tuple.elems)?;
                 let names = (0..trees.len()).map(|index| index.to_string());
-                Piece { probed: quote!((#(#probed,)*)), tree: quote!(Construct("", &[#((#names, #trees)),*], None)) }
+                Piece { probed: quote!((#(#probed,)*)), tree: quote!(Construct(Only, &[#((#names, #trees)),*], None)) }
             }
             Expr::Array(array) => {
                 let (probed, trees) = self.expected(&array.elems)?;
@@ -205,11 +234,10 @@ impl Body<'_> {
             let exhausted = self.node(limits.span(), quote!(Bool(false)));
             fields.push(quote!(("exhausted", #exhausted)));
         }
-        Ok(Piece { probed: quote!((#start #limits #end)), tree: quote!(Construct("", &[#(#fields),*], None)) })
+        Ok(Piece { probed: quote!((#start #limits #end)), tree: quote!(Construct(Only, &[#(#fields),*], None)) })
     }
 
     fn struct_literal(&mut self, literal: &ExprStruct) -> Result<Piece> {
-        literal.fields.iter().try_for_each(|field| refuse_conditions(&field.attrs))?;
         let (probed, trees) = self.expected(literal.fields.iter().map(|field| &field.expr))?;
         let members = literal.fields.iter().map(|field| &field.member);
         let names = members.clone().map(member_name);
@@ -218,7 +246,7 @@ impl Body<'_> {
             let Piece { probed, tree } = self.expression(rest, Use::Expected)?;
             (base, base_tree) = (Some(quote!(..#probed)), quote!(Some(&#tree)));
         }
-        let (path, variant) = (&literal.path, last_name(&literal.path));
+        let (path, variant) = (&literal.path, self.braced_variant(&literal.path, true));
         Ok(Piece {
             probed: quote!((#path { #(#members: #probed,)* #base })),
             tree: quote!(Construct(#variant, &[#((#names, #trees)),*], #base_tree)),
@@ -280,43 +308,42 @@ pub(super) fn plain_literal(literal: &Lit) -> Result<TokenStream> {
     }
 }
 
-/// An expression's attributes and the span of its first token, which is where rustc places a panic.
+/// The span of an expression's first token, which is where rustc places a panic.
 /// `Spanned::span` would print the whole expression at every level.
-pub(super) fn head(expression: &Expr) -> (&[syn::Attribute], Span) {
-    let first = |inner: &Expr| head(inner).1;
+pub(super) fn head(expression: &Expr) -> Span {
     match expression {
-        Expr::Array(e) => (&e.attrs, e.bracket_token.span.open()),
-        Expr::Assign(e) => (&e.attrs, first(&e.left)),
-        Expr::Binary(e) => (&e.attrs, first(&e.left)),
-        Expr::Block(e) => (&e.attrs, e.block.brace_token.span.open()),
-        Expr::Break(e) => (&e.attrs, e.break_token.span),
-        Expr::Call(e) => (&e.attrs, first(&e.func)),
-        Expr::Cast(e) => (&e.attrs, first(&e.expr)),
-        Expr::Closure(e) => (&e.attrs, e.or1_token.span),
-        Expr::Const(e) => (&e.attrs, e.const_token.span),
-        Expr::Continue(e) => (&e.attrs, e.continue_token.span),
-        Expr::Field(e) => (&e.attrs, first(&e.base)),
-        Expr::ForLoop(e) => (&e.attrs, e.for_token.span),
-        Expr::Group(e) => (&e.attrs, first(&e.expr)),
-        Expr::If(e) => (&e.attrs, e.if_token.span),
-        Expr::Index(e) => (&e.attrs, first(&e.expr)),
-        Expr::Lit(e) => (&e.attrs, e.lit.span()),
-        Expr::Loop(e) => (&e.attrs, e.loop_token.span),
-        Expr::Macro(e) => (&e.attrs, e.mac.path.span()),
-        Expr::Match(e) => (&e.attrs, e.match_token.span),
-        Expr::MethodCall(e) => (&e.attrs, first(&e.receiver)),
-        Expr::Paren(e) => (&e.attrs, e.paren_token.span.open()),
-        Expr::Path(e) => (&e.attrs, e.path.span()),
-        Expr::Range(e) => (&e.attrs, e.start.as_deref().map_or_else(|| e.limits.span(), first)),
-        Expr::Reference(e) => (&e.attrs, e.and_token.span),
-        Expr::Repeat(e) => (&e.attrs, e.bracket_token.span.open()),
-        Expr::Return(e) => (&e.attrs, e.return_token.span),
-        Expr::Struct(e) => (&e.attrs, e.path.span()),
-        Expr::Try(e) => (&e.attrs, first(&e.expr)),
-        Expr::Tuple(e) => (&e.attrs, e.paren_token.span.open()),
-        Expr::Unary(e) => (&e.attrs, e.op.span()),
-        Expr::Unsafe(e) => (&e.attrs, e.unsafe_token.span),
-        Expr::While(e) => (&e.attrs, e.while_token.span),
-        _ => (&[], expression.span()),
+        Expr::Array(e) => e.bracket_token.span.open(),
+        Expr::Assign(e) => head(&e.left),
+        Expr::Binary(e) => head(&e.left),
+        Expr::Block(e) => e.block.brace_token.span.open(),
+        Expr::Break(e) => e.break_token.span,
+        Expr::Call(e) => head(&e.func),
+        Expr::Cast(e) => head(&e.expr),
+        Expr::Closure(e) => e.or1_token.span,
+        Expr::Const(e) => e.const_token.span,
+        Expr::Continue(e) => e.continue_token.span,
+        Expr::Field(e) => head(&e.base),
+        Expr::ForLoop(e) => e.for_token.span,
+        Expr::Group(e) => head(&e.expr),
+        Expr::If(e) => e.if_token.span,
+        Expr::Index(e) => head(&e.expr),
+        Expr::Lit(e) => e.lit.span(),
+        Expr::Loop(e) => e.loop_token.span,
+        Expr::Macro(e) => e.mac.path.span(),
+        Expr::Match(e) => e.match_token.span,
+        Expr::MethodCall(e) => head(&e.receiver),
+        Expr::Paren(e) => e.paren_token.span.open(),
+        Expr::Path(e) => e.path.span(),
+        Expr::Range(e) => e.start.as_deref().map_or_else(|| e.limits.span(), head),
+        Expr::Reference(e) => e.and_token.span,
+        Expr::Repeat(e) => e.bracket_token.span.open(),
+        Expr::Return(e) => e.return_token.span,
+        Expr::Struct(e) => e.path.span(),
+        Expr::Try(e) => head(&e.expr),
+        Expr::Tuple(e) => e.paren_token.span.open(),
+        Expr::Unary(e) => e.op.span(),
+        Expr::Unsafe(e) => e.unsafe_token.span,
+        Expr::While(e) => e.while_token.span,
+        _ => expression.span(),
     }
 }

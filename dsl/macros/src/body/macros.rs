@@ -10,6 +10,7 @@ use super::expression::last_name;
 use super::format::{Format, optional};
 use super::scope::self_name;
 use super::{Body, Piece, Use};
+use crate::attributes::check_expression;
 use crate::paths::generated;
 
 /// A panic's text, in which `{0}`, `{1}` and so on stand for the values.
@@ -24,9 +25,17 @@ impl Body<'_> {
         let path = &invocation.path;
         let is_std = path.segments.len() == 1 || path.segments[0].ident == "std" || path.segments[0].ident == "core";
         let name = last_name(path);
-        let arguments =
-            || invocation.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated).map(Vec::from_iter);
-        let Piece { probed, tree } = match if is_std { &*name } else { "" } {
+        let Piece { probed, tree } = self.std_macro(invocation, if is_std { &name } else { "" }, span, usage)?;
+        let check = self.is_std_macro(invocation);
+        Ok(Piece { probed: if check.is_empty() { probed } else { quote!(({ #check #probed })) }, tree })
+    }
+
+    fn std_macro(&mut self, invocation: &Macro, name: &str, span: Span, usage: Use) -> Result<Piece> {
+        let arguments = || {
+            let arguments = invocation.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)?;
+            arguments.iter().try_for_each(check_expression).map(|()| Vec::from_iter(arguments))
+        };
+        let Piece { probed, tree } = match name {
             "panic" => self.panic(Message::or(&arguments()?, "explicit panic")?)?,
             "unreachable" => self.panic(Message::after("internal error: entered unreachable code", &arguments()?)?)?,
             "unimplemented" => self.panic(Message::after("not implemented", &arguments()?)?)?,
@@ -46,19 +55,22 @@ impl Body<'_> {
             },
             "assert_eq" | "assert_ne" => match &*arguments()? {
                 [left, right, rest @ ..] => {
-                    return self.expression(&comparison(&name, span, [left, right], rest)?, usage);
+                    return self.expression(&comparison(name, span, [left, right], rest)?, usage);
                 }
                 _ => return Err(Error::new_spanned(invocation, "expected two values")),
             },
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
-                Piece { probed: unevaluated(&name, &arguments()?), tree: quote!(Unit) }
+                Piece { probed: unevaluated(name, &arguments()?), tree: quote!(Unit) }
             }
             "matches" => {
-                return self.expression(&invocation.parse_body_with(|input: ParseStream| matches(input, span))?, usage);
+                let test = invocation.parse_body_with(|input: ParseStream| matches(input, span))?;
+                check_expression(&test)?;
+                return self.expression(&test, usage);
             }
-            "print" | "println" | "eprint" | "eprintln" => self.print(&name, &arguments()?)?,
+            "print" | "println" | "eprint" | "eprintln" => self.print(name, &arguments()?)?,
             "cfg" => self.constant(span, invocation),
             _ => {
+                let (path, name) = (&invocation.path, last_name(&invocation.path));
                 let message = format!(
                     "`{name}!` cannot be used in device code, which has only `assert!`, `assert_eq!`, `assert_ne!`, their \
                      `debug_` forms, `panic!`, `unreachable!`, `todo!`, `unimplemented!`, `matches!`, `cfg!`, \
@@ -159,7 +171,7 @@ fn comparison(name: &str, span: Span, [left, right]: [&Expr; 2], message: &[Expr
     Ok(parse_quote_spanned! {span=> {
         let __left = &(#left);
         let __right = &(#right);
-        assert!(*__left #operator *__right, #text, __left, __right #(, #values)*);
+        ::core::assert!(*__left #operator *__right, #text, __left, __right #(, #values)*);
     }})
 }
 

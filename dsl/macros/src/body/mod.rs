@@ -10,27 +10,28 @@ mod control;
 mod expression;
 mod format;
 mod macros;
+mod names;
 mod operator;
 mod pattern;
 mod rivals;
 mod scope;
+mod variants;
 
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{
-    Attribute, Block, Error, Expr, FnArg, Ident, Item, ItemConst, ItemStatic, Result, Stmt, Type, UseName, UseRename,
-    UseTree,
-};
+use syn::{Block, Error, Expr, FnArg, Ident, Result, Stmt, Type};
 
+pub use self::call::MOST_ARGUMENTS;
 use self::control::Target;
 pub use self::expression::member_name;
 use self::pattern::Refutable;
 use self::rivals::Rivals;
 use self::scope::Scope;
-use crate::bounds::{identifiers, turbofish};
+use crate::bounds::{anonymous_bounds, identifiers, trait_bounds, turbofish};
 use crate::paths::generated;
 use crate::twin::Function;
+use crate::{attributes, hiding};
 
 /// Who wrote a body.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,6 +84,10 @@ struct Body<'a> {
     file: String,
     scope: Scope,
     targets: Vec<Target>,
+    /// What [`Body::matched`] has yet to place.
+    ties: TokenStream,
+    /// The trees of the places that closures read.
+    places: Vec<TokenStream>,
     chunk: Chunk,
     chunks: Vec<Ident>,
     records: TokenStream,
@@ -107,6 +112,8 @@ pub fn stage(
     {
         return Ok(quote_spanned!(Span::mixed_site()=> { use __twin::intrinsics::*; __record.intrinsic(#intrinsic); }));
     }
+    attributes::check(function)?;
+    scope::check_hygiene()?;
     let start = signature.ident.span();
     let mut body = Body {
         origin: function.origin,
@@ -122,6 +129,8 @@ pub fn stage(
         file: start.unwrap().file(),
         scope: Scope::default(),
         targets: Vec::new(),
+        ties: TokenStream::new(),
+        places: Vec::new(),
         chunk: Chunk::default(),
         chunks: Vec::new(),
         records: TokenStream::new(),
@@ -130,14 +139,15 @@ pub fn stage(
     };
     let (mut declarations, mut parameters) = (TokenStream::new(), Vec::new());
     for (input, slot) in signature.inputs.iter().zip(parameter_slots) {
-        let Piece { probed, tree } = match input {
-            FnArg::Receiver(receiver) => body.self_pattern(receiver.self_token.span),
-            FnArg::Typed(input) => {
-                refuse_conditions(&input.attrs)?;
-                body.pattern(&input.pat, Refutable::No)?
-            }
-        };
-        declarations.extend(quote_spanned!(Span::mixed_site()=> let #probed = __gate.get(#slot);));
+        let Piece { probed, tree } = body.in_chunk(|body| {
+            let Piece { probed, tree } = match input {
+                FnArg::Receiver(receiver) => body.self_pattern(receiver.self_token.span),
+                FnArg::Typed(input) => body.pattern(&input.pat, Refutable::No)?,
+            };
+            let value = body.matched(quote_spanned!(Span::mixed_site()=> __gate.get(#slot)));
+            Ok(Piece { probed: quote!(let #probed = #value;), tree })
+        })?;
+        declarations.extend(probed);
         parameters.push(tree);
     }
     let Piece { probed, tree } = body.block(block, Use::Expected)?;
@@ -147,20 +157,33 @@ pub fn stage(
         is_library || function.attributes.iter().any(|attribute| attribute.path().is_ident("track_caller"));
     let (bindings, chunks, records, probe_count) = (body.scope.names(), &body.chunks, &body.records, body.probe_count);
     let rivals = (!is_library).then(|| body.rivals.items());
+    let all_generics = [Some(&signature.generics), function.outer_generics].into_iter().flatten();
+    let own_trait = function.declared_in.map(|name| syn::parse_quote!(#name));
+    let bounds = all_generics.flat_map(trait_bounds).chain(anonymous_bounds(signature)).chain(&own_trait);
+    let bounds = Vec::from_iter(bounds);
+    let is_generic = !body.generics.is_empty() || !bounds.is_empty();
+    let bounds = (!is_library && !bounds.is_empty()).then(|| {
+        let (names, are_known) = (identifiers(&quote!(#(#bounds)*)), hiding::are_known(bounds.into_iter()));
+        quote_spanned!(Span::mixed_site()=> __record.bounds(&[#(#names),*], #are_known);)
+    });
+    let places = &body.places;
     let empty = chunks.iter().map(|_| quote!(__twin::Empty));
     Ok(quote_spanned! {Span::mixed_site()=>
         static __TREE: __twin::tree::Function = {
-            use __twin::tree::{Expr, Kind::*, Member::*, Mode::*, Pattern::*, Statement::*};
+            use __twin::tree::{Expr, Kind::*, Member::*, Mode::*, Pattern::*, Statement::*, Variant::*};
             use ::core::option::Option::{None, Some};
             __twin::tree::Function {
                 name: #name,
                 file: #file,
                 line: #line,
                 column: #column,
+                module: ::core::module_path!(),
                 is_library: #is_library,
+                is_generic: #is_generic,
                 blames_caller: #blames_caller,
                 bindings: &[#(#bindings),*],
                 parameters: &[#(#parameters),*],
+                places: &[#(#places),*],
                 body: #tree,
             }
         };
@@ -172,6 +195,7 @@ pub fn stage(
             __gate.body(#returned, || { loop {} #declarations unsafe { #probed } });
         }
         __record.tree(&__TREE, #probe_count);
+        #bounds
         #records
     })
 }
@@ -195,11 +219,15 @@ impl Body<'_> {
         slot
     }
 
+    fn next_probe(&mut self) -> Literal {
+        self.probe_count += 1;
+        Literal::usize_unsuffixed(self.probe_count - 1)
+    }
+
     /// Has `__twin::record::#recorder` record the slots, and returns the probe's number.
     fn record(&mut self, span: Span, recorder: &str, slots: &[&Ident]) -> Literal {
-        let (span, number) = (generated(span), Literal::usize_unsuffixed(self.probe_count));
+        let (span, number) = (generated(span), self.next_probe());
         let recorder = Ident::new(recorder, span);
-        self.probe_count += 1;
         self.chunk.records.extend(quote_spanned!(span=> __twin::record::#recorder(__record, #number, #(#slots),*);));
         number
     }
@@ -235,10 +263,7 @@ impl Body<'_> {
 
     /// A block without a label, braces included.
     fn block(&mut self, block: &Block, usage: Use) -> Result<Piece> {
-        let items = block.stmts.iter().filter_map(|it| if let Stmt::Item(item) = it { Some(item) } else { None });
-        if let Some(name) = items.flat_map(value_names).find(|name| self.scope.contains(name)) {
-            return Err(Error::new_spanned(name, "in device code, an item cannot hide a variable; rename one of them"));
-        }
+        let checks = self.unhidden_variables(block)?;
         let mark = self.scope.mark();
         let (mut probed, mut statements, mut tail) = (TokenStream::new(), Vec::new(), quote!(None));
         for (index, statement) in block.stmts.iter().enumerate() {
@@ -278,6 +303,7 @@ impl Body<'_> {
         }
         self.scope.restore(mark);
         let span = block.brace_token.span.join();
+        let probed = if checks.is_empty() { probed } else { quote_spanned!(span=> #checks { #probed }) };
         Ok(Piece {
             probed: quote_spanned!(span=> { #probed }),
             tree: self.node(span, quote!(Block(&[#(#statements),*], #tail))),
@@ -285,7 +311,6 @@ impl Body<'_> {
     }
 
     fn local(&mut self, local: &syn::Local) -> Result<Piece> {
-        refuse_conditions(&local.attrs)?;
         let (keyword, span) = (local.let_token, local.let_token.span);
         let (pattern, annotation) = match &local.pat {
             syn::Pat::Type(typed) => (&*typed.pat, Some(&typed.ty)),
@@ -295,6 +320,9 @@ impl Body<'_> {
         let Some(init) = &local.init else {
             let mark = self.scope.mark();
             let pattern = self.pattern(pattern, Refutable::No)?.probed;
+            if !self.ties.is_empty() {
+                return Err(Error::new_spanned(local, "in device code, a `let` with alternatives needs a value"));
+            }
             let (mut probes, mut variables) = (TokenStream::new(), Vec::new());
             for (name, binding) in self.scope.declared_since(mark) {
                 let (slot, number) = self.probe(name.span(), "ty");
@@ -322,40 +350,15 @@ impl Body<'_> {
         }
         let refutable = if otherwise.is_some() { Refutable::Yes } else { Refutable::No };
         let Piece { probed: pattern, tree: pattern_tree } = self.pattern(pattern, refutable)?;
-        let Piece { probed, tree } = value;
+        let Piece { mut probed, tree } = value;
+        if annotation.is_some() && !self.ties.is_empty() {
+            probed = quote_spanned!(Span::mixed_site()=> { let __coerced #colon = #probed; __coerced });
+        }
+        let probed = self.matched(probed);
         Ok(Piece {
             probed: quote!(#keyword #pattern #colon = (#probed) #otherwise;),
             tree: quote!(Let(#pattern_tree, #tree, #otherwise_tree)),
         })
-    }
-}
-
-/// The names by which an item may hide a variable.
-fn value_names(item: &Item) -> Vec<&Ident> {
-    fn imported(tree: &UseTree) -> Vec<&Ident> {
-        match tree {
-            UseTree::Path(path) => imported(&path.tree),
-            UseTree::Name(UseName { ident: name }) | UseTree::Rename(UseRename { rename: name, .. }) => vec![name],
-            UseTree::Group(group) => group.items.iter().flat_map(imported).collect(),
-            UseTree::Glob(_) => Vec::new(),
-        }
-    }
-    match item {
-        Item::Use(item) => imported(&item.tree),
-        Item::Fn(item) => vec![&item.sig.ident],
-        Item::Const(ItemConst { ident, .. }) | Item::Static(ItemStatic { ident, .. }) => vec![ident],
-        _ => Vec::new(),
-    }
-}
-
-/// A macro cannot tell whether a `cfg` holds, so the tree would keep what rustc drops.
-fn refuse_conditions(attributes: &[Attribute]) -> Result<()> {
-    match attributes.iter().find(|attribute| attribute.path().is_ident("cfg")) {
-        Some(attribute) => Err(Error::new_spanned(
-            attribute,
-            "`#[cfg]` cannot be used inside a device function; put it on the function, or use `if cfg!(..)`",
-        )),
-        None => Ok(()),
     }
 }
 
@@ -367,7 +370,7 @@ fn is_capitalised(name: &Ident) -> bool {
 /// The expression inside any parentheses, and any invisible groups that `macro_rules!` made.
 fn unwrapped(expression: &Expr) -> &Expr {
     match expression {
-        Expr::Paren(inner) if inner.attrs.is_empty() => unwrapped(&inner.expr),
+        Expr::Paren(inner) => unwrapped(&inner.expr),
         Expr::Group(inner) => unwrapped(&inner.expr),
         _ => expression,
     }

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Error, Expr, ExprAssign, ExprBinary, ExprIndex, ExprUnary, Ident, Result, UnOp};
 
-use super::expression::{last_name, member_name};
+use super::expression::member_name;
 use super::pattern::{positional_members, sequence};
 use super::{Body, Origin, Piece, Use, unwrapped};
 use crate::paths::{generated, twin_name};
@@ -84,8 +84,16 @@ impl Body<'_> {
         let Piece { probed, tree } = self.expression(&index.index, Use::Expected)?;
         let span = index.bracket_token.span.join();
         let ((slot, number), method) = (self.probe(span, "callee"), twin_name(&Ident::new(method, span)));
+        let span = generated(span);
+        let call = if self.origin == Origin::Library {
+            quote_spanned!(span=> (#base).#method(#probed))
+        } else {
+            let indexed = self.slot(span);
+            self.chunk.records.extend(quote_spanned!(span=> __twin::indexed(#indexed).__check(__record, #number);));
+            quote_spanned!(span=> (*__gate.base(#indexed, &#base)).#method(__gate.index(#indexed, #probed)).takes(#indexed))
+        };
         Ok(Piece {
-            probed: quote_spanned!(generated(span)=> (*(#base).#method(#probed).returned_place(#slot))),
+            probed: quote_spanned!(span=> (*#call.returned_place(#slot))),
             tree: quote!(Index(#number, &#base_tree, &#tree)),
         })
     }
@@ -109,14 +117,14 @@ impl Body<'_> {
             Expr::Tuple(tuple) => {
                 let (probed, trees) = self.assignees(&tuple.elems)?;
                 let fields = positional_members(trees);
-                Piece { probed: quote!((#(#probed,)*)), tree: quote!(Fields("", #fields)) }
+                Piece { probed: quote!((#(#probed,)*)), tree: quote!(Fields(Only, #fields)) }
             }
             Expr::Call(call) => {
                 let Expr::Path(path) = unwrapped(&call.func) else {
                     return Err(Error::new_spanned(call, "this cannot be assigned to"));
                 };
                 let (probed, trees) = self.assignees(&call.args)?;
-                let (name, fields) = (last_name(&path.path), positional_members(trees));
+                let (name, fields) = (self.braced_variant(&path.path, false), positional_members(trees));
                 Piece { probed: quote!(#path(#(#probed),*)), tree: quote!(Fields(#name, #fields)) }
             }
             Expr::Array(array) => {
@@ -127,7 +135,7 @@ impl Body<'_> {
                 let (probed, trees) = self.assignees(literal.fields.iter().map(|field| &field.expr))?;
                 let (members, trees) = (literal.fields.iter().map(|field| &field.member), trees.into_iter().flatten());
                 let names = members.clone().map(member_name);
-                let (path, name, rest) = (&literal.path, last_name(&literal.path), literal.dot2_token);
+                let (path, name, rest) = (&literal.path, self.braced_variant(&literal.path, false), literal.dot2_token);
                 Piece {
                     probed: quote!(#path { #(#members: #probed,)* #rest }),
                     tree: quote!(Fields(#name, &[#((Named(#names), #trees)),*])),
@@ -158,11 +166,12 @@ fn is_destructuring(left: &Expr) -> bool {
 }
 
 /// Whether a cast's hint reaches a literal through this expression.
-fn ends_in_literal(expression: &Expr) -> bool {
+pub(super) fn ends_in_literal(expression: &Expr) -> bool {
     let tail =
         |block: &syn::Block| matches!(block.stmts.last(), Some(syn::Stmt::Expr(tail, None)) if ends_in_literal(tail));
     match unwrapped(expression) {
-        Expr::Lit(_) => true,
+        Expr::Lit(literal) => literal.lit.suffix().is_empty(),
+        Expr::Const(block) => tail(&block.block),
         Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && ends_in_literal(&unary.expr),
         Expr::Block(block) => tail(&block.block),
         Expr::Unsafe(block) => tail(&block.block),

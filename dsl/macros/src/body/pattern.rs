@@ -7,7 +7,8 @@ use syn::{Error, Expr, Pat, PatIdent, PatStruct, RangeLimits, Result};
 
 use super::expression::{last_name, member_name, plain_literal, signed_literal};
 use super::scope::{Mark, self_name};
-use super::{Body, Piece, is_capitalised, refuse_conditions, unwrapped};
+use super::variants::{Outline, by_name};
+use super::{Body, Origin, Piece, is_capitalised, unwrapped};
 
 /// Whether a pattern may fail. Only then can a bare name be a constant or a variant that matters.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,15 +18,16 @@ pub enum Refutable {
 }
 
 #[derive(Clone, Copy)]
-struct Context {
+struct Context<'a> {
     refutable: Refutable,
     start: Mark,
+    outline: Outline<'a>,
 }
 
 impl Body<'_> {
-    /// Brings the pattern's bindings into scope.
+    /// Brings the pattern's bindings into scope. What it matches must then go through [`Body::matched`].
     pub(super) fn pattern(&mut self, pattern: &Pat, refutable: Refutable) -> Result<Piece> {
-        self.subpattern(pattern, Context { refutable, start: self.scope.mark() })
+        self.subpattern(pattern, Context { refutable, start: self.scope.mark(), outline: &|part| part })
     }
 
     pub(super) fn self_pattern(&mut self, span: Span) -> Piece {
@@ -39,7 +41,7 @@ impl Body<'_> {
         Ok(match pattern {
             Pat::Wild(_) | Pat::Rest(_) => verbatim(quote!(Wild)),
             Pat::Ident(name) => self.name_pattern(name, context)?,
-            Pat::Path(path) => verbatim(self.path_pattern(path)?),
+            Pat::Path(path) => verbatim(self.path_pattern(path, context)?),
             Pat::Lit(literal) => {
                 let value = self.bound(&Expr::Lit(literal.clone()))?;
                 verbatim(quote!(Equal(&#value)))
@@ -58,30 +60,43 @@ impl Body<'_> {
                 Piece { probed: quote!((#probed)), tree }
             }
             Pat::Reference(reference) => {
-                let Piece { probed, tree } = self.subpattern(&reference.pat, context)?;
                 let (and, mutability) = (reference.and_token, reference.mutability);
+                let outline = &|part| (context.outline)(quote!(#and #mutability (#part)));
+                let Piece { probed, tree } = self.subpattern(&reference.pat, Context { outline, ..context })?;
                 Piece { probed: quote!(#and #mutability (#probed)), tree: quote!(Behind(&#tree)) }
             }
             Pat::Or(alternatives) => {
                 let context = Context { refutable: Refutable::Yes, ..context };
-                let (probed, trees) = self.subpatterns(&alternatives.cases, context)?;
+                let (probed, trees) = self.subpatterns(&alternatives.cases, context, &|_, part| part)?;
                 let trees = trees.into_iter().flatten();
                 Piece { probed: quote!((#(#probed)|*)), tree: quote!(Either(&[#(#trees),*])) }
             }
             Pat::Tuple(tuple) => {
-                let (probed, trees) = self.subpatterns(&tuple.elems, context)?;
+                let outline = |index, part| {
+                    let parts = alone(&tuple.elems, index, part);
+                    quote!((#parts))
+                };
+                let (probed, trees) = self.subpatterns(&tuple.elems, context, &outline)?;
                 let fields = positional_members(trees);
-                Piece { probed: quote!((#(#probed,)*)), tree: quote!(Fields("", #fields)) }
+                Piece { probed: quote!((#(#probed,)*)), tree: quote!(Fields(Only, #fields)) }
             }
             Pat::TupleStruct(tuple) => {
-                let (probed, trees) = self.subpatterns(&tuple.elems, context)?;
-                let (path, name, fields) = (&tuple.path, last_name(&tuple.path), positional_members(trees));
-                Piece { probed: quote!(#path(#(#probed),*)), tree: quote!(Fields(#name, #fields)) }
+                let (path, variant) = (&tuple.path, self.tuple_variant(&tuple.path, context));
+                let outline = |index, part| {
+                    let parts = alone(&tuple.elems, index, part);
+                    quote!(#path(#parts))
+                };
+                let (probed, trees) = self.subpatterns(&tuple.elems, context, &outline)?;
+                let fields = positional_members(trees);
+                Piece { probed: quote!(#path(#(#probed),*)), tree: quote!(Fields(#variant, #fields)) }
             }
             Pat::Struct(fields) => self.struct_pattern(fields, context)?,
             Pat::Slice(slice) => {
-                let (probed, mut trees) = self.subpatterns(&slice.elems, context)?;
-                let is_named_rest = |element: &Pat| matches!(element, Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) if matches!(**inner, Pat::Rest(_)));
+                let outline = |index, part| {
+                    let parts = alone(&slice.elems, index, part);
+                    quote!([#parts])
+                };
+                let (probed, mut trees) = self.subpatterns(&slice.elems, context, &outline)?;
                 let rest = slice.elems.iter().position(is_named_rest).and_then(|index| trees[index].take());
                 Piece { probed: quote!([#(#probed),*]), tree: sequence(trees, rest.unwrap_or(quote!(Wild))) }
             }
@@ -89,17 +104,19 @@ impl Body<'_> {
         })
     }
 
-    /// `..` has no tree.
+    /// `..` has no tree. `outline` puts a pattern in the place of the one with an index.
     fn subpatterns<'p>(
         &mut self,
         patterns: impl IntoIterator<Item = &'p Pat>,
         context: Context,
+        outline: &dyn Fn(usize, TokenStream) -> TokenStream,
     ) -> Result<(Vec<TokenStream>, Vec<Option<TokenStream>>)> {
-        let rewrite = |pattern: &Pat| {
-            let Piece { probed, tree } = self.subpattern(pattern, context)?;
+        let rewrite = |(index, pattern): (usize, &Pat)| {
+            let outline = &|part| (context.outline)(outline(index, part));
+            let Piece { probed, tree } = self.subpattern(pattern, Context { outline, ..context })?;
             Ok((probed, (!matches!(pattern, Pat::Rest(_))).then_some(tree)))
         };
-        patterns.into_iter().map(rewrite).collect()
+        patterns.into_iter().enumerate().map(rewrite).collect()
     }
 
     fn name_pattern(&mut self, pattern: &PatIdent, context: Context) -> Result<Piece> {
@@ -107,7 +124,7 @@ impl Body<'_> {
         let may_be_constant =
             context.refutable == Refutable::Yes && by_ref.is_none() && mutability.is_none() && subpat.is_none();
         if may_be_constant && is_capitalised(name) && !self.scope.contains(name) {
-            return Ok(Piece { probed: quote!(#name), tree: self.path_pattern(&syn::parse_quote!(#name))? });
+            return Ok(Piece { probed: quote!(#name), tree: self.path_pattern(&syn::parse_quote!(#name), context)? });
         }
         let binding = self.scope.declare(name, context.start);
         let mode = match (by_ref, mutability) {
@@ -128,22 +145,44 @@ impl Body<'_> {
         Ok(Piece { probed: quote!(#by_ref #mutability #name #inner), tree: quote!(Bind(#binding, #mode, #inner_tree)) })
     }
 
-    /// A unit variant goes by its name, since out of its pattern it may have no type. Anything else is evaluated.
-    fn path_pattern(&mut self, path: &syn::ExprPath) -> Result<TokenStream> {
-        let name = last_name(&path.path);
-        if name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase) {
-            return Ok(quote!(Bare(#name)));
+    fn tuple_variant(&mut self, path: &syn::Path, context: Context) -> TokenStream {
+        if self.trusts_name(path) {
+            return by_name(&last_name(path));
         }
-        let value = self.bound(&Expr::Path(path.clone()))?;
+        if context.refutable == Refutable::No {
+            return self.braced_variant(path, false);
+        }
+        let (made, variant) = self.constructor(path);
+        self.tie_to_part(made, context.outline);
+        variant
+    }
+
+    /// A constant, a unit struct or a unit variant. Out of its pattern, one of the last two may have no type.
+    fn path_pattern(&mut self, path: &syn::ExprPath, context: Context) -> Result<TokenStream> {
+        let name = last_name(&path.path);
+        let value = if !name.starts_with(char::is_uppercase) || name.len() > 1 && !name.contains(char::is_lowercase) {
+            self.bound(&Expr::Path(path.clone()))?
+        } else if self.origin == Origin::Library && name.len() > 1 {
+            let variant = by_name(&name);
+            return Ok(quote!(Fields(#variant, &[])));
+        } else {
+            let Piece { probed, tree } = self.constant(path.span(), path);
+            self.tie_to_part(probed, context.outline);
+            self.node(path.span(), tree)
+        };
         Ok(quote!(Equal(&#value)))
     }
 
     fn struct_pattern(&mut self, pattern: &PatStruct, context: Context) -> Result<Piece> {
-        pattern.fields.iter().try_for_each(|field| refuse_conditions(&field.attrs))?;
-        let (probed, trees) = self.subpatterns(pattern.fields.iter().map(|field| &*field.pat), context)?;
-        let (members, trees) = (pattern.fields.iter().map(|field| &field.member), trees.into_iter().flatten());
-        let names = members.clone().map(member_name);
-        let (path, name, rest) = (&pattern.path, last_name(&pattern.path), &pattern.rest);
+        let (path, rest, members) = (&pattern.path, &pattern.rest, pattern.fields.iter().map(|field| &field.member));
+        let outline = |index, part: TokenStream| {
+            let parts = (0..pattern.fields.len()).map(|other| if other == index { part.clone() } else { quote!(_) });
+            let members = members.clone();
+            quote!(#path { #(#members: #parts,)* #rest })
+        };
+        let (probed, trees) = self.subpatterns(pattern.fields.iter().map(|field| &*field.pat), context, &outline)?;
+        let (names, trees) = (members.clone().map(member_name), trees.into_iter().flatten());
+        let name = self.braced_variant(path, rest.is_none());
         Ok(Piece {
             probed: quote!(#path { #(#members: #probed,)* #rest }),
             tree: quote!(Fields(#name, &[#((Named(#names), #trees)),*])),
@@ -164,6 +203,20 @@ impl Body<'_> {
         };
         Ok(self.node(span, kind))
     }
+}
+
+fn is_named_rest(element: &Pat) -> bool {
+    matches!(element, Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) if matches!(**inner, Pat::Rest(_)))
+}
+
+/// A list of patterns like `all`, with `part` at `index` and nothing else to match.
+fn alone<'p>(all: impl IntoIterator<Item = &'p Pat>, index: usize, part: TokenStream) -> TokenStream {
+    let parts = all.into_iter().enumerate().map(|(other, pattern)| match pattern {
+        _ if other == index => part.clone(),
+        _ if matches!(pattern, Pat::Rest(_)) || is_named_rest(pattern) => quote!(..),
+        _ => quote!(_),
+    });
+    quote!(#(#parts,)*)
 }
 
 /// The fields of a tuple pattern, of which those after `..` count from the end.

@@ -3,7 +3,7 @@
 //! rustc tries a receiver as a series of types: `T`, `&T`, `&mut T`, and then the same for what it derefs to. The twin
 //! was found at one of them. A method without `#[device]` could win at an earlier one, so the probed copy calls the real
 //! name on each earlier type with a trait in scope that has the name for every type. That compiles only if nothing
-//! else has it. For a method that wins at the same type, see [`crate::shadow`].
+//! else has it. For a method that wins at the same type, see [`crate::hiding`].
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -11,6 +11,9 @@ use syn::Ident;
 
 use crate::bounds::is_operator_method;
 use crate::paths::{generated, lists, twin_name, wavesmith};
+
+/// As many types as `__twin::Steps` lists.
+const FORMS_OF_STEPS: usize = 9;
 
 /// The names that one function calls.
 pub struct Rivals {
@@ -49,10 +52,13 @@ impl Rivals {
         let (span, module) = (generated(method.span()), &self.module);
         let arguments = vec![quote_spanned!(span=> __twin::any()); known.unwrap_or(argument_count)];
         let call = quote_spanned!(span=> #method(#(#arguments),*));
+        let tried = (0..FORMS_OF_STEPS).map(syn::Index::from);
         quote_spanned! {span=> {
             use #module::AddTheDeviceAttributeToTheOtherTrait;
-            let __earlier = __lookup.earlier();
-            __twin::unrivalled((__earlier.0.#call, __earlier.1.#call, __earlier.2.#call, __earlier.3.#call));
+            let (__steps, __first, __second) = __lookup.__earlier().types();
+            #(__twin::unrivalled(__steps.#tried.#call);)*
+            __twin::unrivalled(__first.#call);
+            __twin::unrivalled(__second.#call);
         }}
     }
 
@@ -84,8 +90,9 @@ impl Rivals {
 /// must not be taken for a trait of the user's that has the same method.
 pub fn operator_scope(method: &Ident) -> Option<TokenStream> {
     let name = method.to_string();
-    let operand = (!lists("neg not", &name)).then(|| quote!(()));
-    is_operator_method(&name).then(|| quote_spanned!(generated(method.span())=> __twin::Operand.#method(#operand)))
+    let operand = (!lists("neg not deref deref_mut", &name)).then(|| quote!(()));
+    (is_operator_method(&name) || lists("deref deref_mut index index_mut", &name))
+        .then(|| quote_spanned!(generated(method.span())=> __twin::Operand.#method(#operand)))
 }
 
 fn relocated(name: &Ident) -> Ident {

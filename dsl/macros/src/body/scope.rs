@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use proc_macro2::{Literal, Span, TokenStream};
 use quote::quote;
-use syn::Ident;
 use syn::ext::IdentExt;
+use syn::{Error, Ident, Result};
 
 /// A variable's number within its function.
 pub type Binding = usize;
@@ -51,6 +51,17 @@ impl Scope {
     pub fn declared_since(&self, mark: Mark) -> Vec<(Ident, Literal)> {
         let declared = self.visible[mark.0..].iter();
         declared.map(|&binding| (self.bindings[binding].clone(), Literal::usize_unsuffixed(binding))).collect()
+    }
+
+    /// The variables in scope, oldest first.
+    pub fn visible(&self) -> impl Iterator<Item = &Ident> {
+        self.visible.iter().map(|&binding| &self.bindings[binding])
+    }
+
+    /// Whether `name` may be a variable from outside the closure that is being rewritten.
+    pub fn is_captured(&self, name: &Ident) -> bool {
+        let candidates = self.by_name.get(&text(name)).into_iter().flatten();
+        self.closures.last().is_some_and(|(first, _)| candidates.into_iter().any(|binding| binding < first))
     }
 
     pub fn contains(&self, name: &Ident) -> bool {
@@ -107,4 +118,16 @@ fn text(name: &Ident) -> String {
 pub fn same_context(first: &Ident, second: &Ident) -> bool {
     let context = |name: &Ident| format!("{:?}", Span::call_site().resolved_at(name.span()));
     context(first) == context(second)
+}
+
+/// Nothing promises that [`same_context`] can tell, so it is tried on names whose answer is known.
+pub fn check_hygiene() -> Result<()> {
+    let [ours, users] = [Span::mixed_site(), Span::call_site()].map(|span| Ident::new("name", span));
+    if same_context(&ours, &ours) && !same_context(&ours, &users) {
+        return Ok(());
+    }
+    Err(Error::new(
+        Span::call_site(),
+        "Wavesmith cannot tell macros' variables apart with this rustc; update Wavesmith",
+    ))
 }

@@ -5,9 +5,9 @@ use quote::quote;
 use syn::{Generics, parse_quote};
 
 use super::Shape;
-use crate::body::Origin;
 use crate::bounds::{device_generics, mirror_of};
-use crate::mirror;
+use crate::paths::wavesmith;
+use crate::{hiding, mirror};
 
 /// Whether it is an error that a field cannot be compared on the device.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,32 +23,35 @@ impl Shape<'_> {
         let paths = self.variants.iter().map(|variant| &variant.path);
         let discriminants = self.variants.iter().map(|variant| &variant.discriminant);
         let variants = quote!(&[#((#paths {}, #discriminants)),*]);
-        let operator = |name: TokenStream, method: TokenStream, op: TokenStream| {
-            quote!(fn #method(&self, other: &Self) -> bool {
-                intrinsic!(Builtin::compare_variants::<Self>(#variants, BinaryOp::#op, ::core::cmp::#name::#method))
-            })
-        };
+        let operator = |method: TokenStream, op: TokenStream| quote!(fn #method(&self, other: &Self) -> bool { intrinsic!(Builtin::CompareVariants(BinaryOp::#op)) });
         let ordering = quote!(::core::cmp::Ordering);
         let order = quote!(if *self < *other { #ordering::Less } else if *self > *other { #ordering::Greater } else { #ordering::Equal });
         let inequalities =
             [(quote!(lt), quote!(Lt)), (quote!(le), quote!(Le)), (quote!(gt), quote!(Gt)), (quote!(ge), quote!(Ge))]
-                .map(|(method, op)| operator(quote!(PartialOrd), method, op));
+                .map(|(method, op)| operator(method, op));
         let implementations = [
-            (quote!(PartialEq), operator(quote!(PartialEq), quote!(eq), quote!(Eq))),
+            (quote!(PartialEq), quote!(equality), operator(quote!(eq), quote!(Eq))),
             (
                 quote!(PartialOrd),
+                quote!(partial_order),
                 quote! {
                     fn partial_cmp(&self, other: &Self) -> ::core::option::Option<#ordering> { ::core::option::Option::Some(#order) }
                     #(#inequalities)*
                 },
             ),
-            (quote!(Ord), quote!(fn cmp(&self, other: &Self) -> #ordering { #order })),
+            (quote!(Ord), quote!(order), quote!(fn cmp(&self, other: &Self) -> #ordering { #order })),
         ];
-        let implement = |(name, methods): (TokenStream, TokenStream)| {
+        let wavesmith = wavesmith();
+        let implement = |(name, test, methods): (TokenStream, TokenStream, TokenStream)| {
             let mut generics = self.input.generics.clone();
             // The unused lifetime makes a bound that does not hold a condition rather than an error.
             generics.make_where_clause().predicates.push(parse_quote!(for<'unused> Self: ::core::cmp::#name));
-            self.implementation(&generics, name, methods)
+            self.implementation(
+                &generics,
+                name,
+                methods,
+                Some(&quote!(#wavesmith::__private::derived::#test(#variants))),
+            )
         };
         implementations.into_iter().map(implement).collect()
     }
@@ -80,7 +83,7 @@ impl Shape<'_> {
                 let predicates = &mut generics.make_where_clause().predicates;
                 conditions.iter().for_each(|(ty, bound)| predicates.push(parse_quote!(for<'unused> #ty: #bound)));
             }
-            self.implementation(&generics, name, methods)
+            self.implementation(&generics, name, methods, None)
         };
         derived.map(implement).collect()
     }
@@ -116,9 +119,16 @@ impl Shape<'_> {
         quote!(match (self, other) { #(#arms)* #rest })
     }
 
-    fn implementation(&self, generics: &Generics, name: TokenStream, methods: TokenStream) -> TokenStream {
+    fn implementation(
+        &self,
+        generics: &Generics,
+        name: TokenStream,
+        methods: TokenStream,
+        is_derived: Option<&TokenStream>,
+    ) -> TokenStream {
         let (ty, (parameters, arguments, where_clause)) = (&self.input.ident, generics.split_for_impl());
         let block = parse_quote!(impl #parameters ::core::cmp::#name for #ty #arguments #where_clause { #methods });
-        mirror::trait_implementation(block, Origin::User)
+        let answers = hiding::answers(&block, is_derived);
+        mirror::trait_implementation(block, answers, hiding::default_note)
     }
 }

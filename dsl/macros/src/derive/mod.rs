@@ -8,10 +8,11 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DataEnum, DeriveInput, Field, Generics, Ident, Member, Meta, Result, Token, parse_quote};
+use syn::{Data, DataEnum, DeriveInput, Field, Generics, Ident, Member, Meta, Result, Token, Visibility, parse_quote};
 
 use self::compare::Demand;
-use crate::bounds::device_generics;
+use crate::bounds::{device_generics, identifiers};
+use crate::hiding;
 use crate::paths::{allow_lints, wavesmith};
 
 /// A struct or a union has one of these, and an enum one for each variant.
@@ -45,12 +46,12 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
         return Err(syn::Error::new_spanned(lifetime, message));
     }
     let shape = Shape::of(input)?;
-    let (layout, descriptor) = (shape.host_layout(), shape.descriptor());
+    let derived = all_derives(input)?;
+    let (layout, descriptor) = (shape.host_layout(), shape.descriptor(&derived));
     let is_compared = input.attrs.iter().any(|attribute| attribute.path().is_ident("__compared_by_device"));
     let comparisons = match &input.data {
         _ if shape.is_fieldless_enum() => shape.checked_comparisons(),
         Data::Struct(_) | Data::Enum(_) if !is_compared => {
-            let derived = siblings::siblings().unwrap_or_default();
             shape.derived_comparisons(|name| derived.iter().any(|derive| derive == name), Demand::IfPossible)
         }
         _ => quote!(),
@@ -62,7 +63,8 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
 pub fn local_type(input: &DeriveInput) -> Result<TokenStream> {
     let (shape, derived) = (Shape::of(input)?, listed_in(input, "derive")?);
     let derives = |name: &str| derived.iter().any(|derive| derive == name);
-    let descriptor = (!derives("DeviceCopy")).then(|| shape.descriptor());
+    let all_derived = all_derives(input)?;
+    let descriptor = (!derives("DeviceCopy")).then(|| shape.descriptor(&all_derived));
     let is_checked = derives("DeviceCopy") && shape.is_fieldless_enum();
     let comparisons = (!is_checked).then(|| shape.derived_comparisons(derives, Demand::Required));
     let (name, (parameters, arguments, where_clause)) = (&input.ident, input.generics.split_for_impl());
@@ -82,6 +84,11 @@ pub fn local_type(input: &DeriveInput) -> Result<TokenStream> {
             impl #parameters DeviceCodeCannotRunDrop for #name #arguments #where_clause {}
         };
     })
+}
+
+/// The traits that the type is known to derive.
+fn all_derives(input: &DeriveInput) -> Result<Vec<String>> {
+    Ok(listed_in(input, "derive")?.iter().map(Ident::to_string).chain(siblings::siblings()).collect())
 }
 
 /// The names in every `#[attribute(..)]` of the type.
@@ -212,7 +219,23 @@ impl<'a> Shape<'a> {
         }
     }
 
-    fn descriptor(&self) -> TokenStream {
+    /// A list of each field that is not `pub`, with the path in which it is visible, relative to the type's module.
+    fn restricted_fields(&self) -> TokenStream {
+        let is_enum = matches!(self.input.data, Data::Enum(_));
+        let slots = self.variants.iter().filter(|_| !is_enum).flat_map(|variant| &variant.fields);
+        let fields = slots.filter_map(|slot| {
+            let scope = match &slot.field.vis {
+                Visibility::Public(_) => return None,
+                Visibility::Restricted(restricted) => identifiers(&restricted.path).join("::"),
+                Visibility::Inherited => "self".to_owned(),
+            };
+            let name = crate::body::member_name(&slot.member);
+            Some(quote!((#name, #scope)))
+        });
+        quote!(&[#(#fields),*])
+    }
+
+    fn descriptor(&self, derived: &[String]) -> TokenStream {
         let (wavesmith, name) = (wavesmith(), &self.input.ident);
         let private = quote!(#wavesmith::__private);
         let fields = |variant: &Variant| {
@@ -246,18 +269,26 @@ impl<'a> Shape<'a> {
         });
         let generics = device_generics(&self.input.generics);
         let ((parameters, arguments, where_clause), allow) = (generics.split_for_impl(), allow_lints());
-        let (plain_parameters, _, plain_where_clause) = self.input.generics.split_for_impl();
+        let (universal, restricted) = (hiding::universal(self.input), self.restricted_fields());
+        let derives_clone = derived.iter().any(|name| name == "Clone");
         quote! {
-            #allow
-            impl #plain_parameters #private::twin::Concrete for #name #arguments #plain_where_clause {}
+            #universal
             #allow
             #[diagnostic::do_not_recommend]
             impl #parameters #private::DeviceType for #name #arguments #where_clause {
                 #[inline]
                 fn describe(types: &mut #private::TypeTable) -> #private::Ty {
-                    use #private::mirrors::{WithDeref as _, WithoutDeref as _};
+                    use #private::own::{WithClone as _, WithDefault as _, WithDeref as _, Without as _};
                     let ty = #description;
-                    (&#private::twin::Empty::<*mut Self>).__note_deref(types, ty);
+                    let slot = &#private::twin::Empty::<*mut Self>;
+                    types.declare(ty, #private::Declared {
+                        module: ::core::module_path!(),
+                        restricted_fields: #restricted,
+                        derives_clone: #derives_clone,
+                        clone: slot.__own_clone(),
+                        default: slot.__own_default(),
+                        deref: slot.__own_deref(),
+                    });
                     ty
                 }
                 #constant

@@ -14,7 +14,7 @@ fn sequential_kernels_mean_what_rustc_says() {
 }
 
 #[test]
-#[ignore = "fails until closures capture places as rustc's do"]
+
 fn closures_mean_what_rustc_says_or_are_refused() {
     fuzz::<closures::Program>(60);
 }

@@ -1,0 +1,94 @@
+//! Which attributes device code may carry. The twin is made from the code as we are given it, so one that removes or
+//! rewrites code afterwards would change only the host's copy.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::punctuated::Punctuated;
+use syn::visit::Visit;
+use syn::{Attribute, Error, Item, Meta, Result, Token};
+
+use crate::paths::lists;
+use crate::twin::Function;
+
+/// The built-in attributes that leave the meaning of code alone, and the tools whose attributes all do.
+const INERT: &str = "allow warn deny forbid expect doc deprecated must_use inline cold track_caller no_mangle \
+    export_name link_section unsafe target_feature rustfmt clippy diagnostic rust_analyzer";
+
+/// Refuses the first attribute of a function, its parameters or its body that may change what it means.
+pub fn check(function: &Function) -> Result<()> {
+    // A condition on the function as a whole is copied to its twin.
+    let mut active = function.attributes.iter().filter(|attribute| !is_inert(&attribute.meta, true));
+    if let Some(attribute) = active.next() {
+        let message = "this attribute may rewrite the function after the device has its copy; \
+            put it above `#[device]` or `#[kernel]`, or remove it";
+        return Err(Error::new_spanned(attribute, message));
+    }
+    let mut search = Search(Ok(()));
+    search.visit_signature(function.signature);
+    function.body.into_iter().for_each(|body| search.visit_block(body));
+    search.0
+}
+
+/// The same for the arguments of a macro, once they are parsed.
+pub fn check_expression(expression: &syn::Expr) -> Result<()> {
+    let mut search = Search(Ok(()));
+    search.visit_expr(expression);
+    search.0
+}
+
+struct Search(Result<()>);
+
+impl Visit<'_> for Search {
+    fn visit_attribute(&mut self, attribute: &Attribute) {
+        if self.0.is_err() || is_inert(&attribute.meta, false) {
+            return;
+        }
+        let message = if is_inert(&attribute.meta, true) {
+            "`#[cfg]` cannot be used inside a device function; put it on the function, or use `if cfg!(..)`"
+        } else {
+            "this attribute cannot be used inside a device function; remove it"
+        };
+        self.0 = Err(Error::new_spanned(attribute, message));
+    }
+
+    /// An inner item is kept as it is, for rustc to read.
+    fn visit_item(&mut self, _: &Item) {}
+}
+
+fn is_inert(attribute: &Meta, allows_cfg: bool) -> bool {
+    match attribute.path().segments.first().map(|name| name.ident.to_string()).as_deref() {
+        Some("cfg") => allows_cfg,
+        Some("cfg_attr") => {
+            conditional(attribute).is_some_and(|(_, applied)| applied.iter().all(|it| is_inert(it, allows_cfg)))
+        }
+        name => name.is_some_and(|name| lists(INERT, name)),
+    }
+}
+
+/// The condition of a `cfg_attr`, and the attributes that it applies.
+fn conditional(attribute: &Meta) -> Option<(TokenStream, Vec<Meta>)> {
+    let list = attribute.require_list().ok().filter(|list| list.path.is_ident("cfg_attr"))?;
+    let parse = |input: syn::parse::ParseStream| {
+        let mut condition = TokenStream::new();
+        while !input.peek(Token![,]) {
+            condition.extend([input.parse::<proc_macro2::TokenTree>()?]);
+        }
+        input.parse::<Token![,]>()?;
+        Ok((condition, Vec::from_iter(Punctuated::<Meta, Token![,]>::parse_terminated(input)?)))
+    };
+    list.parse_args_with(parse).ok()
+}
+
+/// The attributes that decide whether an item exists, without any others that a `cfg_attr` applies beside them.
+pub fn conditions(attributes: &[Attribute]) -> TokenStream {
+    fn condition(attribute: &Meta) -> Option<TokenStream> {
+        if attribute.path().is_ident("cfg") {
+            return Some(quote!(#attribute));
+        }
+        let (test, applied) = conditional(attribute)?;
+        let applied = Vec::from_iter(applied.iter().filter_map(condition));
+        (!applied.is_empty()).then(|| quote!(cfg_attr(#test, #(#applied),*)))
+    }
+    let conditions = attributes.iter().filter_map(|attribute| condition(&attribute.meta));
+    quote!(#(#[#conditions])*)
+}

@@ -1,0 +1,91 @@
+//! Keeps the grouping of what `macro_rules!` substitutes.
+//!
+//! A fragment such as `$e:expr` reaches us in invisible delimiters, which rustc ignores in our output. So every macro
+//! first makes them visible wherever they matter:
+//!
+//! ```text
+//! «n + 1» * 2        =>  (n + 1) * 2
+//! «-x».abs()         =>  (-x).abs()
+//! ```
+//!
+//! This works on tokens, so that it reaches the arguments of other macros too.
+
+use proc_macro2::{Delimiter, Group, Spacing, TokenStream, TokenTree};
+use syn::parse::Parser;
+use syn::{Expr, Lit, Pat};
+
+use crate::paths::generated;
+
+pub fn made_visible(tokens: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    rewritten(tokens.clone().into()).map_or(tokens, Into::into)
+}
+
+/// `None` if nothing changes, since a rebuilt group forgets where each of its delimiters was.
+fn rewritten(tokens: TokenStream) -> Option<TokenStream> {
+    let mut tokens = Vec::from_iter(tokens);
+    let mut has_changed = false;
+    for index in 0..tokens.len() {
+        let TokenTree::Group(group) = &tokens[index] else { continue };
+        let inner = rewritten(group.stream());
+        let is_enclosed =
+            group.delimiter() == Delimiter::None && needs_parentheses(group.stream(), &tokens[index + 1..]);
+        if inner.is_none() && !is_enclosed {
+            continue;
+        }
+        let delimiter = if is_enclosed { Delimiter::Parenthesis } else { group.delimiter() };
+        let mut rebuilt = Group::new(delimiter, inner.unwrap_or_else(|| group.stream()));
+        // As ours, needless parentheses bring no warning.
+        rebuilt.set_span(if is_enclosed { generated(group.span()) } else { group.span() });
+        tokens[index] = rebuilt.into();
+        has_changed = true;
+    }
+    has_changed.then(|| TokenStream::from_iter(tokens))
+}
+
+/// Whether `fragment` would not stay in one piece before the tokens `after`.
+///
+/// Nothing says which kind of fragment it is. One that reads as an expression may also be a type, a pattern or an
+/// attribute, so it is enclosed only where that is valid for those as well.
+fn needs_parentheses(fragment: TokenStream, after: &[TokenTree]) -> bool {
+    let Ok(expression) = syn::parse2::<Expr>(fragment.clone()) else {
+        return matches!(Pat::parse_multi_with_leading_vert.parse2(fragment), Ok(Pat::Or(_)));
+    };
+    let next = punctuation(after.first());
+    match expression {
+        Expr::Binary(_) | Expr::Cast(_) | Expr::Range(_) => true,
+        Expr::Unary(_) | Expr::Reference(_) | Expr::RawAddr(_) => begins_with_postfix(after),
+        Expr::Lit(literal) => is_negative(&literal.lit) && begins_with_postfix(after),
+        // These would take in what follows, or in a condition the braces of a struct would be those of the `if`.
+        Expr::Assign(_) | Expr::Closure(_) | Expr::Break(_) | Expr::Return(_) | Expr::Struct(_) => {
+            !after.is_empty() && !matches!(next, Some(',' | ';'))
+        }
+        _ => false,
+    }
+}
+
+fn punctuation(token: Option<&TokenTree>) -> Option<char> {
+    match token {
+        Some(TokenTree::Punct(punctuation)) => Some(punctuation.as_char()),
+        _ => None,
+    }
+}
+
+fn is_negative(literal: &Lit) -> bool {
+    match literal {
+        Lit::Int(number) => number.base10_digits().starts_with('-'),
+        Lit::Float(number) => number.base10_digits().starts_with('-'),
+        _ => false,
+    }
+}
+
+/// Whether a field, a call, an index or `?` comes first. These alone bind more tightly than a prefix operator.
+fn begins_with_postfix(tokens: &[TokenTree]) -> bool {
+    match tokens {
+        [TokenTree::Punct(dot), next, ..] if dot.as_char() == '.' => {
+            dot.spacing() == Spacing::Alone || punctuation(Some(next)) != Some('.')
+        }
+        [TokenTree::Punct(mark), ..] => mark.as_char() == '?',
+        [TokenTree::Group(group), ..] => matches!(group.delimiter(), Delimiter::Parenthesis | Delimiter::Bracket),
+        _ => false,
+    }
+}

@@ -1,0 +1,226 @@
+//! Asks about a generic type, which no other module can name.
+//!
+//! `<Type<_>>::name` is an inherent function if any instantiation has one, and otherwise what we expect of it. That is
+//! the trait's own function where a path can name it. Where one cannot, as with a generic default, the `impl` is
+//! switched off for the question, and a constant of that name stands in for the trait's function.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, Ident, ItemImpl, Lifetime, Signature, Type, TypeReference, parse_quote};
+
+use super::{Implementer, hiding, marker_name, referent, without_arguments};
+use crate::bounds::{identifiers, is_mirrored, turbofish};
+use crate::mirror::ReplaceSelf;
+use crate::paths::{lists, wavesmith};
+use crate::twin::parameter_slot;
+
+/// Whether the `impl` has the condition that [`add_switch`] gives it.
+fn has_switch(block: &ItemImpl) -> bool {
+    let implemented = block.trait_.as_ref().and_then(|(_, path, _)| path.segments.last());
+    let needs_one = |name: &Ident| !is_mirrored(name) || name.to_string().ends_with("Iterator");
+    matches!(Implementer::of(block), Implementer::Generic) && implemented.is_some_and(|last| needs_one(&last.ident))
+}
+
+/// Gives a user's `impl` a condition that always holds, except where a `where` clause hides the reason.
+pub fn add_switch(block: &mut ItemImpl) {
+    if has_switch(block) {
+        let twin = twin();
+        block.generics.make_where_clause().predicates.push(parse_quote!((): #twin::Switch<'static, State = #twin::On>));
+    }
+}
+
+fn twin() -> TokenStream {
+    let wavesmith = wavesmith();
+    quote!(#wavesmith::__private::twin)
+}
+
+/// A function from each of the `methods`' names to its `Hiding`.
+pub fn by_name(block: &ItemImpl, methods: &[Ident]) -> TokenStream {
+    let (name, unknown) = (Ident::new("name", Span::mixed_site()), hiding("Unknown"));
+    if methods.is_empty() {
+        return quote!(|_| #unknown);
+    }
+    if has_switch(block) {
+        return switched_off(block, methods).unwrap_or_else(|| quote!(|_| #unknown));
+    }
+    let arms = methods.iter().map(|method| {
+        let (text, answer) = (method.to_string(), by_path(block, method));
+        quote!(#text => #answer,)
+    });
+    quote!(|#name: &::core::primitive::str| match #name { #(#arms)* _ => #unknown })
+}
+
+/// The `Hiding` of a method without generic parameters.
+pub fn by_path(block: &ItemImpl, method: &Ident) -> TokenStream {
+    let implemented = block.trait_.as_ref().map(|(_, path, _)| path);
+    beside_the_trait(block, method, &quote!(__twin::slot_of(&<Self as #implemented>::#method)), &quote!())
+}
+
+/// The `Hiding` of a method, for its twin.
+pub fn by_signature(block: &ItemImpl, method: &Signature) -> TokenStream {
+    let implemented = block.trait_.as_ref().map(|(_, path, _)| path);
+    let (name, generics, count) = (&method.ident, turbofish(&method.generics), method.inputs.len());
+    let parameters = Vec::from_iter((0..count).map(parameter_slot));
+    let tie = |slot: TokenStream| quote!(__twin::Arity::<#count>::takes(__twin::get(#slot), (#(#parameters,)*)););
+    let (slot, tied) = (Ident::new("__expected", Span::mixed_site()), tie(quote!(__slot)));
+    let expected = quote!({
+        let __slot = __twin::slot_of(&<Self as #implemented>::#name #generics);
+        if false { loop {} #tied }
+        __slot
+    });
+    // An `unsafe` function has no `Fn` trait through which to read its signature.
+    let tie_found = method.unsafety.map(|_| tie(quote!(__found))).map(|tie| quote!(if false { loop {} #tie }));
+    let answer = beside_the_trait(block, name, &quote!(#slot), &quote!(#tie_found));
+    quote!({ let #slot = #expected; #answer })
+}
+
+fn beside_the_trait(block: &ItemImpl, method: &Ident, expected: &TokenStream, tie: &TokenStream) -> TokenStream {
+    // The type behind a reference need not have the trait.
+    if !std::ptr::eq(referent(&block.self_ty), unwrapped(&block.self_ty)) {
+        return hiding("Unknown");
+    }
+    let (twin, marker) = (twin(), marker_name(method));
+    let implemented = block.trait_.as_ref().map(|(_, path, _)| without_arguments(path));
+    let answer = question(block, &quote!(Self), method, expected, tie);
+    quote!({
+        use #twin as __twin;
+        use #implemented as _;
+        trait __Fallback { const #marker: bool = false; }
+        impl<T: ?::core::marker::Sized> __Fallback for T {}
+        #answer
+    })
+}
+
+fn unwrapped(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => unwrapped(&group.elem),
+        Type::Paren(inner) => unwrapped(&inner.elem),
+        _ => ty,
+    }
+}
+
+/// `None` if the `impl`'s bounds cannot be repeated outside it.
+fn switched_off(block: &ItemImpl, methods: &[Ident]) -> Option<TokenStream> {
+    let (mut whole, mut generics) = ((*block.self_ty).clone(), block.generics.clone());
+    NameElided.visit_type_mut(&mut whole);
+    ReplaceSelf(&whole).visit_generics_mut(&mut generics);
+    let clause = &generics.where_clause;
+    if identifiers(&quote!(#generics #clause)).iter().any(|word| word == "Self") {
+        return None;
+    }
+    let (twin, unknown, owner) = (twin(), hiding("Unknown"), referent(&whole));
+    generics.params.insert(0, parse_quote!('__elided));
+    generics.params.insert(0, parse_quote!('__off));
+    generics.make_where_clause().predicates.push(parse_quote!((): #twin::Switch<'__off>));
+    // std's traits stay on, and arrays and tuples have most of them.
+    let is_ambiguous = |method: &Ident| {
+        let of_std = "clone cmp eq ge gt le lt max min ne clamp partial_cmp into_iter";
+        lists("into try_into", &method.to_string())
+            || !matches!(owner, Type::Path(_)) && lists(of_std, &method.to_string())
+    };
+    let methods = Vec::from_iter(methods.iter().filter(|method| !is_ambiguous(method)));
+    let markers = methods.iter().map(|method| marker_name(method));
+    let arms = methods.iter().map(|method| {
+        let (text, expected) = (method.to_string(), quote!(__twin::slot_of(&<#owner as __Fallback>::#method)));
+        let answer = question(block, owner, method, &expected, &quote!());
+        quote!(#text => #answer,)
+    });
+    let ((parameters, _, clause), instance) = (generics.split_for_impl(), turbofish(&generics));
+    Some(quote!(|name: &::core::primitive::str| {
+        use #twin as __twin;
+        trait __Fallback {
+            #(const #methods: __twin::Slot<Self> = __twin::Empty; const #markers: bool = false;)*
+        }
+        impl<T: ?::core::marker::Sized> __Fallback for T {}
+        // As a parameter's type, each reference implies that what it points to lives as long.
+        fn ask #parameters(_: __twin::Slot<#whole>, name: &::core::primitive::str) -> __twin::Hiding #clause {
+            match name { #(#arms)* _ => #unknown }
+        }
+        ask #instance(__twin::Empty::<*mut Self>, name)
+    }))
+}
+
+/// Compares what `method` names on any instantiation with `expected`. What the path leaves open is filled in from
+/// `owner` and from the expected signature, each only where the two can be the same.
+fn question(
+    block: &ItemImpl,
+    owner: &dyn ToTokens,
+    method: &Ident,
+    expected: &TokenStream,
+    tie: &TokenStream,
+) -> TokenStream {
+    let mut open = with_lifetimes(referent(&block.self_ty), parse_quote!('_));
+    LeaveOpen(identifiers(&turbofish(&block.generics))).visit_type_mut(&mut open);
+    let (marker, clear, hidden) = (marker_name(method), hiding("Clear"), hiding("Hidden"));
+    quote!({
+        use __twin::OtherSignature as _;
+        let (__found, __wanted) = (__twin::slot_of(&<#open>::#method), #expected);
+        let __is_same = __twin::pair(__found, __wanted).unify();
+        #tie
+        let (__ours, __theirs) = (__twin::signature(__found).parts(), __twin::signature(__wanted).parts());
+        let __takes_self = __twin::is_unread(__ours.0)
+            | __twin::pair(__ours.0, __twin::Empty::<*mut #owner>).unify()
+            | __twin::pair(__ours.0, __twin::Empty::<*mut &#owner>).unify()
+            | __twin::pair(__ours.0, __twin::Empty::<*mut &mut #owner>).unify();
+        __twin::pair(__ours.1, __theirs.1).unify();
+        __twin::pair(__ours.2, __theirs.2).unify();
+        __twin::pair(__ours.3, __theirs.3).unify();
+        __twin::pair(__ours.3, __twin::Empty::<*mut #owner>).unify();
+        if __is_same || !__takes_self || <#owner>::#marker { #clear } else { #hidden }
+    })
+}
+
+/// `ty` with `lifetime` for each of its own.
+pub fn with_lifetimes(ty: &Type, lifetime: Lifetime) -> Type {
+    struct Replace(Lifetime);
+
+    impl VisitMut for Replace {
+        fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
+            reference.lifetime = Some(self.0.clone());
+            self.visit_type_mut(&mut reference.elem);
+        }
+
+        fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+            *lifetime = self.0.clone();
+        }
+    }
+
+    let mut ty = ty.clone();
+    Replace(lifetime).visit_type_mut(&mut ty);
+    ty
+}
+
+/// Names the lifetimes that only an `impl` header may leave out.
+struct NameElided;
+
+impl VisitMut for NameElided {
+    fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
+        reference.lifetime.get_or_insert_with(|| parse_quote!('_));
+        visit_mut::visit_type_reference_mut(self, reference);
+    }
+
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        if lifetime.ident == "_" {
+            *lifetime = parse_quote!('__elided);
+        }
+    }
+}
+
+/// Replaces these type and const parameters with `_`.
+struct LeaveOpen(Vec<String>);
+
+impl VisitMut for LeaveOpen {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        if self.0.contains(&ty.to_token_stream().to_string()) {
+            *ty = parse_quote!(_);
+        }
+        visit_mut::visit_type_mut(self, ty);
+    }
+
+    fn visit_expr_mut(&mut self, length: &mut Expr) {
+        if self.0.contains(&length.to_token_stream().to_string()) {
+            *length = parse_quote!(_);
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Asks about types that can be named without parameters.
+//!
+//! In a module where no trait is in scope but one of its own, `<Type>::name` is that trait's constant unless it is
+//! inherent.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::{Ident, Type};
+
+use super::{hiding, marker_name};
+use crate::paths::{lists, wavesmith};
+
+/// A function from each of the `methods`' names to its `Hiding` on `ty`.
+pub fn on_type(ty: &Type, methods: &[Ident]) -> TokenStream {
+    let (clear, hidden) = (hiding("Clear"), hiding("Hidden"));
+    if methods.is_empty() {
+        return quote!(|_| #clear);
+    }
+    let markers = Vec::from_iter(methods.iter().map(marker_name));
+    let (wavesmith, texts) = (wavesmith(), methods.iter().map(Ident::to_string));
+    quote!({
+        #[no_implicit_prelude]
+        mod isolated {
+            pub(super) trait Names { type Type: ?::core::marker::Sized; }
+            trait Fallback { #(const #methods: () = (); const #markers: bool = false;)* }
+            impl<T: ?::core::marker::Sized> Fallback for T {}
+            // A device method needs no check, and if it is generic, a path cannot name it.
+            trait Unless<const IS_DEVICE: bool> { type Type: ?::core::marker::Sized; }
+            impl Unless<true> for () { type Type = Lookup; }
+            impl Unless<false> for () { type Type = <() as Names>::Type; }
+            pub(super) struct Lookup;
+            // Outside an `impl` of its own, the trait of the enclosing one would still be in scope.
+            impl Lookup {
+                pub(super) fn __ask(name: &::core::primitive::str) -> #wavesmith::__private::twin::Hiding {
+                    let is_inherent = match name {
+                        #(#texts => #wavesmith::__private::twin::is_inherent(
+                            &<<() as Unless<{ <<() as Names>::Type>::#markers }>>::Type>::#methods
+                        ),)*
+                        _ => false,
+                    };
+                    if is_inherent { #hidden } else { #clear }
+                }
+            }
+        }
+        impl isolated::Names for () { type Type = #ty; }
+        isolated::Lookup::__ask
+    })
+}
+
+/// The same for an `impl` for any type, which can ask only about the numbers.
+pub fn on_numbers(methods: &[Ident]) -> TokenStream {
+    let wavesmith = wavesmith();
+    let twin = quote!(#wavesmith::__private::twin);
+    let primitives = "bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64".split_whitespace();
+    let primitives = primitives.map(|name| format_ident!("{name}")).map(|name| quote!(::core::primitive::#name));
+    let others = [quote!(f16), quote!(bf16), quote!(Complex64)].map(|name| quote!(#wavesmith::#name));
+    let numbers = Vec::from_iter(primitives.chain(others));
+    // A path cannot name these inherent methods, which are generic.
+    let is_nameable = |method: &&Ident| !lists("then then_some ok_or ok_or_else to_int_unchecked", &method.to_string());
+    let arms = methods.iter().filter(is_nameable).map(|method| {
+        let text = method.to_string();
+        quote!(#text => #twin::Hiding::Blanket(|family| {
+            #(if family == #twin::family::<#numbers>() {
+                return ::core::option::Option::Some(#twin::is_inherent(&<#numbers>::#method));
+            })*
+            ::core::option::Option::None
+        }),)
+    });
+    quote!({
+        #[no_implicit_prelude]
+        mod isolated {
+            trait Fallback { #(const #methods: () = ();)* }
+            impl<T> Fallback for T {}
+            pub(super) struct Lookup;
+            impl Lookup {
+                pub(super) fn __ask(name: &::core::primitive::str) -> #twin::Hiding {
+                    match name { #(#arms)* _ => #twin::Hiding::Unknown }
+                }
+            }
+        }
+        isolated::Lookup::__ask
+    })
+}

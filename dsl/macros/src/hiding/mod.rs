@@ -1,0 +1,321 @@
+//! Finds out whether an inherent method hides a trait's.
+//!
+//! If one without `#[device]` does, rustc calls it while the probed copy, which looks only for twins, finds the
+//! trait's. A method call cannot tell: whatever it sets against the inherent method is ambiguous with the trait's
+//! whenever there is none. So the `impl` answers for all of its callers, also for the default methods that it does not
+//! mention. The answer is a `Hiding`, and lowering refuses a call on a known type unless that is `Clear`.
+
+mod generic;
+mod isolation;
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
+use syn::{
+    DeriveInput, Ident, ImplItem, ItemImpl, ItemTrait, Path, PathArguments, Result, Signature, Token, TraitItem, Type,
+    Visibility, parse_quote,
+};
+
+pub use self::generic::add_switch;
+use crate::body::Origin;
+use crate::bounds::{identifiers, mirror_of, trait_bounds, turbofish};
+use crate::paths::{allow_lints, lists, wavesmith};
+use crate::twin::Function;
+
+/// The methods of std's traits that have defaults, or that an `impl` for a reference asks its referent about.
+const STD_METHODS: [(&str, &str); 6] = [
+    ("PartialEq", "ne"),
+    ("PartialOrd", "lt le gt ge"),
+    ("Ord", "max min clamp"),
+    (
+        "Iterator",
+        "next size_hint into_iter by_ref count enumerate last nth skip step_by take all any chain cloned copied filter \
+         filter_map find find_map flat_map flatten fold for_each fuse inspect map map_while max max_by max_by_key min \
+         min_by min_by_key position product reduce rev rposition scan skip_while sum take_while zip",
+    ),
+    ("DoubleEndedIterator", "next_back nth_back rfind rfold"),
+    ("ExactSizeIterator", "len"),
+];
+
+/// The methods that every type has from std's blanket `impl`s.
+const UNIVERSAL_METHODS: [&str; 3] = ["clone", "into", "try_into"];
+
+/// In brackets the methods not to ask about, then an `impl` without its items, and then the names of methods.
+pub struct Questions {
+    header: ItemImpl,
+    methods: Vec<Ident>,
+}
+
+impl Parse for Questions {
+    fn parse(input: ParseStream) -> Result<Questions> {
+        let except;
+        syn::bracketed!(except in input);
+        let except = Punctuated::<Ident, Token![,]>::parse_terminated(&except)?;
+        let (header, mut methods) = (input.parse()?, Vec::new());
+        while !input.is_empty() {
+            let method = input.parse()?;
+            if !except.iter().chain(&methods).any(|known| *known == method) {
+                methods.push(method);
+            }
+        }
+        Ok(Questions { header, methods })
+    }
+}
+
+impl Questions {
+    /// A function from a method's name to its `Hiding`.
+    pub fn expand(&self) -> TokenStream {
+        match Implementer::of(&self.header) {
+            Implementer::Known(ty) => isolation::on_type(&ty, &self.methods),
+            Implementer::Generic => generic::by_name(&self.header, &self.methods),
+            Implementer::Any => isolation::on_numbers(&self.methods),
+        }
+    }
+}
+
+/// The type whose inherent methods compete with those of an `impl`.
+enum Implementer {
+    /// With `'static` for its lifetimes.
+    Known(Box<Type>),
+    Generic,
+    /// A type parameter.
+    Any,
+}
+
+impl Implementer {
+    fn of(block: &ItemImpl) -> Implementer {
+        let (parameters, owner) = (identifiers(&turbofish(&block.generics)), referent(&block.self_ty));
+        if parameters.contains(&owner.to_token_stream().to_string()) {
+            Implementer::Any
+        } else if identifiers(owner).iter().any(|word| parameters.contains(word)) {
+            Implementer::Generic
+        } else {
+            Implementer::Known(Box::new(generic::with_lifetimes(owner, parse_quote!('static))))
+        }
+    }
+}
+
+fn referent(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => referent(&group.elem),
+        Type::Paren(inner) => referent(&inner.elem),
+        Type::Reference(reference) => referent(&reference.elem),
+        _ => ty,
+    }
+}
+
+fn hiding(variant: &str) -> TokenStream {
+    let (wavesmith, variant) = (wavesmith(), Ident::new(variant, Span::call_site()));
+    quote!(#wavesmith::__private::twin::Hiding::#variant)
+}
+
+/// A statement for the twin of a method of the trait `holder`, which records what the `impl` says of it.
+pub fn note(holder: &dyn ToTokens, method: &Ident) -> TokenStream {
+    let name = method.to_string();
+    note_with(holder, method, quote!(<Self as #holder>::__hiding(#name)))
+}
+
+fn note_with(holder: &dyn ToTokens, method: &Ident, answer: TokenStream) -> TokenStream {
+    let (record, name) = (Ident::new("__record", Span::mixed_site()), method.to_string());
+    quote!(#record.is_trait_method(&<Self as #holder>::__hiding, #name, #answer);)
+}
+
+/// The same for a method that a user's `impl` writes out. On a generic type, only its twin can name a generic method.
+pub fn written_note(block: &ItemImpl, holder: &Path, method: &Signature) -> TokenStream {
+    if is_asked_by_twin(block, method) {
+        return note_with(holder, &method.ident, generic::by_signature(block, method));
+    }
+    note(holder, &method.ident)
+}
+
+fn is_asked_by_twin(block: &ItemImpl, method: &Signature) -> bool {
+    let has_generics = !identifiers(&turbofish(&method.generics)).is_empty()
+        || identifiers(&method.inputs).iter().any(|word| word == "impl");
+    matches!(Implementer::of(block), Implementer::Generic)
+        && method.receiver().is_some()
+        && (has_generics || method.unsafety.is_some())
+}
+
+/// The same for a trait's default method, which an `impl` may have replaced where device code cannot see.
+pub fn default_note(holder: &dyn ToTokens, method: &Ident) -> TokenStream {
+    let (record, note) = (Ident::new("__record", Span::mixed_site()), note(holder, method));
+    quote!(#note #record.is_default(<Self as #holder>::__overrides());)
+}
+
+/// The trait's functions `__hiding`, with its answer for the name `__name`, and `__overrides`.
+fn functions(answer: TokenStream, overrides: TokenStream) -> TokenStream {
+    let (allow, wavesmith) = (allow_lints(), wavesmith());
+    let twin = quote!(#wavesmith::__private::twin);
+    quote! {
+        #allow #[doc(hidden)] #[inline]
+        fn __hiding(__name: &::core::primitive::str) -> #twin::Hiding { #answer }
+        #allow #[doc(hidden)] #[inline]
+        fn __overrides() -> #twin::Overrides { use #twin::Overrides::*; #overrides }
+    }
+}
+
+/// The items of a trait's definition. They stand for an `impl` that has none of its own: the library's, which has no
+/// rivals, or a user's that lacks `#[device]`.
+pub fn questions(origin: Origin) -> TokenStream {
+    functions(hiding("Clear"), if origin == Origin::User { quote!(WithoutAttribute) } else { quote!(Seen) })
+}
+
+/// The items of a user's `impl` that override [`questions`]. `is_derived` is the test, if the block only guesses that
+/// the real one is derived.
+pub fn answers(block: &ItemImpl, is_derived: Option<&TokenStream>) -> TokenStream {
+    let Some((path, last)) = block.trait_.as_ref().and_then(|(_, path, _)| Some((path, path.segments.last()?))) else {
+        return quote!();
+    };
+    let written = block.items.iter().filter_map(|item| match item {
+        ImplItem::Fn(method) if method.sig.receiver().is_some() => Some(&method.sig),
+        _ => None,
+    });
+    let (by_twin, by_name): (Vec<_>, Vec<_>) = written.partition(|method| is_asked_by_twin(block, method));
+    let header = ItemImpl { attrs: Vec::new(), items: Vec::new(), ..block.clone() };
+    let [by_twin, by_name] = [by_twin, by_name].map(|methods| methods.into_iter().map(|method| &method.ident));
+    let questions = quote!([#(#by_twin),*] #header #(#by_name)*);
+    let wavesmith = wavesmith();
+    let callback = quote!(#wavesmith::__private::ask_about_hiding);
+    let ask = if mirror_of(last).is_some() {
+        let names = STD_METHODS.iter().filter(|(name, _)| last.ident == name);
+        let names = names.flat_map(|(_, names)| names.split_whitespace()).map(|name| format_ident!("{name}"));
+        quote!(#callback!(#questions #(#names)*))
+    } else {
+        let lister = without_arguments(path);
+        quote!(#lister!([#callback] #questions))
+    };
+    let has_macro = block.items.iter().any(|item| matches!(item, ImplItem::Macro(_) | ImplItem::Verbatim(_)));
+    let clear = hiding("Clear");
+    let answer = quote!(#[cfg(doc)] return #clear; #[cfg(not(doc))] return (#ask)(__name););
+    let overrides = match is_derived {
+        Some(test) => quote!(if #test { Seen } else { NotDerived }),
+        None if has_macro => quote!(InMacro),
+        None => quote!(Seen),
+    };
+    functions(answer, overrides)
+}
+
+/// The same for one of the library's `impl`s. One for a user's type, or for a reference to it, leaves the answer to it.
+pub fn library_answers(block: &ItemImpl) -> TokenStream {
+    let (Implementer::Any, Some((_, path, _))) = (Implementer::of(block), &block.trait_) else { return quote!() };
+    let name = path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+    let (owner, is_reference) = (referent(&block.self_ty), matches!(*block.self_ty, Type::Reference(_)));
+    let forwarded = match &*name {
+        "IntoIterator" if !is_reference => "Iterator",
+        "Iterator" | "DoubleEndedIterator" | "ExactSizeIterator" | "Ord" if is_reference => &name,
+        "Clone" | "Into" | "TryInto" => return functions(hiding("Universal"), quote!(Seen)),
+        _ => return quote!(),
+    };
+    let mirror = mirror_of(&format_ident!("{forwarded}").into());
+    functions(quote!(<#owner as #mirror>::__hiding(__name)), quote!(Seen))
+}
+
+fn without_arguments(path: &Path) -> Path {
+    let mut path = path.clone();
+    path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
+    path
+}
+
+/// Two items with the trait's name, so that they follow it through every `use`: a macro that adds the names of the
+/// default methods to [`Questions`], and a function that says whether device code knows all of the trait's methods.
+pub fn companions(definition: &ItemTrait, origin: Origin) -> TokenStream {
+    let (name, visibility, allow) = (&definition.ident, &definition.vis, allow_lints());
+    let supertraits = trait_bounds(&definition.generics).chain(&definition.supertraits);
+    let is_known = if origin == Origin::User { are_known(supertraits) } else { quote!(true) };
+    let function = quote!(#allow #[doc(hidden)] #[inline] #visibility fn #name() -> bool { #is_known });
+    if origin == Origin::Library {
+        return function;
+    }
+    let defaults = definition.items.iter().filter_map(|item| match item {
+        TraitItem::Fn(method) if method.default.is_some() && method.sig.receiver().is_some() => Some(&method.sig.ident),
+        _ => None,
+    });
+    // An exported macro is in the crate's root, and each expansion has a span of its own.
+    let expansion = BuildHasherDefault::<DefaultHasher>::default().hash_one(format!("{:?}", Span::call_site()));
+    let unique = format_ident!("__defaults_of_{name}_{expansion:x}");
+    let export = matches!(visibility, Visibility::Public(_)).then(|| quote!(#[macro_export]));
+    quote! {
+        #function
+        #[cfg(not(doc))] #allow #[doc(hidden)] #export
+        macro_rules! #unique {
+            ([$($callback:tt)*] $($questions:tt)*) => { $($callback)*!($($questions)* #(#defaults)*) };
+        }
+        #[cfg(not(doc))] #allow #[doc(hidden)]
+        #visibility use #unique as #name;
+    }
+}
+
+/// The foreign traits whose methods lowering knows by name.
+const FOREIGN_TRAITS: &str =
+    "Clone Copy Debug DeviceCopy Display Eq Fn FnMut FnOnce FusedIterator Send Sized Sync Unpin";
+
+/// An expression for whether each of these bounds is std's or a `#[device]` trait. A method of any other would outrank
+/// that of a blanket `impl` unseen.
+pub fn are_known<'a>(bounds: impl Iterator<Item = &'a syn::TypeParamBound>) -> TokenStream {
+    let tests = bounds.filter_map(|bound| {
+        let syn::TypeParamBound::Trait(bound) = bound else { return None };
+        let last = bound.path.segments.last()?;
+        if mirror_of(last).is_some() || lists(FOREIGN_TRAITS, &last.ident.to_string()) {
+            return None;
+        }
+        // The inner name hides the outer one only if the trait has a function beside it.
+        let path = without_arguments(&bound.path);
+        Some(quote!(({ fn __Bound() -> bool { false } { use #path as __Bound; __Bound() } })))
+    });
+    quote!(true #(&& #tests)*)
+}
+
+/// The `impl`s by which a user's type answers for [`UNIVERSAL_METHODS`].
+pub fn universal(input: &DeriveInput) -> TokenStream {
+    let wavesmith = wavesmith();
+    let (name, (parameters, arguments, where_clause)) = (&input.ident, input.generics.split_for_impl());
+    let header: ItemImpl = parse_quote!(impl #parameters #name #arguments #where_clause {});
+    let (twin, allow, unknown) = (quote!(#wavesmith::__private::twin), allow_lints(), hiding("Unknown"));
+    if let Implementer::Known(ty) = Implementer::of(&header) {
+        let ask = isolation::on_type(&ty, &UNIVERSAL_METHODS.map(|method| format_ident!("{method}")));
+        return quote! {
+            #allow
+            impl #parameters #twin::Concrete for #name #arguments #where_clause {
+                #[inline]
+                fn owner() -> #twin::Owner { #twin::Owner::User(#ask) }
+            }
+        };
+    }
+    let ask = |implemented: Path, method: &str| {
+        let header = parse_quote!(impl #parameters #implemented for #name #arguments #where_clause {});
+        generic::by_path(&header, &format_ident!("{method}"))
+    };
+    let into = ask(parse_quote!(::core::convert::Into<Self>), "into");
+    let try_into = ask(parse_quote!(::core::convert::TryInto<Self>), "try_into");
+    let clone = ask(parse_quote!(::core::clone::Clone), "clone");
+    let mut cloned = input.generics.clone();
+    cloned.make_where_clause().predicates.push(parse_quote!(Self: ::core::clone::Clone));
+    let if_cloned = &cloned.where_clause;
+    quote! {
+        #allow
+        impl #parameters #twin::Concrete for #name #arguments #where_clause {
+            #[inline]
+            fn owner() -> #twin::Owner {
+                #twin::Owner::User(|name| match name { "into" => #into, "try_into" => #try_into, _ => #unknown })
+            }
+        }
+        #allow
+        impl #parameters #twin::ConcreteClone for #name #arguments #if_cloned {
+            #[inline]
+            fn owner() -> #twin::Owner { #twin::Owner::User(|_| #clone) }
+        }
+    }
+}
+
+fn marker_name(method: &Ident) -> Ident {
+    format_ident!("{method}__is_on_the_device", span = Span::call_site())
+}
+
+/// An item for an inherent `impl`, which says that `method` is a device function.
+pub fn marker(method: &Function) -> TokenStream {
+    let (attributes, name) = (method.twin_attributes(), marker_name(&method.signature.ident));
+    quote!(#attributes pub const #name: bool = true;)
+}

@@ -1,0 +1,170 @@
+//! Accepts a twin only if it stands for the function that rustc calls. Where that cannot be told, the call is refused.
+
+use super::call::Function;
+use super::{Builder, Result};
+use crate::stage::hiding::{Hiding, Overrides, Owner};
+use crate::stage::names::declaring_trait;
+use crate::stage::tree::ProbeId;
+use crate::stage::{Original, Probe, TraitMethod};
+
+/// The crates whose traits and inherent methods the library mirrors, and the library's own.
+const MIRRORED_CRATES: [&str; 6] = ["core", "std", "half", "num_complex", "num_traits", "wavesmith"];
+
+/// The methods that a type can have without a twin being found first: those of the foreign traits that device code
+/// has as bounds, and the inherent ones of ranges, `Wrapping` and std's iterators.
+const FOREIGN_METHODS: &str = "abs_sub array_chunks as_mut_slice as_slice classify clone_from cmp cmp_by collect \
+    contains cycle end eq fmt fuse ge gt integer_decode intersperse into_inner into_remainder into_slice is_empty \
+    is_one is_partitioned is_sorted is_sorted_by is_sorted_by_key is_zero le lt ne next_index partial_cmp partition \
+    peekable remainder reverse_bits set_one set_zero start to_f32 to_f64 to_i128 to_i16 to_i32 to_i64 to_i8 to_isize \
+    to_u128 to_u16 to_u32 to_u64 to_u8 to_usize try_fold try_for_each try_rfold unzip";
+
+impl TraitMethod {
+    /// The name under which a user knows the trait.
+    fn trait_name(&self) -> &'static str {
+        let name = last_word(self.declared_in);
+        if self.is_mirror() { name.trim_end_matches("Mirror") } else { name }
+    }
+
+    fn is_mirror(&self) -> bool {
+        self.declared_in.starts_with(concat!(env!("CARGO_CRATE_NAME"), "::library::"))
+    }
+}
+
+fn last_word(path: &str) -> &str {
+    path.rsplit("::").next().unwrap_or(path)
+}
+
+fn is_mirrored(path: &str) -> bool {
+    path.split("::").next().is_some_and(|name| MIRRORED_CRATES.contains(&name))
+}
+
+impl Builder<'_> {
+    pub(super) fn probed_function(&mut self, probe: ProbeId) -> Result<Function> {
+        let probe = self.probe(probe)?;
+        let function = match probe {
+            Probe::Callee(stage)
+            | Probe::Overloaded(stage)
+            | Probe::Method(stage, _)
+            | Probe::MethodButNoOperator(stage, _)
+            | Probe::Associated(stage, _)
+            | Probe::Function(stage, _) => self.function_of(stage),
+            Probe::OtherIndex(ty) => {
+                return Err(self.error(format!(
+                    "rustc uses the `Index` of `{ty}` here, and device code finds another; add `#[device]` to its `impl`"
+                )));
+            }
+            _ => return Err(self.internal("a probe is not a function")),
+        };
+        match (probe, function.staged.trait_method) {
+            (Probe::MethodButNoOperator(..), Some(method)) if method.is_mirror() => {
+                return Err(self.error(
+                    "this has the name of an operator's method, whose trait is not in scope; if it is your own, add \
+                     `#[device]` to its trait and its `impl`, or else import the trait from `std::ops`",
+                ));
+            }
+            (Probe::Method(_, owner) | Probe::MethodButNoOperator(_, owner), Some(method)) => {
+                self.check_method(method, owner)?;
+            }
+            (Probe::Associated(_, chosen), method) => self.check_associated(method, chosen)?,
+            (Probe::Function(_, original), _) => self.check_free(&function, original)?,
+            _ => {}
+        }
+        Ok(function)
+    }
+
+    /// A call with a `.`. The probed copy has shown that no method comes at an earlier step of the lookup.
+    fn check_method(&self, method: TraitMethod, owner: Option<Owner>) -> Result<()> {
+        let (name, trait_name) = (method.name, method.trait_name());
+        let is_foreign_name = FOREIGN_METHODS.split_whitespace().any(|foreign| foreign == name);
+        let is_bound = self.staged.bounds.contains(&trait_name) || trait_name == "Clone";
+        let hiding = match (method.hiding, owner) {
+            (Hiding::Universal | Hiding::Blanket(_), Some(Owner::User(ask))) if method.is_mirror() => ask(name),
+            (Hiding::Universal, Some(_)) => Hiding::Clear,
+            (Hiding::Blanket(_), Some(Owner::User(_))) => Hiding::Unknown,
+            (Hiding::Blanket(on_number), Some(Owner::Foreign(family) | Owner::Simple(family))) => {
+                match on_number(family) {
+                    Some(true) => Hiding::Hidden,
+                    Some(false) => Hiding::Clear,
+                    None if matches!(owner, Some(Owner::Simple(_))) && !is_foreign_name => Hiding::Clear,
+                    None => Hiding::Unknown,
+                }
+            }
+            (hiding, Some(_)) => hiding,
+            // On a type parameter, the methods of its bounds outrank those of an `impl` for any type.
+            (Hiding::Universal, None) if !is_bound && self.staged.has_unknown_bound => Hiding::Unknown,
+            (Hiding::Blanket(_), None) if !is_bound && (self.staged.has_unknown_bound || is_foreign_name) => {
+                Hiding::Unknown
+            }
+            (_, None) => Hiding::Clear,
+        };
+        match hiding {
+            Hiding::Clear => Ok(()),
+            Hiding::Hidden => Err(self.hidden(method)),
+            _ => Err(self.error(format!(
+                "device code cannot tell whether rustc calls `{trait_name}::{name}` here or another `{name}` of this \
+                 type; write `{trait_name}::{name}(x, ..)` in place of `x.{name}(..)`"
+            ))),
+        }
+    }
+
+    fn hidden(&self, method: TraitMethod) -> wavesmith_backend::Error {
+        let (name, trait_name) = (method.name, method.trait_name());
+        self.error(format!(
+            "rustc calls the inherent method `{name}` here, which is not a device function; \
+             add `#[device]` to its `impl`, or write `{trait_name}::{name}(..)` for the trait's"
+        ))
+    }
+
+    /// A call by a path, at which rustc found the function named `chosen`. An inherent twin is that function's, since
+    /// inherent functions come first.
+    fn check_associated(&self, method: Option<TraitMethod>, chosen: &str) -> Result<()> {
+        let agrees = match (method, declaring_trait(chosen)) {
+            (None, None) => true,
+            (None, Some(declared_in)) => is_mirrored(declared_in),
+            // The library's traits mean what the foreign inherent methods of the same names do.
+            (Some(method), None) if is_mirrored(method.declared_in) && is_mirrored(chosen) => true,
+            (Some(method), None) => return Err(self.hidden(method)),
+            (Some(method), Some(declared_in)) if method.is_mirror() => is_mirrored(declared_in),
+            (Some(method), Some(declared_in)) => method.declared_in == declared_in,
+        };
+        if agrees {
+            return Ok(());
+        }
+        Err(self.error(format!(
+            "rustc calls `{chosen}` here, which is not a device function; add `#[device]` to its trait and its `impl`"
+        )))
+    }
+
+    fn check_free(&self, function: &Function, chosen: Original) -> Result<()> {
+        let arguments = function.staged.path.and_then(|path| chosen.name.strip_prefix(path));
+        let has_path = arguments.is_some_and(|arguments| arguments.is_empty() || arguments.starts_with('<'));
+        if has_path || function.staged.original == Some(chosen.id) {
+            return Ok(());
+        }
+        Err(self.error(format!(
+            "`{}` is not a device function, though another of its name is; add `#[device]` to its definition",
+            chosen.name
+        )))
+    }
+
+    /// However it is reached, a trait's default stands only if device code has seen all of the `impl`.
+    pub(super) fn check_default(&self, function: &Function) -> Result<()> {
+        let Some(method) = function.staged.trait_method else { return Ok(()) };
+        let (name, trait_name) = (method.name, method.trait_name());
+        Err(self.error(match function.staged.overrides {
+            Overrides::Seen => return Ok(()),
+            Overrides::WithoutAttribute => {
+                format!(
+                    "this calls `{name}` through an `impl {trait_name}` without `#[device]`; add the attribute to it"
+                )
+            }
+            Overrides::InMacro => format!(
+                "a macro in the `impl {trait_name}` may replace `{name}`, and device code cannot see what it writes; \
+                 write the items out, or have the macro write the whole `impl`"
+            ),
+            Overrides::NotDerived => {
+                "this enum's comparison is not the derived one; call a `#[device]` method instead".to_owned()
+            }
+        }))
+    }
+}

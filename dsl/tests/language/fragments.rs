@@ -1,0 +1,71 @@
+//! What `macro_rules!` substitutes keeps its grouping. The host's copy goes through our macros too, so each test states
+//! the right values itself.
+
+use wavesmith::prelude::*;
+
+use crate::harness::simulators;
+
+const BANK: usize = 2;
+
+#[device]
+fn argument<const N: usize>() -> i32 {
+    N as i32
+}
+
+macro_rules! program {
+    ($n:ident, $sum:expr, $negated:expr, $length:expr, $either:pat) => {
+        const DOUBLE: usize = $length * 2;
+
+        #[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
+        #[repr(u32)]
+        enum Code {
+            Low = $length as u32 * 16,
+            High,
+        }
+
+        #[derive(Clone, Copy, Debug, PartialEq, DeviceCopy)]
+        struct Row([u8; $length * 2]);
+
+        #[device]
+        fn values($n: i32) -> [i32; 9] {
+            assert!($sum * 2 != $n + 2);
+            [
+                $sum * 2,
+                -$sum,
+                $sum as u8 as i32,
+                $negated.abs(),
+                [0_u8; $length * 2].len() as i32,
+                const { $length * 2 } as i32,
+                DOUBLE as i32,
+                argument::<{ $length * 3 }>(),
+                match &$n {
+                    &$either => 1,
+                    _ => 0,
+                },
+            ]
+        }
+
+        #[kernel(group_size = $length * 32)]
+        fn store($n: i32, rows: &[Row], out: &mut [i32; 9], codes: &mut [Code]) {
+            if global_id().x == 0 {
+                *out = values($n);
+                codes[1] = if rows[1].0[5] == 7 { Code::High } else { Code::Low };
+            }
+        }
+    };
+}
+program!(n, n + 1, -n, BANK + 1, 1 | 255);
+
+#[test]
+fn a_fragment_stays_in_one_piece() {
+    let expected = [512, -256, 0, 255, 6, 6, 6, 9, 1];
+    assert_eq!(values(255), expected);
+    assert_eq!(Code::High as u32, 49);
+    for device in simulators() {
+        let (mut out, mut codes) = (device.zeros(1).unwrap(), device.upload(&[Code::Low; 2]).unwrap());
+        let rows = device.upload(&[Row([0; 6]), Row([2, 3, 4, 5, 6, 7])]).unwrap();
+        store::launch(&device, Grid::new(1, 96), 255, &rows, &mut out, &mut codes).unwrap();
+        assert_eq!(out.to_vec().unwrap(), [expected]);
+        assert_eq!(codes.to_vec().unwrap(), [Code::Low, Code::High]);
+    }
+}

@@ -1,0 +1,165 @@
+//! An inherent method without `#[device]` that hides a trait's is found on every kind of `impl`, and nothing else is
+//! taken for one.
+
+#![allow(clippy::should_implement_trait, clippy::needless_borrow, reason = "the confusion is what is tested")]
+
+use wavesmith::prelude::*;
+
+use crate::harness::{assert_refused, conform};
+
+#[derive(Clone, Copy, Default, DeviceCopy)]
+struct Plain(u32);
+
+impl Plain {
+    fn score(self) -> u32 {
+        2
+    }
+
+    fn clone(&self) -> Plain {
+        Plain(self.0 + 1)
+    }
+
+    fn default() -> Plain {
+        Plain(10)
+    }
+
+    fn into(self) -> u32 {
+        11
+    }
+}
+
+#[device]
+impl From<Plain> for u32 {
+    fn from(plain: Plain) -> u32 {
+        plain.0
+    }
+}
+
+#[derive(Clone, Copy, DeviceCopy)]
+struct Generic<T>(T);
+
+impl Generic<u32> {
+    fn of_one_instance(self) -> u32 {
+        2
+    }
+}
+
+impl<T> Generic<T> {
+    fn with_parameter<U>(self, _: U) -> u32 {
+        2
+    }
+
+    fn of_reference(&self) -> u32 {
+        2
+    }
+}
+
+#[device]
+trait Score: Copy {
+    fn score(self) -> u32;
+}
+
+#[device]
+impl<T: Copy> Score for T {
+    fn score(self) -> u32 {
+        1
+    }
+}
+
+#[device]
+trait ByValue: Copy {
+    fn of_one_instance(self) -> u32;
+
+    fn with_parameter<U: Copy>(self, _: U) -> u32 {
+        3
+    }
+
+    fn unrivalled<U: Copy>(self, _: U) -> u32 {
+        4
+    }
+}
+
+#[device]
+impl<T: Copy> ByValue for Generic<T> {
+    fn of_one_instance(self) -> u32 {
+        5
+    }
+}
+
+#[device]
+trait ByReference {
+    fn of_reference(self) -> u32;
+}
+
+#[device]
+impl<T: Copy> ByReference for &Generic<T> {
+    fn of_reference(self) -> u32 {
+        6
+    }
+}
+
+#[device]
+fn through_bounds<T: ByValue>(value: T) -> u32 {
+    value.of_one_instance() * 100 + value.with_parameter(0) * 10 + value.score()
+}
+
+#[test]
+fn those_of_impls_for_any_type_are_refused() {
+    const LINE: u32 = line!() + 3;
+    #[kernel]
+    fn score(plain: Plain, out: &mut u32) {
+        *out = plain.score();
+    }
+    #[kernel]
+    fn clone(plain: Plain, out: &mut u32) {
+        *out = plain.clone().0;
+    }
+    #[kernel]
+    fn into(plain: Plain, out: &mut u32) {
+        *out = plain.into();
+    }
+    #[kernel]
+    fn default(plain: Plain, out: &mut u32) {
+        *out = Plain::default().0 + plain.0;
+    }
+    assert_refused(score::kernel(), LINE, "write `Score::score(x, ..)`");
+    assert_refused(clone::kernel(), LINE + 4, "the inherent method `clone`");
+    assert_refused(into::kernel(), LINE + 8, "the inherent method `into`");
+    assert_refused(default::kernel(), LINE + 12, "the inherent method `default`");
+}
+
+#[test]
+fn those_of_generic_types_are_refused() {
+    const LINE: u32 = line!() + 3;
+    #[kernel]
+    fn instance(value: Generic<u32>, out: &mut u32) {
+        *out = value.of_one_instance();
+    }
+    #[kernel]
+    fn parameter(value: Generic<u32>, out: &mut u32) {
+        *out = value.with_parameter(0);
+    }
+    #[kernel]
+    fn reference(value: Generic<u32>, out: &mut u32) {
+        *out = (&value).of_reference();
+    }
+    assert_refused(instance::kernel(), LINE, "the inherent method `of_one_instance`");
+    assert_refused(parameter::kernel(), LINE + 4, "the inherent method `with_parameter`");
+    assert_refused(reference::kernel(), LINE + 8, "the inherent method `of_reference`");
+}
+
+conform! {
+    fn the_traits_method_is_called_where_rustc_calls_it(a: u32, _b: bool) -> [u32; 8] {
+        let (plain, generic) = (Plain(a), Generic(a));
+        [
+            Score::score(plain),
+            a.score(),
+            Clone::clone(&plain).0,
+            <Plain as Default>::default().0,
+            ByValue::of_one_instance(generic),
+            ByReference::of_reference(&generic),
+            generic.unrivalled(a),
+            through_bounds(generic),
+        ]
+    }
+}

@@ -1,0 +1,132 @@
+//! A name means what it does to rustc, whatever it looks like and whatever else has it.
+
+use wavesmith::prelude::*;
+
+use self::Side::{Left as Right, Right as Left};
+use self::Turn::{Down as Up, Up as Down};
+use crate::harness::{assert_refused, conform};
+
+#[derive(Clone, Copy, DeviceCopy)]
+enum Side {
+    Left(u32),
+    Right(u32),
+}
+
+#[derive(Clone, Copy, DeviceCopy)]
+enum Turn {
+    Up,
+    Down,
+}
+
+mod fields {
+    use std::ops::Deref;
+
+    use wavesmith::prelude::*;
+
+    #[derive(Clone, Copy, DeviceCopy)]
+    pub struct Inner {
+        pub value: u32,
+    }
+
+    /// Its own `value` is private, so outside this module that name is the inner one's.
+    #[derive(Clone, Copy, DeviceCopy)]
+    pub struct Seen {
+        value: u32,
+        inner: Inner,
+    }
+
+    #[device]
+    impl Deref for Seen {
+        type Target = Inner;
+
+        fn deref(&self) -> &Inner {
+            &self.inner
+        }
+    }
+
+    #[device]
+    pub fn seen(value: u32, inner: u32) -> Seen {
+        Seen { value, inner: Inner { value: inner } }
+    }
+
+    #[device]
+    pub fn own_value(seen: Seen) -> u32 {
+        let Seen { value, .. } = seen;
+        value
+    }
+
+    #[derive(Clone, Copy, DeviceCopy)]
+    pub struct Unseen {
+        value: u32,
+        inner: Inner,
+    }
+
+    impl Deref for Unseen {
+        type Target = Inner;
+
+        fn deref(&self) -> &Inner {
+            &self.inner
+        }
+    }
+}
+
+#[derive(Clone, Copy, DeviceCopy)]
+struct Wrapper<T>(T);
+
+#[device]
+impl<T> std::ops::Deref for Wrapper<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+conform! {
+    fn a_renamed_variant_is_the_one_that_it_was_imported_from(a: u32, b: bool) -> [u32; 3] {
+        let matched = match if b { Side::Left(a) } else { Side::Right(a) } {
+            Left(value) => value / 2,
+            Right(value) => value / 3,
+        };
+        let unit = match if b { Turn::Up } else { Up } {
+            Up => 1,
+            Down => 2,
+        };
+        [matched, u32::from(matches!(Left(a), Side::Right(_))), unit]
+    }
+
+    fn a_private_field_gives_way_to_the_deref_targets(a: u32, b: u32) -> [u32; 3] {
+        let seen = fields::seen(a, b);
+        [seen.value, fields::own_value(seen), *Wrapper(a)]
+    }
+}
+
+#[test]
+fn a_private_field_is_not_read_in_place_of_one_behind_a_host_deref() {
+    const LINE: u32 = line!() + 3;
+    #[kernel]
+    fn read(unseen: fields::Unseen, out: &mut u32) {
+        *out = unseen.value;
+    }
+    assert_refused(read::kernel(), LINE, "calls the `Deref` of `Unseen`");
+}
+
+#[test]
+fn a_function_of_an_inner_block_is_not_taken_for_the_outer_one() {
+    const LINE: u32 = line!() + 12;
+    #[kernel]
+    fn nested(out: &mut [u32]) {
+        #[device]
+        fn value() -> u32 {
+            1
+        }
+        out[0] = value();
+        {
+            fn value() -> u32 {
+                2
+            }
+            out[1] = value();
+        }
+    }
+    assert_refused(nested::kernel(), LINE, "is not a device function");
+}

@@ -1,0 +1,129 @@
+//! An `impl` that replaces what device code would otherwise assume: a default method, a copy, or a constant.
+
+#![allow(clippy::non_canonical_clone_impl, clippy::clone_on_copy, reason = "such a `Clone` is what is tested")]
+
+use wavesmith::prelude::*;
+
+use crate::harness::{assert_refused, conform, simulators};
+
+#[device]
+trait Shape: Copy {
+    fn sides(self) -> u32 {
+        0
+    }
+}
+
+#[device]
+fn sides_of(shape: impl Shape) -> u32 {
+    shape.sides()
+}
+
+#[derive(Copy, DeviceCopy)]
+struct OnHost(u32);
+
+impl Shape for OnHost {
+    fn sides(self) -> u32 {
+        3
+    }
+}
+
+impl Clone for OnHost {
+    fn clone(&self) -> OnHost {
+        OnHost(self.0 / 2)
+    }
+}
+
+impl Default for OnHost {
+    fn default() -> OnHost {
+        OnHost(global_id().x as u32)
+    }
+}
+
+#[derive(Copy, DeviceCopy)]
+struct OnDevice(u32);
+
+macro_rules! four_sides {
+    () => {
+        fn sides(self) -> u32 {
+            4
+        }
+    };
+}
+
+#[device]
+impl Shape for OnDevice {
+    four_sides!();
+}
+
+#[device]
+impl Clone for OnDevice {
+    fn clone(&self) -> OnDevice {
+        OnDevice(self.0 / 2)
+    }
+}
+
+#[device]
+impl Default for OnDevice {
+    fn default() -> OnDevice {
+        OnDevice(global_id().x as u32 + 1)
+    }
+}
+
+#[test]
+fn one_that_device_code_cannot_see_is_refused() {
+    const LINE: u32 = line!() + 3;
+    #[kernel]
+    fn no_attribute(shape: OnHost, out: &mut u32) {
+        *out = shape.sides();
+    }
+    #[kernel]
+    fn by_macro(shape: OnDevice, out: &mut u32) {
+        *out = shape.sides();
+    }
+    #[kernel]
+    fn cloned(shape: OnHost, out: &mut u32) {
+        *out = shape.clone().0;
+    }
+    #[kernel]
+    fn part_cloned(shapes: [OnHost; 2], out: &mut u32) {
+        *out = shapes.clone()[1].0;
+    }
+    #[kernel]
+    fn default(n: u32, out: &mut u32) {
+        *out = OnHost::default().0 + n;
+    }
+    assert_refused(no_attribute::kernel(), LINE, "an `impl Shape` without `#[device]`");
+    assert_refused(by_macro::kernel(), LINE + 4, "a macro in the `impl Shape`");
+    assert_refused(cloned::kernel(), LINE + 8, "whose `Clone` is not known to be derived");
+    assert_refused(part_cloned::kernel(), LINE + 12, "in which `OnHost` has a `Clone` of its own");
+    assert_refused(default::kernel(), LINE + 16, "is not a constant");
+}
+
+#[test]
+fn a_bound_does_not_hide_a_missing_attribute() {
+    #[kernel]
+    fn generic(shape: OnHost, out: &mut u32) {
+        *out = sides_of(shape);
+    }
+    let error = generic::kernel().compile("gfx900".parse().unwrap()).unwrap_err().to_string();
+    assert!(error.contains("an `impl Shape` without `#[device]`"), "{error}");
+}
+
+#[test]
+fn a_default_with_the_attribute_runs_in_each_work_item() {
+    #[kernel]
+    fn defaults(out: &mut [u32]) {
+        out[global_id().x] = OnDevice::default().0;
+    }
+    for device in simulators() {
+        let mut out = device.zeros(3).unwrap();
+        defaults::launch(&device, Grid::new(1, 3), &mut out).unwrap();
+        assert_eq!(out.to_vec().unwrap(), [1, 2, 3]);
+    }
+}
+
+conform! {
+    fn a_clone_with_the_attribute_is_called(a: u32, b: u32) -> [u32; 2] {
+        [OnDevice(a).clone().0, Some(&OnDevice(b)).cloned().map_or(0, |shape| shape.0)]
+    }
+}
