@@ -27,11 +27,14 @@ pub struct Dispatch<'a> {
     pub dynamic_shared_bytes: u32,
 }
 
+pub(crate) const DEFAULT_STEP_LIMIT: u64 = 1 << 28;
+
 /// How to run it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
-    /// The most wave instructions that one group may execute. One that provably never ends is stopped sooner.
+    /// The most wave instructions that one group may execute. One that seems stuck is stopped sooner, and a higher
+    /// limit than the default gives it longer.
     pub step_limit: u64,
     /// What the approximate instructions return.
     pub approximation: Approximation,
@@ -43,7 +46,12 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { step_limit: 1 << 28, approximation: Approximation::Nearest, parallel: true, sanitize: true }
+        Options {
+            step_limit: DEFAULT_STEP_LIMIT,
+            approximation: Approximation::Nearest,
+            parallel: true,
+            sanitize: true,
+        }
     }
 }
 

@@ -80,6 +80,13 @@ impl<'a> Worker<'a> {
                 "a group exceeds the step limit of {step_limit} instructions"
             ));
         }
+        if self.workspace.watchdog.has_expired() && wave.state == State::Running {
+            return Err(problem!(
+                StepLimit in wave.first_active_lane(),
+                "a loop seems never to end: its group has long worked in the same memory; \
+                 if it does end, raise the simulator's step limit from {step_limit}"
+            ));
+        }
         let limit = TURN.min(step_limit - self.executed);
         self.executed += match trace {
             Some(trace) => wave.run_traced(&mut self.workspace, limit, trace)?,

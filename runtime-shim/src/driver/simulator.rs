@@ -36,7 +36,8 @@ impl SimulatorOptions {
         self
     }
 
-    /// The most wave instructions that one group may execute before it counts as stuck.
+    /// The most wave instructions that one group may execute before it counts as stuck. A limit above the default
+    /// of 2²⁸ also lets a group work for longer in the same memory.
     #[must_use]
     pub fn step_limit(mut self, instructions: u64) -> SimulatorOptions {
         self.0.step_limit = instructions;

@@ -129,3 +129,24 @@ fn progress_that_is_only_in_memory_counts() {
         Ok(())
     });
 }
+
+/// Its count decides a branch, so it never comes back to the same state.
+#[kernel]
+fn wait_and_log(flag: &AtomicU32, log: &mut [u32]) {
+    let mut count = 0u32;
+    while flag.load(Relaxed) == 0 {
+        count += 1;
+        if count.is_multiple_of(1024) {
+            log[local_id().x] = count;
+        }
+    }
+}
+
+#[test]
+fn a_wait_that_does_not_repeat_itself_meets_the_watchdog() -> Outcome {
+    // Without the sanitizer the limit is the same, and is reached sooner.
+    let device = Device::simulator_with(target("gfx90a"), &SimulatorOptions::default().sanitize(false));
+    let result = output(&device, 64, |log| wait_and_log::launch(&device, Grid::new(1, 64), &mut device.zeros(1)?, log));
+    assert_fault(result, &["seems never to end", "raise the simulator's step limit", "endless.rs:"]);
+    Ok(())
+}

@@ -10,3 +10,4 @@ pub(crate) mod shadow;
 pub(crate) mod slice;
 pub(crate) mod wait_states;
 pub(crate) mod waits;
+pub(crate) mod watchdog;

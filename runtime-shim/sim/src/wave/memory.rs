@@ -12,14 +12,15 @@ use crate::registers::{Bits, Lanes};
 use crate::step::{ScalarLoad, Step};
 
 impl Wave<'_> {
-    pub(super) fn load_scalars(&mut self, step: &Step, load: &ScalarLoad, finder: &mut Finder) -> Outcome {
+    pub(super) fn load_scalars(&mut self, step: &Step, load: &ScalarLoad, workspace: &mut Workspace) -> Outcome {
         let base = self.registers.scalar(load.base, 2).deciding("an address")?;
         let index = self.registers.uniform(load.index, 1).deciding("an address")?;
         let (address, size) = (base.wrapping_add(index).wrapping_add_signed(load.offset), load.bytes.min(4));
         if !(base | index | address).is_multiple_of(size as u64) {
             return Err(problem!(Misaligned, "a scalar load ignores the low bits of each term of {address:#x}"));
         }
-        let (buffer, offset) = finder.find(address, load.bytes, false, 0)?;
+        workspace.watchdog.reach(address);
+        let (buffer, offset) = workspace.finder.find(address, load.bytes, false, 0)?;
         if self.launch.options.sanitize && buffer.is_writable {
             // Another compiler may widen a scalar load past the end of what it needs.
             let needed = if self.launch.is_exact { load.bytes } else { 1 };
@@ -50,6 +51,10 @@ impl Wave<'_> {
                 && panic_record.contains(&addresses[lane].wrapping_add_signed(access.parts[0].0))
         };
         self.note_access(step, &is_exempt)?;
+        workspace.watchdog.count_access(exec);
+        if access.space != Space::Shared && exec != 0 {
+            workspace.watchdog.reach(addresses[self.first_active_lane()]);
+        }
         if self.launch.options.sanitize && exec != 0 {
             self.sanitize(step, access, &addresses, workspace)?;
         }

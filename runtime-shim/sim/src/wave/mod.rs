@@ -11,6 +11,7 @@ use crate::check::order::{Actor, Carrier, Horizon};
 use crate::check::shadow::Shadow;
 use crate::check::wait_states::WaitStates;
 use crate::check::waits::Waits;
+use crate::check::watchdog::Watchdog;
 use crate::chip::Generation;
 use crate::execute::vector::{FloatMode, Results, Staging, VectorOp};
 use crate::fault::Outcome;
@@ -42,6 +43,7 @@ pub(crate) struct Workspace<'a> {
     conflicts: Conflicts,
     staging: Staging,
     results: [Results; 2],
+    pub watchdog: Watchdog,
 }
 
 impl<'a> Workspace<'a> {
@@ -55,12 +57,14 @@ impl<'a> Workspace<'a> {
             conflicts: Conflicts::default(),
             staging: [[[0; MAX_LANES]; 2]; 4],
             results: Default::default(),
+            watchdog: Watchdog::new(launch.options.step_limit),
         }
     }
 
     pub fn start_group(&mut self, launch: &Launch) {
         self.shared.copy_from_slice(&launch.unwritten_shared);
         self.shadow.clear();
+        self.watchdog.start_group();
         self.barriers.reset(launch.waves_per_group());
         self.atomics.reset(launch.waves_per_group());
     }
@@ -183,10 +187,11 @@ impl<'a> Wave<'a> {
                 self.execute_displaced(action, if *displaces_source { 0b0001 } else { 0b1000 }, !0, workspace)?;
             }
             Action::Lanes(op) => op.execute(&mut self.registers)?,
-            Action::ScalarLoad(load) => self.load_scalars(step, load, &mut workspace.finder)?,
+            Action::ScalarLoad(load) => self.load_scalars(step, load, workspace)?,
             Action::Access(access) => self.access(step, access, workspace)?,
             Action::Fetch(fetch) => {
                 self.note_access(step, &|_| false)?;
+                workspace.watchdog.count_access(self.registers.exec());
                 fetch.execute(&mut self.registers, &mut workspace.finder, self.launch.program.chip.generation)?
             }
             &Action::Branch { condition, target } => {
@@ -243,6 +248,7 @@ impl<'a> Wave<'a> {
     }
 
     fn execute_vector(&mut self, ops: &[VectorOp], workspace: &mut Workspace) {
+        workspace.watchdog.count_arithmetic(self.registers.exec());
         let [first, second] = &mut workspace.results;
         ops[0].compute(&self.registers, self.mode, &mut workspace.staging, first);
         if let Some(op) = ops.get(1) {
