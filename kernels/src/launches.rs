@@ -11,6 +11,8 @@ use crate::GROUP;
 pub const MOST_ITEMS: usize = if cfg!(test) { 2 * GROUP } else { 1 << 26 };
 /// The tiles along each side of a launch of two dimensions.
 const MOST_TILES: usize = if cfg!(test) { 2 } else { 1 << 16 };
+/// The terms of a dot product that one launch adds. A group that ran for much longer could be taken for stuck.
+pub const MOST_TERMS: usize = if cfg!(test) { 2 * SIDE } else { 1 << 18 };
 
 /// A group of `SIDE` by `SIDE` work-items handles a square of this side.
 pub const TILE: usize = 32;

@@ -6,7 +6,7 @@
 use wavesmith::prelude::*;
 use wavesmith::{BufferView, BufferViewMut, Error};
 
-use crate::launches::{PER_ITEM, SIDE, TILE, place_in_tile, tile_corner, tile_grids};
+use crate::launches::{MOST_TERMS, PER_ITEM, SIDE, TILE, pieces, place_in_tile, tile_corner, tile_grids};
 use crate::require;
 
 /// Queues `c = alpha * a * b + beta * c`, fusing multiplications and additions.
@@ -27,17 +27,21 @@ pub fn gemm<T: Scalar>(
         return Ok(());
     }
     tile_grids(c.shape()).try_for_each(|(grid, origin)| {
-        if has_product {
-            multiply_tiles::launch::<T>(stream, grid, origin, alpha, a, b, beta, c.reborrow())
-        } else {
-            scale_tiles::launch::<T>(stream, grid, origin, beta, c.reborrow())
+        if !has_product {
+            return scale_tiles::launch::<T>(stream, grid, origin, beta, c.reborrow());
         }
+        pieces(a.shape()[1], MOST_TERMS).try_for_each(|terms| {
+            let beta = if terms.start == 0 { beta } else { T::ONE };
+            multiply_tiles::launch::<T>(stream, grid, origin, [terms.start, terms.end], alpha, a, b, beta, c.reborrow())
+        })
     })
 }
 
+/// Takes the terms of each dot product from `terms[0]` up to `terms[1]`, which is a multiple of `SIDE` or their end.
 #[kernel(group_size = [SIDE, SIDE], contract)]
 fn multiply_tiles<T: Scalar>(
     origin: [usize; 2],
+    terms: [usize; 2],
     alpha: T,
     a: View<T, 2>,
     b: View<T, 2>,
@@ -48,7 +52,7 @@ fn multiply_tiles<T: Scalar>(
     let (top, left) = tile_corner(origin);
     let (y, x) = (local_id().y, local_id().x);
     let mut sums = [T::ZERO; PER_ITEM * PER_ITEM];
-    for base in (0..a.shape()[1]).step_by(SIDE) {
+    for base in (terms[0]..terms[1]).step_by(SIDE) {
         for i in 0..PER_ITEM {
             a_tile[y + i * SIDE][x] = element_or_zero(a, top + y + i * SIDE, base + x);
             b_tile[y][x + i * SIDE] = element_or_zero(b, base + y, left + x + i * SIDE);

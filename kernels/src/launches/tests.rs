@@ -3,7 +3,7 @@
 use wavesmith::Error;
 use wavesmith::prelude::*;
 
-use super::{MOST_ITEMS, MOST_TILES, TILE};
+use super::{MOST_ITEMS, MOST_TERMS, MOST_TILES, TILE};
 use crate::{Fft, axpy, gemm, inclusive_scan, sum, transpose};
 
 /// Sides that need three and two launches.
@@ -56,6 +56,21 @@ fn large_products() -> Result<(), Error> {
         gemm(&device, alpha, left.view([ROWS, 1])?, right.view([1, COLUMNS])?, 3.0, c.view_mut([ROWS, COLUMNS])?)?;
         let entry = |i: usize| alpha * a[i / COLUMNS] * b[i % COLUMNS] + 3.0 * old[i];
         assert_eq!(c.to_vec()?, Vec::from_iter((0..ROWS * COLUMNS).map(entry)));
+    }
+    Ok(())
+}
+
+#[test]
+fn long_dot_products() -> Result<(), Error> {
+    let device = simulator();
+    let terms = 2 * MOST_TERMS + 5;
+    let (a, b) = (numbers(2 * terms), numbers(terms));
+    let (left, right) = (device.upload(&a)?, device.upload(&b)?);
+    let dot = |row: usize| (0..terms).map(|k| a[row * terms + k] * b[k]).sum::<f64>();
+    for (beta, old, kept) in [(3.0, 5.0, 15.0), (0.0, f64::NAN, 0.0)] {
+        let mut c = device.upload(&[old; 2])?;
+        gemm(&device, 2.0, left.view([2, terms])?, right.view([terms, 1])?, beta, c.view_mut([2, 1])?)?;
+        assert_eq!(c.to_vec()?, [0, 1].map(|row| 2.0 * dot(row) + kept));
     }
     Ok(())
 }
