@@ -58,7 +58,7 @@ pub use host::parameter::HostView;
 pub use image::Image2d;
 pub use num_complex::{Complex, Complex32, Complex64};
 pub use read_only::ReadOnly;
-pub use scalar::{GenericComplex, Real, Scalar};
+pub use scalar::{Real, Scalar};
 pub use view::{View, ViewMut};
 pub use wavesmith_isa::{ParseTargetError, Target};
 pub use wavesmith_macros::{DeviceCopy, device, kernel};
@@ -91,7 +91,15 @@ pub mod prelude {
     pub use crate::{AtomicF32, AtomicF64, Image2d, ReadOnly, Shared, barrier, shared, wave};
     pub use crate::{Complex, Complex32, Complex64, DeviceCopy, View, ViewMut, bf16, device, f16, kernel};
     pub use crate::{Dim3, global_id, global_size, group_count, group_id, group_size, local_id};
-    pub use crate::{GenericComplex as _, Real, Scalar};
+    pub use crate::{Real, Scalar};
+
+    // Methods of `Complex`, and their device sides.
+    #[doc(hidden)]
+    pub use crate::library::complex_fused::{MulAddAssignMirror as _, MulAddMirror as _};
+    #[doc(hidden)]
+    pub use crate::library::complex_generic::GenericComplexMirror as _;
+    pub use crate::scalar::GenericComplex as _;
+    pub use num_traits::{MulAdd as _, MulAddAssign as _};
 }
 
 /// What the macros' expansions use. It may change in any release.

@@ -12,6 +12,7 @@ use wavesmith_macros::sealed_device as device;
 use crate::DeviceCopy;
 use crate::library::complex::ComplexPart;
 use crate::library::complex_functions::ComplexMathsMirror;
+use crate::library::complex_fused::FusedComplex;
 use crate::library::generic_float::{FloatMirror, Sealed};
 use crate::maths::{double, single};
 
@@ -101,6 +102,7 @@ pub trait Real:
     + FloatMirror
     + ComplexPart
     + ComplexMathsMirror
+    + FusedComplex
     + NumAssign
     + PartialOrd
     + Rem<Output = Self>
@@ -217,7 +219,7 @@ pub trait GenericComplex<T>: Sealed + Copy {
     fn log10(self) -> Self;
 }
 
-// The device side is that of the inherent methods, in the library.
+// The device side is in `library::complex_generic`.
 impl<T: Real> GenericComplex<T> for Complex<T> {
     fn is_nan(self) -> bool {
         self.re.is_nan() || self.im.is_nan()

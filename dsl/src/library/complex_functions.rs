@@ -45,7 +45,6 @@ fn swapped<T: Real>(z: Complex<T>) -> Complex<T> {
 #[rustfmt::skip]
 impl<T: Real> Complex<T> {
     fn norm(self) -> T { self.re.hypot(self.im) }
-    fn l1_norm(&self) -> T { self.re.abs() + self.im.abs() }
     fn arg(self) -> T { self.im.atan2(self.re) }
     fn to_polar(self) -> (T, T) { (self.norm(), self.arg()) }
     fn from_polar(r: T, theta: T) -> Self { Self::cis(theta) * r }
@@ -55,21 +54,13 @@ impl<T: Real> Complex<T> {
         Complex { re, im }
     }
 
-    fn is_nan(self) -> bool { self.re.is_nan() | self.im.is_nan() }
-    fn is_finite(self) -> bool { self.re.is_finite() & self.im.is_finite() }
-    fn is_infinite(self) -> bool { !self.is_nan() & !self.is_finite() }
-    fn is_normal(self) -> bool { self.re.is_normal() & self.im.is_normal() }
-
     fn inv(&self) -> Self { self.conj() / self.norm_sqr() }
     fn finv(self) -> Self { T::cinv(self) }
     fn fdiv(self, other: Self) -> Self { T::cdiv(self, other) }
 
     fn exp(self) -> Self { T::cexp(self) }
-    fn exp2(self) -> Self { T::cexp2(self) }
     fn expf(self, base: T) -> Self { T::cexpf(self, base) }
     fn ln(self) -> Self { T::clog(self) }
-    fn log2(self) -> Self { T::clog2(self) }
-    fn log10(self) -> Self { T::clog10(self) }
     fn log(self, base: T) -> Self { self.ln() / base.ln() }
 
     fn sqrt(self) -> Self { T::csqrt(self) }

@@ -21,6 +21,8 @@ mod bounds;
 mod compare;
 pub(crate) mod complex;
 pub(crate) mod complex_functions;
+pub(crate) mod complex_fused;
+pub(crate) mod complex_generic;
 mod float;
 pub mod functions;
 pub(crate) mod generic_float;

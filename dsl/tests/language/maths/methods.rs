@@ -161,6 +161,61 @@ fn one_function_serves_every_scalar() {
     assert_exact(run(&pairs(DOUBLE)));
 }
 
+#[device]
+fn fused<T: Real>(a: Complex<T>, b: Complex<T>) -> Complex<T> {
+    let mut z = a.mul_add(b, b.conj());
+    z.mul_add_assign(b, a);
+    z.scale(a.re.mul_add(a.im, b.re))
+}
+
+#[test]
+fn complex_mul_add_is_fused_as_in_num_complex() {
+    rows!(run(x, y) {
+        let (z, w) = (Complex64::new(x, y), Complex64::new(y / 3.0, 0.1));
+        let (narrow, mut sum) = (Complex32::new(x as f32, y as f32), z);
+        let (by_value, by_reference) = (z.mul_add(w, -z * w), (&w).mul_add(&z, &z));
+        sum.mul_add_assign(&w, &(-z * w));
+    } [
+        by_value.re, by_value.im, by_reference.re, by_reference.im, sum.re, sum.im,
+        fused(z, w).re, fused(z, w).im, fused(narrow, narrow / 7.0).im as f64,
+        Complex32::mul_add(narrow, narrow, Complex32::I).re as f64,
+    ]);
+    assert_exact(run(&pairs(SINGLE)));
+}
+
+/// Without the prelude, `Complex` keeps its inherent methods, and a name that only the prelude gives it is the user's.
+mod without_the_prelude {
+    use wavesmith::{Complex, Complex32, Grid, device, kernel};
+
+    use crate::harness::simulators;
+
+    #[device]
+    trait Own {
+        fn mul_add(self, factor: Self, addend: Self) -> Self;
+    }
+
+    #[device]
+    impl Own for Complex32 {
+        fn mul_add(self, _: Self, addend: Self) -> Self {
+            addend
+        }
+    }
+
+    #[test]
+    fn a_method_of_the_same_name_is_the_users() {
+        #[kernel]
+        fn call(z: Complex32, out: &mut [Complex32; 2]) {
+            *out = [z.log2(), z.mul_add(z, z)];
+        }
+        let z = Complex::new(8.0, 0.0);
+        for device in simulators() {
+            let mut out = device.zeros(1).unwrap();
+            call::launch(&device, Grid::new(1, 1), z, &mut out).unwrap();
+            assert_eq!(out.to_vec().unwrap(), [[Complex::new(3.0, 0.0), z]]);
+        }
+    }
+}
+
 #[test]
 fn whole_powers_are_exact_where_num_complex_stays_in_range() {
     rows!(run(x, y) { let z = Complex64::new(x, y); } [
