@@ -1,5 +1,7 @@
 //! Pointers to statics and constants compare as they do in Rust, or the kernel is refused.
 
+#![allow(clippy::ptr_eq, reason = "the operator is what is tested")]
+
 use wavesmith::prelude::*;
 
 use crate::harness::{assert_refused, conform};
