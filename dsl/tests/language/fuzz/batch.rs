@@ -30,22 +30,28 @@ pub fn standalone<C: Case>(case: &C) -> String {
 }
 
 /// Builds `directory/main` from the modules that rustc accepts. Gives the first error of each of the others.
-fn build(support: &str, mut modules: BTreeMap<usize, String>, directory: &Path) -> BTreeMap<usize, String> {
+///
+/// `statement` gives what `main` does with a module, and `options` go to rustc.
+pub fn build(
+    support: &str,
+    mut modules: BTreeMap<usize, String>,
+    statement: impl Fn(usize) -> String,
+    options: &[&str],
+    directory: &Path,
+) -> BTreeMap<usize, String> {
     for (index, module) in &modules {
         fs::write(directory.join(format!("case_{index}.rs")), format!("use super::*;\n\n{module}")).unwrap();
     }
     let mut rejected = BTreeMap::new();
     loop {
-        let mut source = format!("{LINTS}\n{RUNNER}\n{support}\n");
-        let mut reports = String::new();
-        for (index, module) in &modules {
+        let mut source = format!("{LINTS}\n{support}\n");
+        let mut statements = String::new();
+        for &index in modules.keys() {
             writeln!(source, "mod case_{index};").unwrap();
-            if module.contains("pub fn run(") {
-                writeln!(reports, "    report({index}, case_{index}::run);").unwrap();
-            }
+            writeln!(statements, "    {}", statement(index)).unwrap();
         }
-        fs::write(directory.join("main.rs"), format!("{source}\nfn main() {{\n{reports}}}\n")).unwrap();
-        let built = rustc("2024").current_dir(directory).arg("main.rs").output().unwrap();
+        fs::write(directory.join("main.rs"), format!("{source}\nfn main() {{\n{statements}}}\n")).unwrap();
+        let built = rustc("2024").current_dir(directory).args(options).arg("main.rs").output().unwrap();
         if built.status.success() {
             return rejected;
         }
@@ -53,7 +59,11 @@ fn build(support: &str, mut modules: BTreeMap<usize, String>, directory: &Path) 
         let known = rejected.len();
         modules.retain(|&index, _| {
             let file = format!("case_{index}.rs:");
-            let error = errors.lines().find(|line| line.starts_with(&file));
+            // An error that arises when a generic function is instantiated names the module only in a note.
+            let is_note = |line: &&str| {
+                line.starts_with("note:") && (line.contains(&file) || line.contains(&format!("case_{index}::")))
+            };
+            let error = errors.lines().find(|line| line.starts_with(&file)).or_else(|| errors.lines().find(is_note));
             rejected.extend(error.map(|error| (index, error.to_owned())));
             error.is_none()
         });
@@ -68,9 +78,9 @@ fn without_wavesmith(module: &str) -> String {
     lines.map(|line| if is_ours(line) { "" } else { line }).collect::<Vec<_>>().join("\n")
 }
 
-/// An error is a refusal if it names a source line.
+/// An error is a refusal if it names a source line, and is no panic of a macro.
 fn refusal(error: &str) -> Verdict {
-    if !error.contains(".rs:") {
+    if !error.contains(".rs:") || error.starts_with("note:") || error.contains(" panicked") {
         return Verdict::Differs(error.to_owned());
     }
     // A closure's type is named by a range, such as `case_1.rs:5:9: 5:14`.
@@ -79,14 +89,20 @@ fn refusal(error: &str) -> Verdict {
 }
 
 /// Builds and runs the cases in `directory`.
-pub fn verdicts<C: Case>(cases: &[C], directory: &Path) -> Vec<Verdict> {
-    let modules = BTreeMap::from_iter(cases.iter().map(C::source).enumerate());
-    let rejected = build(C::SUPPORT, modules.clone(), directory);
+pub fn verdicts<C: Case>(cases: &mut [C], directory: &Path) -> Vec<Verdict> {
+    let invalid = C::consult_rustc(cases, directory);
+    let mut modules = BTreeMap::from_iter(cases.iter().map(C::source).enumerate());
+    modules.retain(|index, _| !invalid.as_ref().is_some_and(|invalid| invalid.contains_key(index)));
+    let support = format!("{RUNNER}\n{}", C::SUPPORT);
+    let rejected =
+        build(&support, modules.clone(), |index| format!("report({index}, case_{index}::run);"), &[], directory);
     let output = Command::new(directory.join("main")).output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
 
-    let plain = BTreeMap::from_iter(rejected.keys().map(|&index| (index, without_wavesmith(&modules[&index]))));
-    let invalid = if plain.is_empty() { plain } else { build(C::SUPPORT, plain, directory) };
+    let invalid = invalid.unwrap_or_else(|| {
+        let plain = BTreeMap::from_iter(rejected.keys().map(|&index| (index, without_wavesmith(&modules[&index]))));
+        if plain.is_empty() { plain } else { build(&support, plain, |_| String::new(), &[], directory) }
+    });
 
     let verdict = |index: usize| {
         if let Some(error) = invalid.get(&index) {

@@ -15,13 +15,22 @@ pub trait Case: Clone {
     const SUPPORT: &str;
     /// How many cases rustc builds at once, to share the cost of the support code and of linking.
     const BATCH: usize;
-    /// Whether a refusal that names a source line passes.
-    const MAY_BE_REFUSED: bool = false;
 
     fn new(seed: u64) -> Self;
 
     /// The items of a module, among them `pub fn run() -> Result<(), Problem>`. Attributes have lines of their own.
     fn source(&self) -> String;
+
+    /// `None` if a refusal is a failure. Otherwise one that names a source line passes, and is counted in this group.
+    fn group_of_refusal(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// For a generator that learns what to expect from a build without our attributes. Runs before [`Case::source`],
+    /// and gives the error of each case that rustc rejects in that build.
+    fn consult_rustc(_cases: &mut [Self], _directory: &Path) -> Option<BTreeMap<usize, String>> {
+        None
+    }
 
     /// A number for each part that the case could do without.
     fn parts(&self) -> Vec<usize>;
@@ -35,21 +44,26 @@ fn setting(name: &str, default: u64) -> u64 {
 
 /// The case without as many of its parts as leaves it with the same kind of verdict.
 fn shrunk<C: Case>(mut case: C, verdict: &Verdict, directory: &Path) -> C {
-    let still_failing = |cases: &[C]| -> Vec<usize> {
+    let still_failing = |cases: &mut [C]| -> Vec<usize> {
         let found = verdicts(cases, directory);
         (0..cases.len()).filter(|&index| discriminant(&found[index]) == discriminant(verdict)).collect()
     };
     loop {
         let parts = case.parts();
-        let singly = Vec::from_iter(parts.iter().map(|&part| case.without(&[part])));
-        let needless = Vec::from_iter(still_failing(&singly).into_iter().map(|index| parts[index]));
+        let mut singly = Vec::from_iter(parts.iter().map(|&part| case.without(&[part])));
+        let needless = Vec::from_iter(still_failing(&mut singly).into_iter().map(|index| parts[index]));
         if needless.is_empty() {
             return case;
         }
         let mut together = Vec::from_iter((1..=needless.len()).map(|count| case.without(&needless[..count])));
-        let most = still_failing(&together).pop().expect("the failure comes and goes");
+        let most = still_failing(&mut together).pop().expect("the failure comes and goes");
         case = together.swap_remove(most);
     }
+}
+
+/// The message without what it quotes, so that refusals of one kind are counted together.
+fn without_names(message: &str) -> String {
+    message.split('`').step_by(2).collect()
 }
 
 /// Runs the seeds that the environment names, or else the first `default_count`.
@@ -59,16 +73,18 @@ pub fn fuzz<C: Case>(default_count: u64) {
     let mut to_shrink = setting("SHRINK", 1);
     let scratch = tempfile::tempdir().unwrap();
     let mut failed = Vec::new();
-    let mut refused: BTreeMap<String, Vec<u64>> = BTreeMap::new();
+    let mut refused: BTreeMap<(&str, String), Vec<(u64, String)>> = BTreeMap::new();
     let mut agreed = 0;
     for start in (first..end).step_by(C::BATCH) {
-        let cases = Vec::from_iter((start..end).take(C::BATCH).map(C::new));
-        let found = verdicts(&cases, scratch.path());
+        let mut cases = Vec::from_iter((start..end).take(C::BATCH).map(C::new));
+        let found = verdicts(&mut cases, scratch.path());
         let done = start + cases.len() as u64;
         for ((seed, mut case), verdict) in (start..).zip(cases).zip(found) {
-            match &verdict {
-                Verdict::Agrees => agreed += 1,
-                Verdict::Refused(reason) if C::MAY_BE_REFUSED => refused.entry(reason.clone()).or_default().push(seed),
+            match (&verdict, case.group_of_refusal()) {
+                (Verdict::Agrees, _) => agreed += 1,
+                (Verdict::Refused(reason), Some(group)) => {
+                    refused.entry((group, without_names(reason))).or_default().push((seed, reason.clone()));
+                }
                 _ => {
                     if to_shrink > 0 {
                         to_shrink -= 1;
@@ -84,8 +100,9 @@ pub fn fuzz<C: Case>(default_count: u64) {
         let refusals: usize = refused.values().map(Vec::len).sum();
         println!("{} seeds {first}..{done}: {agreed} agree, {refusals} are refused, {} fail", C::NAME, failed.len());
     }
-    for (reason, seeds) in &refused {
-        println!("{} refused, first seed {}: {reason}", seeds.len(), seeds[0]);
+    for ((group, _), refusals) in &refused {
+        let (seed, reason) = &refusals[0];
+        println!("{group}: {} refused as seed {seed} is: {reason}", refusals.len());
     }
     assert!(failed.is_empty(), "these seeds fail: {failed:?}");
     assert!(end - first < default_count || agreed * 2 >= end - first, "most programs are refused");

@@ -4,6 +4,7 @@ mod batch;
 mod closures;
 mod driver;
 mod lockstep;
+mod rivals;
 mod sequential;
 
 use self::driver::fuzz;
@@ -17,6 +18,11 @@ fn sequential_kernels_mean_what_rustc_says() {
 
 fn closures_mean_what_rustc_says_or_are_refused() {
     fuzz::<closures::Program>(60);
+}
+
+#[test]
+fn rivals_resolve_as_in_rustc_or_are_refused() {
+    fuzz::<rivals::Program>(80);
 }
 
 #[test]

@@ -38,7 +38,6 @@ impl Case for Program {
     const NAME: &str = "closures";
     const SUPPORT: &str = include_str!("support.rs");
     const BATCH: usize = 200;
-    const MAY_BE_REFUSED: bool = true;
 
     fn new(seed: u64) -> Program {
         let lines = generator::items(seed).lines().map(str::to_owned).collect();
@@ -49,6 +48,10 @@ impl Case for Program {
         let launch = "|device, grid, logs| case::launch(device, grid, logs)";
         let run = format!("compare({:?}, case::reference, {launch})", self.target);
         format!("{}\n\npub fn run() -> Result<(), Problem> {{\n{run}\n}}\n", self.lines.join("\n"))
+    }
+
+    fn group_of_refusal(&self) -> Option<&'static str> {
+        Some("programs")
     }
 
     /// Some of these are needed after all, and rustc then rejects the program without them.
