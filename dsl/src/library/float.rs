@@ -46,7 +46,7 @@ macro_rules! floats {
             // Adding the float just below 1/2 carries exactly the ties and what lies past them.
             fn round(self) -> Self { (self + (0.5 - Self::EPSILON / 4.0).copysign(self)).trunc() }
             fn fract(self) -> Self { self - self.trunc() }
-            fn signum(self) -> Self { if self.is_nan() { self } else { Self::copysign(1.0, self) } }
+            fn signum(self) -> Self { if self.is_nan() { Self::NAN } else { Self::copysign(1.0, self) } }
             fn to_degrees(self) -> Self { self * (180.0 / std::f64::consts::PI) as Self }
             fn to_radians(self) -> Self { self * (std::$type::consts::PI / 180.0) }
 

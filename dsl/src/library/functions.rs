@@ -56,17 +56,17 @@ pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(mut element: F) -> [T; N
 
 #[mirror(core::iter::zip)]
 pub fn zip<A: IntoIterator, B: IntoIterator>(a: A, b: B) -> Zip<A::IntoIter, B::IntoIter> {
-    Iterator::zip(IntoIterator::into_iter(a), b)
+    zipped(IntoIterator::into_iter(a), IntoIterator::into_iter(b))
 }
 
 #[mirror(core::iter::once)]
 pub fn once<T>(item: T) -> Once<T> {
-    cast(Some(item))
+    cast(Holding { item: Some(item) })
 }
 
 #[mirror(core::iter::repeat)]
 pub fn repeat<T: Copy>(item: T) -> Repeat<T> {
-    cast(item)
+    cast(Holding { item })
 }
 
 #[mirror(core::iter::successors)]

@@ -1,6 +1,6 @@
 //! Ranges.
 
-use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use std::ops::{Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
 use wavesmith_backend::mir::{Constant, Ty};
 use wavesmith_macros::{device, mirror};
@@ -35,7 +35,8 @@ impl<T: DeviceType> DeviceType for RangeInclusive<T> {
     }
 
     fn constant(&self) -> Option<Constant> {
-        aggregate(0, [self.start().constant(), self.end().constant(), false.constant()])
+        let is_exhausted = matches!(self.end_bound(), Bound::Excluded(_));
+        aggregate(0, [self.start().constant(), self.end().constant(), is_exhausted.constant()])
     }
 }
 

@@ -26,16 +26,11 @@ impl Builder<'_> {
 
     pub(super) fn argument(&mut self, function: &Function, index: usize, argument: &tree::Expr) -> Result<Expr> {
         let expect = self.parameter_type(function, index).map_or(Expect::Any, Expect::Type);
-        let first_new = self.shared.program.functions.next_key();
         let argument = self.expression(argument, expect)?;
-        if let Some(&SignatureType::Closure { id, is_once }) = function.staged.signature.get(index) {
+        if let (Some(&SignatureType::Closure { id, .. }), Expect::Any) = (function.staged.signature.get(index), expect)
+        {
             let ty = self.ty(argument);
-            if expect == Expect::Any {
-                self.shared.table.bind(id, ty);
-            }
-            if is_once {
-                self.shared.is_called_once(ty, first_new);
-            }
+            self.shared.table.bind(id, ty);
         }
         Ok(argument)
     }

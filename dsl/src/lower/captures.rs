@@ -11,7 +11,7 @@
 //! A variable that the body only reads is copied, which is right whether rustc moves or borrows it.
 
 use hashbrown::HashSet;
-use wavesmith_backend::mir::{Expr, ExprKind, Function, PointerKind, Ty, TyKind, Types};
+use wavesmith_backend::mir::{Callee, Expr, ExprKind, Function, PointerKind, Ty, TyKind, Types};
 
 /// The way from a variable to a place within it or behind it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,7 +42,7 @@ impl Path {
 enum Use {
     /// A value of this type is copied or moved out: the place's own, an element, or a field of a variant.
     Read(Ty),
-    /// Only its variant is tested.
+    /// It is neither changed nor moved: its variant is tested, an element is copied, or a closure without state called.
     Inspect,
     /// It is borrowed or changed.
     InPlace,
@@ -55,17 +55,26 @@ pub(super) struct Capture {
     pub mentions: Vec<Expr>,
     /// The parts of its own memory that the body takes by value, and the type of what it takes from each.
     pub reads: Vec<(Path, Ty)>,
-    /// The types of the parts of its own memory that the body borrows or changes.
-    pub in_place: Vec<Ty>,
+    /// Whether the body borrows or changes a part of its own memory.
+    pub may_change: bool,
     pub is_indirect: bool,
 }
 
+/// Whether a function is the body of a closure of this type, and leaves what the closure holds as it is.
+type IsStatelessCall<'a> = &'a dyn Fn(Callee, Ty) -> bool;
+
 /// The captures of the closure whose body is `function`, in which `variables` stand for those around it.
-pub(super) fn captures(function: &Function, types: &Types, variables: &[Expr], is_move: bool) -> Vec<Capture> {
+pub(super) fn captures(
+    function: &Function,
+    types: &Types,
+    variables: &[Expr],
+    is_move: bool,
+    is_stateless_call: IsStatelessCall,
+) -> Vec<Capture> {
     let (visited, uses, mentions) = Default::default();
-    let mut walk = Walk { function, types, variables, visited, uses, mentions };
+    let mut walk = Walk { function, types, variables, is_stateless_call, visited, uses, mentions };
     walk.visit(function.body, Use::Read(function.result));
-    let captured = |(path, ..): &(Path, Ty, Use)| {
+    let captured = |(path, ..): &(Path, Use)| {
         // A `move` closure takes a reference itself, and not what it points to.
         let steps = path.steps.iter().take_while(|&&step| !is_move || step != Step::Deref);
         Path { variable: path.variable, steps: steps.copied().collect() }
@@ -81,9 +90,10 @@ struct Walk<'a> {
     function: &'a Function,
     types: &'a Types,
     variables: &'a [Expr],
+    is_stateless_call: IsStatelessCall<'a>,
     visited: HashSet<(Expr, Use)>,
-    /// Each longest path in the body, with the type of its place.
-    uses: Vec<(Path, Ty, Use)>,
+    /// Each longest path in the body.
+    uses: Vec<(Path, Use)>,
     /// Every expression that is a path.
     mentions: Vec<(Path, Expr)>,
 }
@@ -91,15 +101,15 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn capture(&self, path: Path) -> Capture {
         let mentions = self.mentions.iter().filter(|(other, _)| *other == path).map(|&(_, expr)| expr).collect();
-        let (mut reads, mut in_place) = (Vec::new(), Vec::new());
-        for (part, ty, usage) in self.uses.iter().filter(|(part, ..)| path.contains(part) && !part.is_indirect()) {
+        let (mut reads, mut may_change) = (Vec::new(), false);
+        for (part, usage) in self.uses.iter().filter(|(part, ..)| path.contains(part) && !part.is_indirect()) {
             match *usage {
                 Use::Read(taken) => reads.push((part.clone(), taken)),
-                Use::InPlace => in_place.push(*ty),
+                Use::InPlace => may_change = true,
                 Use::Inspect => {}
             }
         }
-        Capture { is_indirect: path.is_indirect(), path, mentions, reads, in_place }
+        Capture { is_indirect: path.is_indirect(), path, mentions, reads, may_change }
     }
 
     fn read(&mut self, expr: Expr) {
@@ -111,13 +121,24 @@ impl Walk<'_> {
             return;
         }
         if let Some(path) = self.path(expr) {
-            return self.uses.push((path, self.function[expr].ty, usage));
+            return self.uses.push((path, usage));
         }
         match self.function[expr].kind {
             ExprKind::Field { base, .. } => self.visit(base, usage),
             ExprKind::Index(base, index) => {
-                self.visit(base, usage);
+                // Only a pattern can move an element out, and its indices are constants.
+                let may_move = matches!(self.function[index].kind, ExprKind::Constant(_));
+                self.visit(base, if may_move || usage == Use::InPlace { usage } else { Use::Inspect });
                 self.read(index);
+            }
+            ExprKind::Call(callee, ref arguments)
+                if let Some((&captures, rest)) = arguments.split_first()
+                    && let ExprKind::Borrow(closure) = self.function[captures].kind
+                    && self.function[closure].kind.is_place()
+                    && (self.is_stateless_call)(callee, self.function[closure].ty) =>
+            {
+                self.visit(closure, Use::Inspect);
+                rest.iter().for_each(|&argument| self.read(argument));
             }
             ExprKind::IsVariant(place, _) => self.visit(place, Use::Inspect),
             ExprKind::Borrow(place) => self.visit(place, Use::InPlace),
@@ -129,7 +150,8 @@ impl Walk<'_> {
         }
     }
 
-    /// The path that `expr` is, if it is one. An array, an enum, a union and a packed struct are captured whole.
+    /// The path that `expr` is, if it is one. An array, a union, a packed struct and an enum of several variants are
+    /// captured whole.
     fn path(&mut self, expr: Expr) -> Option<Path> {
         let path = match self.variables.iter().position(|&variable| variable == expr) {
             Some(variable) => Path { variable, steps: Vec::new() },
@@ -148,9 +170,12 @@ impl Walk<'_> {
         let kind_of = |base: Expr| &self.types[self.function[base].ty];
         match self.function[expr].kind {
             ExprKind::Field { base, field, .. } => {
-                let TyKind::Struct(record) = kind_of(base) else { return None };
-                let is_aligned = self.types.layout(self.function[expr].ty).align <= record.layout.align;
-                is_aligned.then_some((base, Step::Field(field)))
+                let has_parts = match kind_of(base) {
+                    TyKind::Struct(record) => self.types.layout(self.function[expr].ty).align <= record.layout.align,
+                    TyKind::Enum(data) => data.variants.len() == 1,
+                    _ => false,
+                };
+                has_parts.then_some((base, Step::Field(field)))
             }
             ExprKind::Deref(base) => matches!(kind_of(base), TyKind::Pointer(PointerKind::Ref | PointerKind::Mut, _))
                 .then_some((base, Step::Deref)),

@@ -1,28 +1,37 @@
 //! Closures. One is a struct of its captures, and its body is a function that takes a pointer to that struct.
 
+use wavesmith_backend::Error;
 use wavesmith_backend::mir::{Callee, Expr, ExprKind, Exprs, PointerKind, Ty, TyKind};
 
 use super::call::Function;
 use super::captures::{Capture, Path, Step, captures};
+use super::closure_bound::Bound;
 use super::{Builder, Expect, Lowering, Result};
 use crate::stage::tree::{self, Binding, Closure, ProbeId};
-use crate::stage::{Probe, Reading, SignatureType};
+use crate::stage::{Probe, Reading};
 
 #[derive(Clone, Copy)]
 pub(super) struct ClosureType {
     body: Callee,
     /// Whether a call may change the values that it holds.
     has_state: bool,
-    /// Whether it has only `FnOnce`, so that each call takes a copy of it.
-    is_once: bool,
+    /// The body of the latest closure that points to a variable, among this one and those that it holds.
+    borrower: Option<Callee>,
 }
 
 impl Lowering {
-    /// Notes that an `FnOnce` bound is all that was expected of `ty`. That decides the kind of a closure that is written
-    /// there, and so has a body from `first_new` on.
-    pub(super) fn is_called_once(&mut self, ty: Ty, first_new: Callee) {
-        if let Some(closure) = self.closures.get_mut(&ty).filter(|closure| closure.body >= first_new) {
-            closure.is_once = true;
+    /// Refuses a closure that `callee` returns and that points to one of its variables. rustc would not allow that, so
+    /// it has found the variable consumed where we have not.
+    pub(super) fn check_returned_closure(&self, callee: Callee) -> Result<()> {
+        let functions = &self.program.functions;
+        match self.closures.get(&functions[callee].result).and_then(|closure| closure.borrower) {
+            // Closures that were passed in are older than the function.
+            Some(borrower) if borrower > callee => Err(Error::at(
+                &self.program.files,
+                functions[borrower].location,
+                "device code cannot tell what this closure consumes, and it outlives its function; add `move`",
+            )),
+            _ => Ok(()),
         }
     }
 }
@@ -30,7 +39,8 @@ impl Lowering {
 impl Builder<'_> {
     pub(super) fn closure(&mut self, closure: &Closure) -> Result<Expr> {
         let outer = closure.captures.iter().map(|&binding| self.variable(binding)).collect::<Result<Exprs>>()?;
-        let (ty, outer_types) = (self.types_mut().reserve(), Vec::from_iter(outer.iter().map(|&it| self.ty(it))));
+        let outer_types = Vec::from_iter(outer.iter().map(|&it| (self.ty(it), self.closure_bound(it))));
+        let ty = self.types_mut().reserve();
         self.define_closure_type(ty, &[]);
         // A result that holds a closure of the body's own has the type that the body gives it.
         let result = self.probed_type(closure.result).map_or(Expect::Any, Expect::Type);
@@ -44,8 +54,10 @@ impl Builder<'_> {
         let own = body.deref(own)?;
         // These stand for the variables until the body has shown which of their parts it needs.
         let mut variables = Exprs::new();
-        for (&binding, ty) in closure.captures.iter().zip(outer_types) {
-            let variable = body.declare("", ty, None, &mut Vec::new());
+        for (&binding, (ty, bound)) in closure.captures.iter().zip(outer_types) {
+            let local = body.function.add_local("", ty);
+            let variable = body.add(ExprKind::Local(local), ty);
+            body.captured_bounds.insert(local, bound);
             body.variables[binding as usize] = Some(variable);
             variables.push(variable);
         }
@@ -56,8 +68,10 @@ impl Builder<'_> {
         }
         let mut function = body.finish(statements, &closure.body)?;
 
-        let (mut fields, mut has_state) = (Exprs::new(), false);
-        for capture in captures(&function, self.types(), &variables, closure.is_move) {
+        let (mut fields, mut has_state, mut borrows) = (Exprs::new(), false, false);
+        let is_stateless_call =
+            |callee, ty| self.shared.closures.get(&ty).is_some_and(|it| it.body == callee && !it.has_state);
+        for capture in captures(&function, self.types(), &variables, closure.is_move, &is_stateless_call) {
             let (variable, binding) = (outer[capture.path.variable], closure.captures[capture.path.variable]);
             let place = self.follow(variable, &capture.path)?;
             let is_by_value = closure.is_move || self.is_by_value(&capture, variable, binding)?;
@@ -67,13 +81,16 @@ impl Builder<'_> {
                 kind = ExprKind::Deref(function.add(kind, self.ty(held), self.location));
             }
             capture.mentions.iter().for_each(|&mention| function.exprs[mention].kind = kind.clone());
-            has_state |= is_by_value && self.may_change(&capture);
+            has_state |= is_by_value && capture.may_change;
+            borrows |= !is_by_value && !capture.is_indirect;
             fields.push(held);
         }
         self.define_closure_type(ty, &fields);
         function.renumber();
         let body = self.shared.program.functions.push(function);
-        self.shared.closures.insert(ty, ClosureType { body, has_state, is_once: false });
+        let held = fields.iter().filter_map(|&field| self.shared.closures.get(&self.ty(field))?.borrower);
+        let borrower = if borrows { Some(body) } else { held.max() };
+        self.shared.closures.insert(ty, ClosureType { body, has_state, borrower });
         Ok(self.add(ExprKind::Aggregate { variant: 0, fields }, ty))
     }
 
@@ -84,26 +101,22 @@ impl Builder<'_> {
         })
     }
 
-    /// Calling a closure borrows it, but changes only one that has state.
-    fn may_change(&self, capture: &Capture) -> bool {
-        capture.in_place.iter().any(|ty| self.shared.closures.get(ty).is_none_or(|closure| closure.has_state))
-    }
-
     /// Whether a closure without `move` holds the captured place's value.
     fn is_by_value(&mut self, capture: &Capture, variable: Expr, binding: Binding) -> Result<bool> {
         if capture.is_indirect {
             return Ok(false);
         }
-        let (mut readings, mut is_copied) = (Vec::new(), false);
+        // Even a call may consume a closure.
+        let (mut readings, mut is_copied) = (Vec::new(), self.shared.closures.contains_key(&self.ty(variable)));
         for (path, taken) in &capture.reads {
             let place = self.follow(variable, path)?;
             readings.push(self.reading(place, binding, *taken)?);
             is_copied |= self.ty(place) == *taken;
         }
         if readings.iter().all(|&reading| reading == Reading::Copies) {
-            return Ok(is_copied && !self.may_change(capture));
+            return Ok(is_copied && !capture.may_change);
         }
-        if readings.contains(&Reading::Moves) || !self.may_change(capture) {
+        if readings.contains(&Reading::Moves) || !capture.may_change {
             return Ok(true);
         }
         Err(self.error(format!(
@@ -171,7 +184,7 @@ impl Builder<'_> {
         (body.function.result, body.function.body) = (body.ty(call), call);
         let forwarder = body.function;
         let body = self.shared.program.functions.push(forwarder);
-        self.shared.closures.insert(ty, ClosureType { body, has_state: false, is_once: false });
+        self.shared.closures.insert(ty, ClosureType { body, has_state: false, borrower: None });
         self.shared.named_functions.insert(function.stage.id(), ty);
         Ok(ty)
     }
@@ -206,35 +219,21 @@ impl Builder<'_> {
         Ok(ExprKind::WholeWave { param, active, inactive, body })
     }
 
-    /// Whether this function knows the closure `ty` only as an `FnOnce`.
-    fn is_bound_once(&self, ty: Ty) -> Result<bool> {
-        let is_once = |parameter: &SignatureType| {
-            let &SignatureType::Closure { id, is_once } = parameter else { return None };
-            let mut passed = self.shared.table.find(id)?;
-            while let Some(pointee) = self.types().pointee(passed) {
-                passed = pointee;
-            }
-            (passed == ty).then_some(is_once)
-        };
-        let parameters = &self.staged.signature[..self.staged.signature.len() - 1];
-        let bounds = Vec::from_iter(parameters.iter().filter_map(is_once));
-        if bounds.contains(&true) && bounds.contains(&false) {
-            return Err(self.error(
-                "this closure changes what it holds, and was passed both as `FnOnce` and as `FnMut`; pass two",
-            ));
-        }
-        Ok(bounds.contains(&true))
-    }
-
     /// The closure's body, the types of its parameters, and the first argument, which points to the captures.
     fn begin_closure_call(&mut self, closure: Expr) -> Result<(Callee, Vec<Ty>, Exprs)> {
         let mut closure = self.without_references(closure)?;
-        let Some(&ClosureType { body: callee, has_state, is_once }) = self.shared.closures.get(&self.ty(closure))
-        else {
+        let Some(&ClosureType { body: callee, has_state, .. }) = self.shared.closures.get(&self.ty(closure)) else {
             return Err(self.error("device code can call a function by its name, or a closure, and this is neither"));
         };
-        if has_state && (is_once || self.is_bound_once(self.ty(closure))?) {
-            closure = self.sequence(Vec::new(), closure);
+        match self.closure_bound(closure) {
+            Bound::Many => {}
+            Bound::Unknown if has_state && self.function[closure].kind.is_place() => {
+                return Err(self.error(
+                    "device code cannot tell whether this call consumes its closure, which may change what it holds; \
+                     bind the closure by a plain `let`, and to return a parameter `f` as an `FnOnce`, write `move || f()`",
+                ));
+            }
+            Bound::Once | Bound::Unknown => closure = self.sequence(Vec::new(), closure),
         }
         let function = &self.shared.program.functions[callee];
         let types: Vec<Ty> = function.params.iter().map(|&parameter| function.locals[parameter].ty).collect();

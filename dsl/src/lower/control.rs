@@ -64,15 +64,19 @@ impl Builder<'_> {
         {
             return Condition { test, bindings };
         }
-        let tests = self.binding_tests(&alternatives, statements);
+        self.declare_unassigned(&alternatives, statements);
+        let tests = self.binding_tests(&alternatives);
         Condition { test: self.any(&tests), bindings: Vec::new() }
     }
 
-    /// Declares the variables, and gives for each alternative a test that assigns them if it holds.
-    fn binding_tests(&mut self, alternatives: &[Alternative], statements: &mut Vec<Expr>) -> Vec<Expr> {
+    fn declare_unassigned(&mut self, alternatives: &[Alternative], statements: &mut Vec<Expr>) {
         for &(binding, value) in alternatives.iter().take(1).flat_map(|first| &first.bindings) {
             self.declare_binding(binding, self.ty(value), None, statements);
         }
+    }
+
+    /// For each alternative, a test that assigns the variables if it holds.
+    fn binding_tests(&mut self, alternatives: &[Alternative]) -> Vec<Expr> {
         let test = |alternative: &Alternative| {
             let assigned = self.assigning(&alternative.bindings);
             self.both(alternative.test, assigned).unwrap_or_else(|| self.boolean(true))
@@ -220,7 +224,7 @@ impl Builder<'_> {
             return Ok(value);
         }
         let borrowed = borrows(arms.iter().map(|(pattern, ..)| pattern));
-        let place = if arms.iter().filter_map(|(_, guard, _)| *guard).any(may_have_effects) {
+        let place = if arms.iter().filter_map(|(_, guard, _)| *guard).any(may_change_scrutinee) {
             // Later arms see what a guard assigns.
             let value = if borrowed == Some(PointerKind::Mut) { self.changeable(value)? } else { value };
             self.pinned(value, &mut statements)
@@ -229,16 +233,16 @@ impl Builder<'_> {
         };
         let mut lowered = Vec::with_capacity(arms.len());
         for (index, (pattern, guard, body)) in arms.iter().enumerate() {
-            self.has_guard = guard.is_some_and(may_have_effects);
-            let mut alternatives = self.alternatives(pattern, place, None)?;
-            self.has_guard = false;
-            // rustc has checked that what reaches the last arm matches it.
-            if let ([only], None, true) = (&mut *alternatives, guard, index + 1 == arms.len()) {
-                only.test = None;
-            }
             let condition = match guard {
-                Some(guard) => self.guard(&alternatives, guard, &mut statements)?,
-                None => self.matched(alternatives, &mut statements),
+                Some(guard) => self.guard(pattern, place, guard, &mut statements)?,
+                None => {
+                    let mut alternatives = self.alternatives(pattern, place, None)?;
+                    // rustc has checked that what reaches the last arm matches it.
+                    if let ([only], true) = (&mut *alternatives, index + 1 == arms.len()) {
+                        only.test = None;
+                    }
+                    self.matched(alternatives, &mut statements)
+                }
             };
             lowered.push((condition.test, self.guarded(condition, body, expect)?));
         }
@@ -262,19 +266,34 @@ impl Builder<'_> {
     /// A guard is tried for each way in which its pattern matches. The variables take their values once it has held.
     fn guard(
         &mut self,
-        alternatives: &[Alternative],
+        pattern: &Pattern,
+        place: Expr,
         guard: &tree::Expr,
         statements: &mut Vec<Expr>,
     ) -> Result<Condition> {
-        let tests = self.binding_tests(alternatives, statements);
+        let mut alternatives = self.alternatives(pattern, place, None)?;
+        self.declare_unassigned(&alternatives, statements);
         let guard = self.condition(guard, false, statements)?;
+        if guard.test.is_some_and(|test| self.has_effects(test)) {
+            self.repeats_guard = true;
+            alternatives = self.alternatives(pattern, place, None)?;
+            self.repeats_guard = false;
+        }
+        if alternatives.iter().any(|alternative| alternative.choice.is_some_and(|choice| choice.is_order_unknown)) {
+            self.location = guard.test.map_or(self.location, |test| self.function[test].location);
+            return Err(self.error(
+                "device code cannot tell in which order this guard sees the alternatives of two `|` patterns; \
+                 write the pattern with one `|` between whole alternatives",
+            ));
+        }
+        let tests = self.binding_tests(&alternatives);
         let may_assign = guard.test.is_some_and(|test| self.may_assign(test));
         let guarded = |(test, alternative): (Expr, &Alternative)| {
             let test = self.both(Some(test), guard.test);
             let assigned = may_assign.then(|| self.assigning(&alternative.bindings)).flatten();
             self.both(test, assigned)
         };
-        let tests: Vec<Expr> = tests.into_iter().zip(alternatives).filter_map(guarded).collect();
+        let tests: Vec<Expr> = tests.into_iter().zip(&alternatives).filter_map(guarded).collect();
         Ok(Condition { test: self.any(&tests), ..guard })
     }
 
@@ -441,15 +460,15 @@ impl Builder<'_> {
     }
 }
 
-/// Whether it could show when, or how often, `expression` is evaluated.
-fn may_have_effects(expression: &tree::Expr) -> bool {
+/// Whether a guard could assign to the matched place, as far as its syntax shows.
+fn may_change_scrutinee(expression: &tree::Expr) -> bool {
     match expression.2 {
         Kind::Integer(_) | Kind::Float(..) | Kind::Bool(_) | Kind::Local(_) | Kind::Constant(_) => false,
         Kind::Typed(_, inner) | Kind::Field(inner, _) | Kind::Deref(inner) | Kind::Cast(inner) => {
-            may_have_effects(inner)
+            may_change_scrutinee(inner)
         }
         Kind::And(left, right) | Kind::Or(left, right) | Kind::Compare(_, left, right) => {
-            may_have_effects(left) || may_have_effects(right)
+            may_change_scrutinee(left) || may_change_scrutinee(right)
         }
         _ => true,
     }

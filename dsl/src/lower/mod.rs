@@ -6,6 +6,7 @@
 mod call;
 mod captures;
 mod closure;
+mod closure_bound;
 mod control;
 mod implied;
 mod order;
@@ -23,9 +24,10 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use wavesmith_backend::Error;
 use wavesmith_backend::ir::{File, Location};
-use wavesmith_backend::mir::{self, Callee, Constant, Expr, ExprKind, Item, Program, Ty, Types};
+use wavesmith_backend::mir::{self, Callee, Constant, Expr, ExprKind, Item, Local, Program, Ty, Types};
 
 use self::closure::ClosureType;
+use self::closure_bound::Bound;
 use self::control::Target;
 use self::implied::Mutable;
 use crate::stage::tree::{self, Kind, ProbeId};
@@ -60,6 +62,8 @@ struct Lowering {
     callees: HashMap<TypeId, Option<Callee>>,
     /// Each closure, by the type of its captures.
     closures: HashMap<Ty, ClosureType>,
+    /// The functions that return a closure as an `FnOnce`.
+    result_bounds: HashMap<Callee, Bound>,
     /// The closure type that stands for each function whose name is a value.
     named_functions: HashMap<TypeId, Ty>,
     items: HashMap<(Ty, Constant), Item>,
@@ -95,8 +99,10 @@ struct Builder<'a> {
     /// For each pointer that `element_after_index` made, what it evaluates first and the place that it points to.
     postponed: HashMap<Expr, (Vec<Expr>, Expr)>,
     is_closure: bool,
-    /// Whether the pattern that is being lowered has a guard, which runs for each alternative that matches.
-    has_guard: bool,
+    /// In a closure, the bound of each variable that stands for one around it.
+    captured_bounds: HashMap<Local, Bound>,
+    /// Whether the pattern that is being lowered has a guard with effects, which runs for each alternative that matches.
+    repeats_guard: bool,
 }
 
 impl Lowering {
@@ -126,10 +132,11 @@ impl Lowering {
             builder.parameter(pattern, ty, &mut statements)?;
         }
         let function = builder.finish(statements, &tree.body)?;
-        if let Some(&SignatureType::Closure { is_once: true, .. }) = staged.signature.last() {
-            self.is_called_once(function.result, callee);
-        }
         self.program.functions[callee] = function;
+        self.check_returned_closure(callee)?;
+        if let Some(&declared) = staged.signature.last() {
+            self.note_result_bound(callee, declared);
+        }
         self.callees.insert(stage.id(), Some(callee));
         Ok(callee)
     }
@@ -159,7 +166,8 @@ impl<'a> Builder<'a> {
             implied: HashMap::new(),
             postponed: HashMap::new(),
             is_closure: false,
-            has_guard: false,
+            captured_bounds: HashMap::new(),
+            repeats_guard: false,
         }
     }
 

@@ -66,6 +66,15 @@ impl Builder<'_> {
             || self.is_behind_variable(pointer)
     }
 
+    /// Whether it could show how often `expr` is evaluated.
+    pub(super) fn has_effects(&self, expr: Expr) -> bool {
+        use ExprKind::{Assign, Call, Intrinsic, Print, Update};
+        let kind = &self.function[expr].kind;
+        let mut has = matches!(kind, Assign { .. } | Update { .. } | Call(..) | Intrinsic(..) | Print { .. });
+        kind.for_each_operand(|operand| has = has || self.has_effects(operand));
+        has
+    }
+
     /// Whether `expr` may assign to a variable around it. A call can only if it is handed a way to one.
     pub(super) fn may_assign(&self, expr: Expr) -> bool {
         let is_pointer = |kind: &TyKind| matches!(kind, TyKind::Pointer(PointerKind::Mut | PointerKind::Raw, _));

@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 use wavesmith_backend::mir::{BinaryOp, Constant, Expr, ExprKind, Intrinsic, PointerKind, Ty, TyKind};
 
 use super::{Builder, Expect, Result};
-use crate::stage::tree::{self, Binding, Kind, Member, Mode, Pattern};
+use crate::stage::tree::{self, Binding, Member, Mode, Pattern};
 
 /// How many ways one pattern may bind its variables.
 const ALTERNATIVE_LIMIT: usize = 256;
@@ -17,6 +17,43 @@ pub(super) struct Alternative {
     pub bindings: Vec<(Binding, Expr)>,
     /// The places of a destructuring assignment.
     stores: Vec<(&'static tree::Expr, Expr)>,
+    /// `None` unless another alternative may match as well.
+    pub choice: Option<Choice>,
+}
+
+/// Of the or-patterns in an alternative that may match in more than one way.
+///
+/// A guard is tried for each way. rustc takes or-patterns from left to right, but puts off those within a variant or a
+/// slice until it has tested that, in an order that depends on the other arms, and takes those after a `..` backwards.
+#[derive(Clone, Copy)]
+pub(super) struct Choice {
+    has_bindings: bool,
+    may_be_put_off: bool,
+    /// Whether a guard could see the ways in another order than under rustc.
+    pub is_order_unknown: bool,
+}
+
+impl Choice {
+    fn then(self, later: Choice) -> Choice {
+        let has_bindings = self.has_bindings || later.has_bindings;
+        Choice {
+            has_bindings,
+            may_be_put_off: self.may_be_put_off || later.may_be_put_off,
+            is_order_unknown: self.is_order_unknown || later.is_order_unknown || self.may_be_put_off && has_bindings,
+        }
+    }
+}
+
+fn put_off(mut alternatives: Vec<Alternative>) -> Vec<Alternative> {
+    alternatives.iter_mut().flat_map(|it| &mut it.choice).for_each(|choice| choice.may_be_put_off = true);
+    alternatives
+}
+
+/// What a pattern first asks of a value. Two patterns with different heads never both match.
+#[derive(PartialEq, Eq, Hash)]
+enum Head {
+    Integer(u128),
+    Variant(u32),
 }
 
 /// How the patterns borrow the value's own memory, if a copy of it will not do.
@@ -118,10 +155,8 @@ impl Builder<'_> {
             }
             Pattern::Either(patterns) => self.either(patterns, place, through),
             Pattern::Fields(variant, fields) => {
-                let names =
-                    fields.iter().filter_map(|(it, _)| if let Member::Named(name) = *it { Some(name) } else { None });
                 let ty = self.ty(place);
-                let variant = self.variant_of(ty, variant, &Vec::from_iter(names))?;
+                let variant = self.variant_of(ty, variant, &field_names(fields))?;
                 let count = self.types().fields(ty, variant).len();
                 let mut alternatives = only(self.is_variant(place, variant));
                 for (member, pattern) in fields {
@@ -132,7 +167,7 @@ impl Builder<'_> {
                     let field = self.field(place, variant, index.ok_or_else(|| self.internal("a field is unknown"))?);
                     alternatives = self.and_pattern(&alternatives, pattern, field, through)?;
                 }
-                Ok(alternatives)
+                Ok(if matches!(self.types()[ty], TyKind::Enum(_)) { put_off(alternatives) } else { alternatives })
             }
             Pattern::Sequence(before, rest, after) => self.elements(before, rest, after, place, through),
             Pattern::Equal(tree::Expr(.., kind)) => {
@@ -159,12 +194,46 @@ impl Builder<'_> {
         for pattern in patterns {
             all.extend(self.alternatives(pattern, place, through)?);
         }
-        let is_guard_repeated = self.has_guard && !are_distinct_literals(patterns);
-        if is_guard_repeated || all.iter().any(|alternative| !alternative.bindings.is_empty()) {
+        let has_bindings = all.iter().any(|alternative| !alternative.bindings.is_empty());
+        if (has_bindings || self.repeats_guard) && !self.are_exclusive(patterns, place)? {
+            let own = Choice { has_bindings, may_be_put_off: false, is_order_unknown: false };
+            all.iter_mut().for_each(|it| it.choice = Some(it.choice.map_or(own, |inner| own.then(inner))));
+        }
+        if has_bindings || all.iter().any(|alternative| alternative.choice.is_some()) {
             return Ok(all);
         }
         let tests: Option<Vec<Expr>> = all.iter().map(|alternative| alternative.test).collect();
         Ok(vec![Alternative { test: tests.and_then(|tests| self.any(&tests)), ..Alternative::default() }])
+    }
+
+    /// Whether at most one of the patterns can match.
+    fn are_exclusive(&mut self, patterns: &[Pattern], place: Expr) -> Result<bool> {
+        let place = self.without_references(place)?;
+        let mut heads = HashSet::new();
+        for pattern in patterns {
+            if !self.head(pattern, self.ty(place))?.is_some_and(|head| heads.insert(head)) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn head(&mut self, pattern: &Pattern, ty: Ty) -> Result<Option<Head>> {
+        Ok(match (pattern, &self.types()[ty]) {
+            (Pattern::Behind(inner) | Pattern::Bind(_, _, Some(inner)), _) => self.head(inner, ty)?,
+            (&Pattern::Fields(variant, fields), TyKind::Enum(_)) => {
+                Some(Head::Variant(self.variant_of(ty, variant, &field_names(fields))?))
+            }
+            (Pattern::Equal(tree::Expr(.., kind)), TyKind::Int(_) | TyKind::Enum(_)) => {
+                let unused_bits = 128u64.saturating_sub(8 * u64::from(self.types().layout(ty).size));
+                match self.value_of(kind, ty)? {
+                    Constant::Bits(bits) => Some(Head::Integer(bits << unused_bits)),
+                    Constant::Aggregate { variant, .. } => Some(Head::Variant(variant)),
+                    _ => None,
+                }
+            }
+            _ => None,
+        })
     }
 
     /// Whether any of the tests holds, as a balanced tree.
@@ -196,6 +265,12 @@ impl Builder<'_> {
             test: self.both(first.test, second.test),
             bindings: [&*first.bindings, &second.bindings].concat(),
             stores: [&*first.stores, &second.stores].concat(),
+            choice: first
+                .choice
+                .zip(second.choice)
+                .map(|(first, second)| first.then(second))
+                .or(first.choice)
+                .or(second.choice),
         };
         Ok(pairs.map(join).collect())
     }
@@ -228,6 +303,12 @@ impl Builder<'_> {
             let index = if is_from_end { self.less(length, offset as u64) } else { self.bits(offset as u128, Ty::U64) };
             let item = self.add(ExprKind::Index(place, index), element);
             alternatives = self.and_pattern(&alternatives, pattern, item, through)?;
+            if is_from_end {
+                alternatives = put_off(alternatives);
+            }
+        }
+        if test.is_some() {
+            alternatives = put_off(alternatives);
         }
         match rest {
             None | Some(Pattern::Wild) => Ok(alternatives),
@@ -260,13 +341,16 @@ impl Builder<'_> {
     }
 
     fn less(&mut self, length: Expr, amount: u64) -> Expr {
+        if let ExprKind::Constant(Constant::Bits(length)) = self.function[length].kind {
+            return self.bits(length - u128::from(amount), Ty::U64);
+        }
         let amount = self.bits(amount.into(), Ty::U64);
         self.add(ExprKind::Binary(BinaryOp::Sub, length, amount), Ty::U64)
     }
 
-    /// `None` if `place` is not an enum.
+    /// `None` unless `place` is an enum of several variants.
     pub(super) fn is_variant(&mut self, place: Expr, variant: u32) -> Option<Expr> {
-        matches!(self.types()[self.ty(place)], TyKind::Enum(_))
+        matches!(&self.types()[self.ty(place)], TyKind::Enum(data) if data.variants.len() > 1)
             .then(|| self.add(ExprKind::IsVariant(place, variant), Ty::BOOL))
     }
 
@@ -300,14 +384,8 @@ impl Builder<'_> {
     }
 }
 
-/// Whether at most one of the patterns can match.
-fn are_distinct_literals(patterns: &[Pattern]) -> bool {
-    let literal = |pattern: &Pattern| match *pattern {
-        Pattern::Equal(&tree::Expr(.., Kind::Integer(bits))) => Some(bits),
-        _ => None,
-    };
-    let literals: Option<HashSet<u128>> = patterns.iter().map(literal).collect();
-    literals.is_some_and(|literals| literals.len() == patterns.len())
+fn field_names(fields: &[(Member, Pattern)]) -> Vec<&'static str> {
+    fields.iter().filter_map(|(member, _)| if let Member::Named(name) = *member { Some(name) } else { None }).collect()
 }
 
 /// The variable of a pattern that is only a variable.

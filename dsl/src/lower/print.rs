@@ -58,6 +58,7 @@ impl Builder<'_> {
             }
             TyKind::Enum(data)
                 if data.name.starts_with("Option<")
+                    && self.shared.table.declared(ty).is_none()
                     && let [none, some] = &*data.variants
                     && let ("None", "Some", [payload]) = (&*none.name, &*some.name, &*some.fields) =>
             {

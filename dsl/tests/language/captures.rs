@@ -2,7 +2,7 @@
 
 use wavesmith::prelude::*;
 
-use crate::harness::conform;
+use crate::harness::{assert_refused, conform};
 
 #[device]
 struct Token(u32);
@@ -151,4 +151,135 @@ conform! {
             count
         })
     }
+}
+
+#[device]
+fn counter(mut count: u32) -> impl FnMut() -> u32 + Copy {
+    move || {
+        count = count.wrapping_add(1);
+        count
+    }
+}
+
+#[device]
+fn once(next: impl FnOnce() -> u32) -> u32 {
+    next()
+}
+
+#[device]
+fn single_use(count: u32) -> impl FnOnce() -> u32 + Copy {
+    counter(count)
+}
+
+#[device]
+fn beside_its_own(given: impl FnOnce() -> u32 + Copy, count: u32) -> [u32; 4] {
+    let mut own = counter(count);
+    [given(), given(), own(), own()]
+}
+
+#[device]
+fn relayed(token: Token) -> impl FnOnce() -> u32 {
+    let redeem = || spend(token);
+    || redeem() ^ 1
+}
+
+#[device]
+enum Tally<'a> {
+    Of(u32, &'a u32),
+}
+
+conform! {
+    fn a_borrowed_closure_keeps_its_changes_as_an_fn_once(a: u32, _b: bool) -> [u32; 4] {
+        let mut next = counter(a);
+        [once(&mut next), next(), a.checked_sub(2).unwrap_or_else(&mut next), next()]
+    }
+
+    fn a_closure_is_an_fn_once_only_where_it_is_known_as_one(a: u32, b: u32) -> ([u32; 5], [u32; 4]) {
+        let first = once(counter(a));
+        let fixed = single_use(a);
+        let mut next = counter(b);
+        ([first, fixed(), fixed(), next(), next()], beside_its_own(counter(a), b))
+    }
+
+    fn a_closure_holds_the_closure_that_it_consumes(a: u32, b: u8) -> [u32; 4] {
+        let mut redeem = later(a);
+        let outer = || redeem() ^ 1;
+        redeem = later(u32::from(b));
+
+        let mut pending = relayed(Token(a));
+        let mut hash = 0u32;
+        for turn in 0..u32::from(b % 4) {
+            let next = relayed(Token(turn));
+            hash = hash.wrapping_mul(31) ^ pending();
+            pending = next;
+        }
+        [outer(), redeem(), hash, pending()]
+    }
+
+    fn the_fields_of_an_only_variant_are_captured_apart(a: u32, b: u32) -> [u32; 3] {
+        let mut tally = Tally::Of(0, &a);
+        let mut add = || {
+            let Tally::Of(ref mut total, &step) = tally;
+            *total ^= step;
+            step
+        };
+        let Tally::Of(_, ref mut step) = tally;
+        *step = &b;
+        let added = add();
+        let Tally::Of(total, &step) = tally;
+        [added, total, step]
+    }
+
+    fn an_indexed_element_is_never_consumed(a: u32, b: u32) -> [u32; 3] {
+        let mut slots = [Some(Token(a)), None];
+        let mut visit = |index: usize| {
+            let Some(Token(value)) = slots[index] else { return 0 };
+            slots[1] = Some(Token(b));
+            value
+        };
+        [visit(1), visit(0), visit(1)]
+    }
+}
+
+#[test]
+fn what_may_be_borrowed_or_consumed_is_refused() {
+    #[device]
+    fn constant(value: u32) -> impl Fn() -> u32 + Copy {
+        move || value
+    }
+    #[device]
+    fn narrowed(next: impl FnMut() -> u32 + Copy) -> impl FnOnce() -> u32 + Copy {
+        next
+    }
+    const LINE: u32 = line!() + 4;
+    #[kernel]
+    fn handed_on(count: u32, out: &mut [u32; 2]) {
+        let next = narrowed(counter(count));
+        *out = [next(), next()];
+    }
+    #[kernel]
+    fn replaced(value: u32, out: &mut [u32; 2]) {
+        let mut read = constant(0);
+        let mut replace = || {
+            read = constant(value);
+            once(read)
+        };
+        *out = [replace(), read()];
+    }
+    #[device]
+    fn outer(mut token: Token) -> impl FnOnce() -> u32 {
+        let inner = || {
+            token.0 ^= 1;
+            spend(token)
+        };
+        || inner() ^ 2
+    }
+    #[kernel]
+    fn outliving(value: u32, out: &mut u32) {
+        let redeem = outer(Token(value));
+        *out = redeem();
+    }
+    assert_refused(handed_on::kernel(), LINE, "whether this call consumes its closure");
+    assert_refused(replaced::kernel(), LINE + 5, "borrows or consumes `read`");
+    assert_refused(outliving::kernel(), LINE + 17, "outlives its function");
 }

@@ -149,3 +149,9 @@ fn overflow_wraps_and_shift_counts_are_masked() {
         assert_eq!(out.to_vec().unwrap(), [i32::MIN, -2, i32::MIN, 2, 127]);
     }
 }
+
+conform! {
+    fn the_signum_of_any_nan_is_the_same_one(a: f32, b: f64) -> (u32, u64) {
+        (a.copysign(-1.0).signum().to_bits(), b.copysign(-1.0).signum().to_bits())
+    }
+}

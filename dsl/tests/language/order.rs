@@ -2,7 +2,9 @@
 
 #![allow(unused_assignments, reason = "the tests are about which assignment is seen")]
 
-use crate::harness::conform;
+use wavesmith::prelude::*;
+
+use crate::harness::{assert_refused, conform};
 
 conform! {
     fn a_float_remainder_takes_its_value_before_its_place(a: f32, b: f32) -> [f32; 2] {
@@ -50,4 +52,60 @@ conform! {
             3_000_000_000
         }) as u64
     }
+}
+
+/// Counts how often it is compared.
+#[device]
+struct Counted(*mut u32);
+
+#[device]
+impl PartialEq for Counted {
+    fn eq(&self, _: &Counted) -> bool {
+        // SAFETY: the count outlives this value, and nothing holds a reference to it.
+        unsafe { *self.0 += 1 };
+        false
+    }
+}
+
+conform! {
+    fn a_guard_that_only_compares_runs_for_each_alternative(a: u8, b: u8) -> (bool, u32) {
+        let mut count = 0;
+        let pointer: *mut u32 = &mut count;
+        let (left, right) = (Counted(pointer), Counted(pointer));
+        (matches!((a, b), (0..=9, _) | (_, 0..=9) if left == right), count)
+    }
+
+    fn a_guard_sees_alternatives_from_left_to_right(a: u8, b: u8) -> [(u8, u8); 2] {
+        let overlapping = match ((a, b), Some((a, b))) {
+            ((x, _) | (_, x), Some((y, _) | (_, y))) if x != y => (x, y),
+            _ => (0, 0),
+        };
+        let side = |value: u8| if value < 5 { Ok(value) } else { Err(value) };
+        let exclusive = match (a.checked_sub(1).map(side), (a, b)) {
+            (Some(Ok(x) | Err(x)), (y, _) | (_, y)) if x.abs_diff(y) > 1 => (x, y),
+            _ => (0, 0),
+        };
+        [overlapping, exclusive]
+    }
+}
+
+#[test]
+fn alternatives_that_rustc_may_reorder_are_refused_under_a_guard() {
+    const LINE: u32 = line!() + 4;
+    #[kernel]
+    fn in_a_variant(a: u8, b: u8, out: &mut u8) {
+        match (Some((a, b)), (a, b)) {
+            (Some((x, _) | (_, x)), (y, _) | (_, y)) if x != y => *out = x,
+            _ => {}
+        }
+    }
+    #[kernel]
+    fn from_the_end(pairs: &[(u8, u8); 3], out: &mut u8) {
+        match *pairs {
+            [.., (x, _) | (_, x), (y, _) | (_, y)] if x != y => *out = x,
+            _ => {}
+        }
+    }
+    assert_refused(in_a_variant::kernel(), LINE, "in which order this guard sees");
+    assert_refused(from_the_end::kernel(), LINE + 7, "in which order this guard sees");
 }

@@ -127,3 +127,22 @@ conform! {
         [OnDevice(a).clone().0, Some(&OnDevice(b)).cloned().map_or(0, |shape| shape.0)]
     }
 }
+
+/// Its default is a range that has given its only item.
+#[device]
+struct Spent(std::ops::RangeInclusive<u8>);
+
+impl Default for Spent {
+    fn default() -> Spent {
+        let mut range = 7..=7;
+        range.next();
+        Spent(range)
+    }
+}
+
+conform! {
+    fn a_constant_range_may_be_exhausted(a: u8, _b: bool) -> (bool, usize) {
+        let Spent(range) = Spent::default();
+        (range.contains(&a), range.count())
+    }
+}

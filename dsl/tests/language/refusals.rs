@@ -152,3 +152,37 @@ fn panics_carry_their_message_and_line() {
         assert!(error.contains(message) && error.contains(&format!("refusals.rs:{}:18", LINE + which)), "{error}");
     }
 }
+
+#[test]
+fn only_the_option_of_std_is_printed_as_one() {
+    mod own {
+        #[wavesmith::device]
+        #[allow(dead_code, reason = "it is only to have the variants of std's")]
+        pub enum Option<T> {
+            None,
+            Some(T),
+        }
+
+        impl<T> std::fmt::Debug for Option<T> {
+            fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+                out.write_str("secret")
+            }
+        }
+    }
+    const LINE: u32 = line!() + 3;
+    #[kernel]
+    fn namesake(value: u32) {
+        println!("{:?}", own::Option::Some(value));
+    }
+    #[kernel]
+    fn once(value: u32) {
+        println!("{:?}", std::iter::once(value));
+    }
+    #[kernel]
+    fn repeat(value: u32) {
+        println!("{:?}", std::iter::repeat(value));
+    }
+    assert_refused(namesake::kernel(), LINE, "cannot print");
+    assert_refused(once::kernel(), LINE + 4, "cannot print");
+    assert_refused(repeat::kernel(), LINE + 8, "cannot print");
+}

@@ -33,8 +33,10 @@ pub use self::backwards::*;
 use self::properties::Properties;
 pub use self::single::*;
 pub use self::sources::*;
+pub(super) use self::state::Holding;
 use self::state::{Adapted, Flattening, Link, Stride};
 pub use self::step::DeviceStep;
+pub(super) use self::zip::zipped;
 use super::intrinsics::cast;
 use super::operators::BuiltinOperand;
 use super::types::Closure;
@@ -121,7 +123,7 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
         cast(Adapted { inner: self, state: count })
     }
     fn zip<U: IntoIterator>(self, other: U) -> Zip<Self, U::IntoIter> {
-        zip::zipped(self, IntoIterator::into_iter(other))
+        zipped(self, IntoIterator::into_iter(other))
     }
     fn map<B, F: FnMut(Self::Item) -> B>(self, f: F) -> Map<Self, F> {
         cast(Adapted { inner: self, state: Closure(f) })

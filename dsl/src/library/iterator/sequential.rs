@@ -14,7 +14,7 @@ impl<T: Copy> Iterator for Repeat<T> {
     const DEVICE_PROPERTIES: fn() -> Properties = || Properties::SOURCE;
 
     fn next(&mut self) -> Option<T> {
-        Some(T::clone(state(self)))
+        Some(T::clone(&state(self).item))
     }
     fn device_advance(&mut self, _: usize) -> usize {
         0

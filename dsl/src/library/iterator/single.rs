@@ -16,13 +16,13 @@ macro_rules! singles {
         impl<$($generics)*> Iterator for $type {
             const DEVICE_PROPERTIES: fn() -> Properties = || Properties { is_one_shot: true, ..Properties::SOURCE };
 
-            fn next(&mut self) -> Option<$item> { state(self).take() }
-            fn size_hint(&self) -> (usize, Option<usize>) { exactly(state(self).is_some() as usize) }
+            fn next(&mut self) -> Option<$item> { state(self).item.take() }
+            fn size_hint(&self) -> (usize, Option<usize>) { exactly(state(self).item.is_some() as usize) }
         }
 
         #[mirror]
         impl<$($generics)*> DoubleEndedIterator for $type {
-            fn next_back(&mut self) -> Option<$item> { state(self).take() }
+            fn next_back(&mut self) -> Option<$item> { state(self).item.take() }
         }
 
         #[mirror]
@@ -42,7 +42,7 @@ macro_rules! collections {
     ($([$($generics:tt)*] $type:ty, |$value:ident| $item:expr;)*) => {$(
         #[mirror]
         impl<$($generics)*> IntoIterator for $type {
-            fn into_iter(self) -> Self::IntoIter { let $value = self; cast($item) }
+            fn into_iter(self) -> Self::IntoIter { let $value = self; cast(Holding { item: $item }) }
         }
     )*};
 }
@@ -57,9 +57,9 @@ collections! {
 #[mirror]
 impl<T> Option<T> {
     fn iter(&self) -> option::Iter<'_, T> {
-        cast(self.as_ref())
+        cast(Holding { item: self.as_ref() })
     }
     fn iter_mut(&mut self) -> option::IterMut<'_, T> {
-        cast(self.as_mut())
+        cast(Holding { item: self.as_mut() })
     }
 }

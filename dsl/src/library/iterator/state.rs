@@ -74,6 +74,12 @@ pub struct Pieces<T> {
     pub size: usize,
 }
 
+/// An iterator that holds only its item. As a bare `T` or `Option`, it would be printed as one.
+#[device]
+pub struct Holding<T> {
+    pub item: T,
+}
+
 /// A type that is described as its `State`.
 pub trait Modelled: DeviceType {
     type State: DeviceType;
@@ -115,12 +121,12 @@ models! {
     [I: DeviceType, F] Map<I, F> => Adapted<I, Closure<F>>;
     [I: DeviceType, F] Filter<I, F> => Adapted<I, Closure<F>>;
     [I: DeviceType, F] FilterMap<I, F> => Adapted<I, Closure<F>>;
-    [T: DeviceType] Once<T> => Option<T>;
-    [T: DeviceType] option::IntoIter<T> => Option<T>;
-    ['a, T: DeviceType] option::Iter<'a, T> => Option<&'a T>;
-    ['a, T: DeviceType] option::IterMut<'a, T> => Option<&'a mut T>;
-    [T: DeviceType] result::IntoIter<T> => Option<T>;
-    [T: DeviceType] Repeat<T> => T;
+    [T: DeviceType] Once<T> => Holding<Option<T>>;
+    [T: DeviceType] option::IntoIter<T> => Holding<Option<T>>;
+    ['a, T: DeviceType] option::Iter<'a, T> => Holding<Option<&'a T>>;
+    ['a, T: DeviceType] option::IterMut<'a, T> => Holding<Option<&'a mut T>>;
+    [T: DeviceType] result::IntoIter<T> => Holding<Option<T>>;
+    [T: DeviceType] Repeat<T> => Holding<T>;
     [T: DeviceType, F] Successors<T, F> => (Option<T>, Closure<F>);
     [I: DeviceType, F] Inspect<I, F> => Adapted<I, Closure<F>>;
     [I: DeviceType, F] MapWhile<I, F> => Adapted<I, Closure<F>>;
