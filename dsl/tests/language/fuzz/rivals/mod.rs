@@ -67,7 +67,8 @@ impl Program {
 impl Case for Program {
     const NAME: &str = "rivals";
     const SUPPORT: &str = include_str!("support.rs");
-    const BATCH: usize = 250;
+    /// Not more, since the time that rustc takes to report a missing method grows with the crate.
+    const BATCH: usize = 80;
 
     fn new(seed: u64) -> Program {
         let mut random = fastrand::Rng::with_seed(seed);

@@ -191,7 +191,8 @@ const METHODS: &[Method] = &[
         of_trait: "PartialOrd",
         name: "lt",
         supertraits: ", PartialEq",
-        other_items: "fn partial_cmp(&self, other: &Own) -> Option<std::cmp::Ordering> { other.0.partial_cmp(&self.0) }",
+        other_items: "fn partial_cmp(&self, other: &Own) -> Option<std::cmp::Ordering> {\n\
+            other.0.partial_cmp(&self.0) }",
         is_provided: true,
         indirect_uses: &[
             "(x < own(3)) as u32",
