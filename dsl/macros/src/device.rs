@@ -9,7 +9,8 @@ use syn::{
 
 use crate::body::{MOST_ARGUMENTS, Origin};
 use crate::bounds::{add_device_bounds, device_generics, implementation_generics, is_mirrored, mirror_of, turbofish};
-use crate::paths::{allow_lints, checker_name, lists, twin_name, wavesmith};
+use crate::checkers::Checkers;
+use crate::paths::{allow_lints, lists, twin_name, wavesmith};
 use crate::twin::{Extras, Function, parameter_slot};
 use crate::{derive, hiding};
 
@@ -60,10 +61,8 @@ pub fn free_function(item: &ItemFn, origin: Origin, stands_for: Option<&Path>) -
         None if origin == Origin::Library => quote!(#record.is_named_like::<Self>();),
         None => identity(&item.sig),
     };
-    let checker = (origin == Origin::User).then(|| format_ident!("__check", span = item.sig.ident.span()));
-    let check = checker.as_ref().map(|name| function.checker(name));
-    let checker = checker.map(|name| quote!(Self::#name));
-    let twin = function.twin(format_ident!("__device"), &quote!(pub), &Extras { checker, notes });
+    let checkers = (origin == Origin::User).then(|| Checkers::inherent(&item.sig.ident));
+    let twin = function.twin(format_ident!("__device"), &quote!(pub), &Extras { checkers, notes });
     let (attributes, allow, visibility) = (function.twin_attributes(), allow_lints(), &item.vis);
     let (wavesmith, result) = (wavesmith(), if function.returns_opaque() { quote!(Opaque) } else { quote!(Nameable) });
     let result = quote!(#wavesmith::__private::twin::#result);
@@ -77,7 +76,6 @@ pub fn free_function(item: &ItemFn, origin: Origin, stands_for: Option<&Path>) -
             #[doc(hidden)]
             pub const __RESULT: #result = #result;
             #twin
-            #check
         }
     }
 }
@@ -144,11 +142,8 @@ fn trait_method_twins(block: &ItemImpl, holder: &Path, owner: Origin) -> TokenSt
             Origin::Library => hiding::note(holder, name),
         };
         let notes = [notes, mutable_form(holder)].into_iter().collect();
-        let checker = (!matches!(*block.self_ty, Type::Slice(_))).then(|| checker_name(name));
-        let check = checker.as_ref().map(|checker| method.checker(checker));
-        let checker = checker.map(|checker| quote!(<Self as #holder>::#checker));
-        let twin = method.twin(twin_name(name), &quote!(), &Extras { notes, checker });
-        quote!(#twin #check)
+        let checkers = (!matches!(*block.self_ty, Type::Slice(_))).then(|| Checkers::in_trait(holder, name));
+        method.twin(twin_name(name), &quote!(), &Extras { notes, checkers })
     };
     methods(block, Origin::User)
         .map(twin)
@@ -179,15 +174,9 @@ fn implementation(mut block: ItemImpl, owner: Origin) -> Result<TokenStream> {
     let Some((path, name)) = block.trait_.as_ref().and_then(|(_, path, _)| Some((path, path.segments.last()?))) else {
         let twins = methods(&block, Origin::User).map(|(method, visibility)| {
             let name = &method.signature.ident;
-            let checker = checker_name(name);
-            let check = method.checker(&checker);
-            let twin = method.twin(
-                twin_name(name),
-                visibility,
-                &Extras { checker: Some(quote!(Self::#checker)), ..Extras::default() },
-            );
-            let marker = hiding::marker(&method);
-            quote!(#twin #check #marker)
+            let extras = Extras { checkers: Some(Checkers::inherent(name)), ..Extras::default() };
+            let (twin, marker) = (method.twin(twin_name(name), visibility, &extras), hiding::marker(&method));
+            quote!(#twin #marker)
         });
         return Ok(quote!(#block #allow impl #parameters #self_type #where_clause { #(#twins)* }));
     };
@@ -223,11 +212,8 @@ fn own_implementation(block: &ItemImpl, name: &Ident) -> TokenStream {
     let methods = methods(block, Origin::User).filter(|(function, _)| function.signature.ident == method);
     let twins = methods.map(|(function, _)| {
         let name = format_ident!("own_{method}", span = function.signature.ident.span());
-        let checker = checker_name(&name);
-        let check = function.checker(&checker);
-        let extras = Extras { checker: Some(quote!(Self::#checker)), ..Extras::default() };
-        let twin = function.twin(twin_name(&name), &quote!(), &extras);
-        quote!(#twin #check)
+        let extras = Extras { checkers: Some(Checkers::inherent(&name)), ..Extras::default() };
+        function.twin(twin_name(&name), &quote!(), &extras)
     });
     let (parameters, _, where_clause) = generics.split_for_impl();
     quote!(impl #parameters #wavesmith::__private::own::#holder for #self_type #where_clause { #(#twins)* })
@@ -250,9 +236,11 @@ pub fn declared_twins(definition: &ItemTrait, holder: &Ident, origin: Origin, ow
             declared_in: Some(&definition.ident),
         };
         let notes = hiding::default_note(&holder, &method.sig.ident);
-        let twin = function.twin(twin_name(&method.sig.ident), &quote!(), &Extras { notes, checker: None });
-        let check = function.declared_checker(&checker_name(&method.sig.ident));
-        Some(quote!(#twin #check))
+        let checkers = Checkers { silences_errors: false, ..Checkers::in_trait(&holder, &method.sig.ident) };
+        let declared = function.declared_checkers(&checkers);
+        let checkers = (origin == Origin::User).then_some(checkers);
+        let twin = function.twin(twin_name(&method.sig.ident), &quote!(), &Extras { notes, checkers });
+        Some(quote!(#twin #declared))
     });
     twins.chain([hiding::questions(owner)]).collect()
 }

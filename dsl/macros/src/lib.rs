@@ -5,6 +5,7 @@
 mod attributes;
 mod body;
 mod bounds;
+mod checkers;
 mod derive;
 mod device;
 mod entry;

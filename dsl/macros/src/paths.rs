@@ -33,11 +33,6 @@ pub fn twin_name(method: &Ident) -> Ident {
     format_ident!("{}__with_device_attribute", method, span = method.span())
 }
 
-/// The name of a method's unreachable copy.
-pub fn checker_name(method: &Ident) -> Ident {
-    format_ident!("{}__check", method, span = method.span())
-}
-
 /// A span for our own tokens: diagnostics point at `user`, but names and lints are the macro's.
 pub fn generated(user: Span) -> Span {
     Span::mixed_site().located_at(user)

@@ -10,8 +10,9 @@ use syn::{Attribute, Block, FnArg, Generics, Ident, ReturnType, Signature, Type,
 use crate::attributes;
 use crate::body::{self, Origin};
 use crate::bounds::{
-    BoundImplTraits, closure_parameters, device_generics, identifiers, is_called_once, mentions_closure, turbofish,
+    BoundImplTraits, closure_parameters, device_generics, identifiers, is_called_once, mentions_closure,
 };
+use crate::checkers::Checkers;
 use crate::paths::{allow_lints, generated, wavesmith};
 
 /// A function or method, and what surrounds it.
@@ -31,8 +32,8 @@ pub struct Function<'a> {
 /// What a twin does besides recording its tree.
 #[derive(Default)]
 pub struct Extras {
-    /// The path of the function made by [`Function::checker`], whose type errors silence the twin's.
-    pub checker: Option<TokenStream>,
+    /// The library's functions have none.
+    pub checkers: Option<Checkers>,
     /// Statements that tell `__record` more about the function.
     pub notes: TokenStream,
 }
@@ -46,27 +47,18 @@ impl Function<'_> {
         let record = Ident::new("__record", Span::mixed_site());
         let returned = Ident::new("__returned", Span::mixed_site());
         let parameters: Vec<Ident> = (0..self.signature.inputs.len()).map(parameter_slot).collect();
-        let arguments = signature.inputs.iter().map(|input| match input {
-            FnArg::Receiver(receiver) => receiver.self_token.to_token_stream(),
-            FnArg::Typed(input) => input.pat.to_token_stream(),
-        });
+        let arguments = argument_names(&signature);
         let mut return_type = self.return_type();
         InferImplTraits.visit_type_mut(&mut return_type);
 
         // A closure that is returned takes its signature from the opaque type, which the slot must therefore be.
         let opaque = self.returns_opaque().then(|| quote!(if false { return __twin::Call::returning(#returned); }));
 
-        let gate = match extras.checker.as_ref().filter(|_| !self.returns_opaque()) {
-            Some(checker) => {
-                let generics = turbofish(&self.signature.generics);
-                quote!(__twin::leak(#checker #generics(#(__twin::get(#parameters),)* __twin::any())).gate())
-            }
-            None => quote!(__twin::Gate),
-        };
-        let body = body::stage(self, block, &parameters, &returned, gate).unwrap_or_else(|error| {
-            let error = error.to_compile_error();
-            quote!(#error)
-        });
+        let gate = self.gate(extras.checkers.as_ref());
+        let staged = body::stage(self, block, &parameters, &returned, gate);
+        let checkers = extras.checkers.as_ref().map(|checkers| self.checkers(checkers, &record, staged.is_ok()));
+        let (checkers, literals) = checkers.unwrap_or_default();
+        let body = staged.unwrap_or_else(|error| error.to_compile_error());
         let (types, notes) = (self.signature_probes(&record, &parameters, &returned), &extras.notes);
         quote! {
             #attributes
@@ -77,47 +69,10 @@ impl Function<'_> {
                 #(let #parameters = __twin::slot_of(&#arguments);)*
                 let #returned: __twin::Slot<#return_type> = __twin::Empty;
                 #opaque
-                __twin::Call::new(#returned, move |#record| { #types #notes #body })
+                __twin::Call::new(#returned, move |#record| { #types #notes #literals #body })
             }
+            #checkers
         }
-    }
-
-    /// A copy of the body that can never run, behind an opaque return type. rustc merges its errors with those of the
-    /// original, and makes the opaque type an error type, which the twin's gate can see.
-    pub fn checker(&self, name: &Ident) -> TokenStream {
-        if self.returns_opaque() {
-            return quote!();
-        }
-        let (attributes, signature) = (self.twin_attributes(), self.checker_signature(name));
-        let (return_type, body) = (self.return_type(), self.body);
-        quote! {
-            #attributes
-            #[inline]
-            #signature {
-                if false {
-                    loop {}
-                    let _ = || -> #return_type { loop {} unsafe #body };
-                }
-                ::core::ptr::null::<()>()
-            }
-        }
-    }
-
-    /// Makes room in a trait for the checker of an `impl`.
-    pub fn declared_checker(&self, name: &Ident) -> TokenStream {
-        let (attributes, mut signature) = (self.twin_attributes(), self.checker_signature(name));
-        signature.generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Sized));
-        quote!(#attributes #[inline] #signature {})
-    }
-
-    fn checker_signature(&self, name: &Ident) -> Signature {
-        let mut signature = self.signature.clone();
-        signature.ident = name.clone();
-        (signature.constness, signature.unsafety, signature.abi) = (None, None, None);
-        signature.output = parse_quote!(-> impl ::core::marker::Sized);
-        // Without a lifetime in the signature, a broken body brings a second error about the opaque type.
-        signature.inputs.push(parse_quote!(_: &()));
-        signature
     }
 
     pub fn twin_attributes(&self) -> TokenStream {
@@ -153,7 +108,7 @@ impl Function<'_> {
         identifiers(&self.signature.output).iter().any(|word| word == "impl")
     }
 
-    fn return_type(&self) -> Type {
+    pub fn return_type(&self) -> Type {
         let wavesmith = wavesmith();
         match &self.signature.output {
             ReturnType::Default => parse_quote!(()),
@@ -187,12 +142,20 @@ impl Function<'_> {
     }
 }
 
+/// What the parameters of a twin's signature are called.
+pub fn argument_names(signature: &Signature) -> impl Iterator<Item = TokenStream> {
+    signature.inputs.iter().map(|input| match input {
+        FnArg::Receiver(receiver) => receiver.self_token.to_token_stream(),
+        FnArg::Typed(input) => input.pat.to_token_stream(),
+    })
+}
+
 pub fn parameter_slot(index: usize) -> Ident {
     format_ident!("__parameter{index}", span = Span::mixed_site())
 }
 
 /// Replaces each `impl Trait` with `_`, for use inside a body.
-struct InferImplTraits;
+pub struct InferImplTraits;
 
 impl VisitMut for InferImplTraits {
     fn visit_type_mut(&mut self, ty: &mut Type) {

@@ -36,11 +36,21 @@ impl Builder<'_> {
     pub(super) fn overloaded_deref(&mut self, value: Expr) -> Result<Expr> {
         let Some(stage) = self.shared.table.deref_of(self.ty(value)) else {
             let name = self.types().name(self.ty(value));
-            return Err(self.error(format!("this calls the `Deref` of `{name}`; add `#[device]` to its `impl`")));
+            let remedy = if self.has_bounded_deref(self.ty(value)) {
+                "take the bounds off its `impl`, or call `deref` by name"
+            } else {
+                "add `#[device]` to its `impl`"
+            };
+            return Err(self.error(format!("this calls the `Deref` of `{name}`; {remedy}")));
         };
         let (function, receiver) = (self.function_of(stage), self.borrow(PointerKind::Ref, value)?);
         let call = self.apply(&function, [receiver].into_iter().collect())?;
         self.implied_place(&function, call)
+    }
+
+    /// Whether the `Deref` of `ty` has `#[device]`, and bounds that keep its descriptor from naming it.
+    pub(super) fn has_bounded_deref(&self, ty: Ty) -> bool {
+        self.shared.table.declared(ty).is_some_and(|declared| declared.has_device_deref && declared.deref.is_none())
     }
 
     /// A type that `ty` derefs to and that has a field `name` too. rustc takes that one where it sees `ty` as a type

@@ -32,7 +32,7 @@ use self::control::Target;
 use self::implied::Mutable;
 use crate::stage::tree::{self, Kind, ProbeId};
 use crate::stage::types::{Describer, TypeTable};
-use crate::stage::{Body, Probe, SignatureType, Stage, Staged, names};
+use crate::stage::{Body, Probe, SignatureType, Stage, Staged, implements, names};
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -43,6 +43,9 @@ const DEPTH_LIMIT: usize = 512;
 pub fn lower(kernel: Stage) -> Result<Program> {
     if !names::check_form() {
         return Err(Error::internal("lowering", "this rustc names its types in a new way; update Wavesmith"));
+    }
+    if !implements::check_answers() {
+        return Err(Error::internal("lowering", "this std fuses iterators in a new way; update Wavesmith"));
     }
     let mut lowering = Lowering::default();
     let staged = lowering.staged(kernel);

@@ -92,6 +92,11 @@ impl Builder<'_> {
                 return Ok(base);
             }
             if let Some(index) = self.own_field(ty, name) {
+                let may_be_parameter =
+                    self.staged.has_unknown_bound || self.staged.bounds.iter().any(|word| word.starts_with("Deref"));
+                if may_be_parameter && self.has_bounded_deref(ty) {
+                    return self.overloaded_deref(base);
+                }
                 let Some(target) = self.target_with_field(ty, name) else { return Ok(self.field(base, 0, index)) };
                 let [owner, target] = [ty, target].map(|ty| self.types().name(ty));
                 return Err(self.error(format!(

@@ -1,5 +1,7 @@
 //! Accepts a twin only if it stands for the function that rustc calls. Where that cannot be told, the call is refused.
 
+use wavesmith_backend::mir::{Int, Ty, TyKind};
+
 use super::call::Function;
 use super::{Builder, Result};
 use crate::stage::hiding::{Hiding, Overrides, Owner};
@@ -144,6 +146,21 @@ impl Builder<'_> {
         Err(self.error(format!(
             "`{}` is not a device function, though another of its name is; add `#[device]` to its definition",
             chosen.name
+        )))
+    }
+
+    /// `ty`, unless rustc gives the literal that is being lowered another type, for the sake of another `impl`.
+    pub(super) fn checked_literal_type(&self, ty: Ty) -> Result<Ty> {
+        let here = (self.location.line, self.location.column);
+        let literals = self.staged.literals.iter().filter(|&&(line, column, _)| (line, column) == here);
+        let falls_back = literals.map(|&(.., is_fallback)| is_fallback).min() == Some(true);
+        if !falls_back || ty == Ty::F64 || self.types()[ty] == TyKind::Int(Int::signed(32)) {
+            return Ok(ty);
+        }
+        let (name, fallback) = (self.types().name(ty), if ty == Ty::F32 { "f64" } else { "i32" });
+        Err(self.error(format!(
+            "rustc makes this literal an `{fallback}`, and device code has an `impl` only for `{name}`; give it a \
+             suffix, or add `#[device]` to the `impl` for `{fallback}`"
         )))
     }
 

@@ -2,6 +2,7 @@
 
 pub mod derived;
 pub(crate) mod hiding;
+pub(crate) mod implements;
 mod lookup;
 pub(crate) mod names;
 mod reading;
@@ -69,6 +70,8 @@ pub struct Staged {
     pub(crate) bounds: &'static [&'static str],
     /// Whether a bound is of a trait that is neither std's nor has `#[device]`.
     pub(crate) has_unknown_bound: bool,
+    /// The line and column of each literal without a suffix, and whether rustc makes it an `i32` or an `f64`.
+    pub(crate) literals: Vec<(u32, u32, bool)>,
 }
 
 #[derive(Clone, Copy)]
@@ -216,6 +219,15 @@ impl Staged {
 
     pub fn bounds(&mut self, words: &'static [&'static str], are_known: bool) {
         (self.bounds, self.has_unknown_bound) = (words, !are_known);
+    }
+
+    /// Runs what the function that `call` calls would return. Neither is called.
+    pub fn include<K: Twin, R>(&mut self, _call: impl FnOnce() -> Call<K, R>) {
+        K::stage(self);
+    }
+
+    pub fn literals(&mut self, literals: &[(u32, u32, bool)]) {
+        self.literals = literals.to_vec();
     }
 
     pub fn tree(&mut self, tree: &'static tree::Function, probe_count: usize) {

@@ -1,6 +1,7 @@
 //! What the probed copy of a body is written in. Only its types matter: nothing here is called but [`open`],
 //! [`evaluate`] and [`Twin::stage`].
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 pub use std::marker::PhantomData as Empty;
 use std::ops::{Deref, DerefMut};
@@ -9,6 +10,7 @@ use wavesmith_backend::mir::{Constant, Ty};
 
 use super::Staged;
 pub use super::hiding::*;
+pub use super::implements::implements_device_deref;
 pub use super::lookup::*;
 pub use super::reading::reading;
 use super::record::Named;
@@ -38,6 +40,11 @@ pub fn get<T>(_: Slot<T>) -> T {
 
 pub fn slot_of<T>(_: &T) -> Slot<T> {
     Empty
+}
+
+/// Whether `T` is a type that a literal gets if nothing decides.
+pub fn is_fallback<T: 'static>(_: Slot<T>) -> bool {
+    [TypeId::of::<i32>(), TypeId::of::<f64>()].contains(&TypeId::of::<T>())
 }
 
 /// A value of a zero-sized type, which must be a closure that captures only slots, or a tuple of slots.

@@ -75,6 +75,8 @@ pub struct Declared {
     pub clone: Option<Stage>,
     pub default: Option<Stage>,
     pub deref: Option<Stage>,
+    /// Whether this instantiation has a `#[device] impl Deref`, with bounds or without.
+    pub has_device_deref: bool,
 }
 
 impl Declared {

@@ -17,6 +17,7 @@ mod harness;
 mod hiding;
 mod integers;
 mod iterators;
+mod literals;
 mod maths;
 mod names;
 mod operators;

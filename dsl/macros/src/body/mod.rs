@@ -9,6 +9,7 @@ mod closure;
 mod control;
 mod expression;
 mod format;
+pub mod literals;
 mod macros;
 mod names;
 mod operator;
@@ -81,7 +82,6 @@ struct Body<'a> {
     rivals: Rivals,
     /// Where the function is. Tokens that a macro brought from another file are placed here.
     start: Span,
-    file: String,
     scope: Scope,
     targets: Vec<Target>,
     /// What [`Body::matched`] has yet to place.
@@ -126,7 +126,6 @@ pub fn stage(
             .collect(),
         rivals: Rivals::new(&signature.ident),
         start,
-        file: start.unwrap().file(),
         scope: Scope::default(),
         targets: Vec::new(),
         ties: TokenStream::new(),
@@ -151,7 +150,8 @@ pub fn stage(
         parameters.push(tree);
     }
     let Piece { probed, tree } = body.block(block, Use::Expected)?;
-    let (name, file, (line, column)) = (signature.ident.unraw().to_string(), &body.file, body.position(start));
+    let (name, file, (line, column)) =
+        (signature.ident.unraw().to_string(), start.unwrap().file(), position(start, start));
     let is_library = function.origin == Origin::Library;
     let blames_caller =
         is_library || function.attributes.iter().any(|attribute| attribute.path().is_ident("track_caller"));
@@ -200,15 +200,16 @@ pub fn stage(
     })
 }
 
-impl Body<'_> {
-    fn position(&self, span: Span) -> (Literal, Literal) {
-        let span = if span.unwrap().file() == self.file { span } else { self.start }.unwrap();
-        (Literal::usize_unsuffixed(span.line()), Literal::usize_unsuffixed(span.column()))
-    }
+/// The line and column of `span`, in a function that begins at `start`.
+fn position(span: Span, start: Span) -> (u32, u32) {
+    let span = if span.unwrap().file() == start.unwrap().file() { span } else { start }.unwrap();
+    (span.line() as u32, span.column() as u32)
+}
 
+impl Body<'_> {
     /// An `Expr` of the tree.
     fn node(&self, span: Span, kind: TokenStream) -> TokenStream {
-        let (line, column) = self.position(span);
+        let (line, column) = position(span, self.start);
         quote!(Expr(#line, #column, #kind))
     }
 

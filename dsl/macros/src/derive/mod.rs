@@ -288,6 +288,7 @@ impl<'a> Shape<'a> {
                         clone: slot.__own_clone(),
                         default: slot.__own_default(),
                         deref: slot.__own_deref(),
+                        has_device_deref: #private::twin::implements_device_deref::<Self>(),
                     });
                     ty
                 }

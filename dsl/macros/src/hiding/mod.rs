@@ -224,7 +224,9 @@ fn without_arguments(path: &Path) -> Path {
 pub fn companions(definition: &ItemTrait, origin: Origin) -> TokenStream {
     let (name, visibility, allow) = (&definition.ident, &definition.vis, allow_lints());
     let supertraits = trait_bounds(&definition.generics).chain(&definition.supertraits);
-    let is_known = if origin == Origin::User { are_known(supertraits) } else { quote!(true) };
+    // Through `Deref`, a bound brings fields and methods that its name does not show.
+    let has_deref = identifiers(&definition.supertraits).iter().any(|word| word.starts_with("Deref"));
+    let is_known = if origin == Origin::User && !has_deref { are_known(supertraits) } else { quote!(!#has_deref) };
     let function = quote!(#allow #[doc(hidden)] #[inline] #visibility fn #name() -> bool { #is_known });
     if origin == Origin::Library {
         return function;

@@ -5,9 +5,10 @@ use std::iter::{Cloned, Copied, Filter, FilterMap, Inspect, Map};
 use wavesmith_macros::mirror;
 
 use super::DeviceStep;
-use super::properties::{Properties, implements_primitive, is_plain, searches_by_steps};
+use super::properties::{Properties, is_plain, searches_by_steps};
 use super::state::{Adapted, state};
 use super::step::{advance_by_search, at_most, changed, found};
+use crate::stage::implements::implements_primitive;
 
 /// `$apply` gives an `Option` of what an item becomes. `$find` and `$find_back` are how std's filter gets its next item.
 /// The two lists are further methods, for the front and for the back.

@@ -1,13 +1,10 @@
 //! What is known of an iterator's type. std chooses among its algorithms by private marker traits, and the choice
 //! shows in which items are pulled and which closures run, so the device must make the same one.
 
-use std::iter::FusedIterator;
-use std::marker::PhantomData;
-
 use wavesmith_macros::mirror;
 
 use super::IteratorMirror;
-use crate::stage::twin::Primitive;
+use crate::stage::implements::implements_fused;
 use crate::stage::types::DeviceType;
 
 #[derive(Clone, Copy)]
@@ -97,37 +94,6 @@ macro_rules! questions {
 }
 questions!(is_plain is_counted is_endless is_indexed is_indexed_in_fold has_trusted_length is_one_shot);
 questions!(searches_by_steps changes_when_done);
-
-/// Defines a function that says whether a type implements a trait. Stable Rust cannot ask that of a type parameter,
-/// but `fuse` can: it goes on calling `next` after the end only of a `FusedIterator`.
-macro_rules! implements {
-    ($($function:ident $bound:ident;)*) => {$(
-        pub fn $function<T>() -> bool {
-            /// Ends at once, and then gives items.
-            struct Resuming<T>(bool, PhantomData<T>);
-
-            impl<T> Iterator for Resuming<T> {
-                type Item = ();
-
-                fn next(&mut self) -> Option<()> {
-                    std::mem::replace(&mut self.0, true).then_some(())
-                }
-            }
-
-            impl<T: $bound> FusedIterator for Resuming<T> {}
-
-            let mut fused = Resuming::<T>(false, PhantomData).fuse();
-            fused.next();
-            fused.next().is_some()
-        }
-    )*};
-}
-
-implements! {
-    implements_copy Copy;
-    implements_fused FusedIterator;
-    implements_primitive Primitive;
-}
 
 #[mirror]
 pub fn is_fused<I>() -> bool {

@@ -6,10 +6,11 @@ use std::slice::{Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, 
 use wavesmith_macros::mirror;
 
 use super::DeviceStep;
-use super::properties::{Properties, implements_copy};
+use super::properties::Properties;
 use super::state::{Pieces, Span, state};
 use super::step::exactly;
 use crate::library::intrinsics::{cast, offset, slice_from_parts};
+use crate::stage::implements::implements_copy;
 
 #[mirror]
 impl<T> [T] {
