@@ -65,7 +65,8 @@ impl Builder<'_> {
                 ));
             }
             (Probe::Method(_, owner) | Probe::MethodButNoOperator(_, owner), Some(method)) => {
-                self.check_method(method, owner)?;
+                let may_be_private = matches!(owner, Some(Owner::User(_))) && self.may_be_private(&function, method);
+                self.check_method(method, owner, may_be_private)?;
             }
             (Probe::Associated(_, chosen), method) => self.check_associated(method, chosen)?,
             (Probe::Function(_, original), _) => self.check_free(&function, original)?,
@@ -74,8 +75,16 @@ impl Builder<'_> {
         Ok(function)
     }
 
+    /// Whether the type of `function`'s receiver may have an inherent `method` that its `impl` could not see.
+    fn may_be_private(&mut self, function: &Function, method: TraitMethod) -> bool {
+        let mut receiver = self.parameter_type(function, 0);
+        receiver = receiver.map(|ty| self.types().pointee(ty).unwrap_or(ty));
+        let is_its = |owner: &str| receiver.is_some_and(|ty| self.types().name(ty).split('<').next() == Some(owner));
+        self.tree.private_methods.iter().any(|&(name, owner)| name == method.name && (owner.is_empty() || is_its(owner)))
+    }
+
     /// A call with a `.`. The probed copy has shown that no method comes at an earlier step of the lookup.
-    fn check_method(&self, method: TraitMethod, owner: Option<Owner>) -> Result<()> {
+    fn check_method(&self, method: TraitMethod, owner: Option<Owner>, may_be_private: bool) -> Result<()> {
         let (name, trait_name) = (method.name, method.trait_name());
         let is_foreign_name = FOREIGN_METHODS.split_whitespace().any(|foreign| foreign == name);
         let is_bound = self.staged.bounds.contains(&trait_name) || trait_name == "Clone";
@@ -100,7 +109,7 @@ impl Builder<'_> {
             (_, None) => Hiding::Clear,
         };
         match hiding {
-            Hiding::Clear => Ok(()),
+            Hiding::Clear if !may_be_private => Ok(()),
             Hiding::Hidden => Err(self.hidden(method)),
             _ => Err(self.error(format!(
                 "device code cannot tell whether rustc calls `{trait_name}::{name}` here or another `{name}` of this \

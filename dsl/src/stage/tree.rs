@@ -32,6 +32,9 @@ pub struct Function {
     pub parameters: &'static [Pattern],
     /// The variables and their fields that closures mention, each with a probe of whether it is `Copy`.
     pub places: &'static [(Binding, &'static [&'static str], ProbeId)],
+    /// The names that it calls which are also private methods without `#[device]` nearby, each with its type's name if
+    /// that is known.
+    pub private_methods: &'static [(&'static str, &'static str)],
     pub body: Expr,
 }
 

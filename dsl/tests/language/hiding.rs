@@ -163,3 +163,46 @@ conform! {
         ]
     }
 }
+
+mod declared {
+    use wavesmith::prelude::*;
+
+    #[derive(Clone, Copy, DeviceCopy)]
+    pub struct Shared(pub u32);
+
+    #[device]
+    pub trait Weight {
+        fn weight(self) -> u32;
+    }
+
+    #[device]
+    impl Weight for Shared {
+        fn weight(self) -> u32 {
+            self.0
+        }
+    }
+}
+
+mod elsewhere {
+    use wavesmith::prelude::*;
+
+    use super::declared::Shared;
+    #[allow(unused_imports, reason = "rustc calls the inherent method")]
+    use super::declared::Weight;
+
+    impl Shared {
+        fn weight(self) -> u32 {
+            0
+        }
+    }
+
+    #[test]
+    fn one_that_is_private_to_the_callers_module_is_refused() {
+        const LINE: u32 = line!() + 3;
+        #[kernel]
+        fn weigh(shared: Shared, out: &mut u32) {
+            *out = shared.weight();
+        }
+        crate::harness::assert_refused(weigh::kernel(), LINE, "write `Weight::weight(x, ..)`");
+    }
+}

@@ -166,7 +166,7 @@ pub fn stage(
         let (names, are_known) = (identifiers(&quote!(#(#bounds)*)), hiding::are_known(bounds.into_iter()));
         quote_spanned!(Span::mixed_site()=> __record.bounds(&[#(#names),*], #are_known);)
     });
-    let places = &body.places;
+    let (places, private_methods) = (&body.places, body.rivals.private_methods(start));
     let empty = chunks.iter().map(|_| quote!(__twin::Empty));
     Ok(quote_spanned! {Span::mixed_site()=>
         static __TREE: __twin::tree::Function = {
@@ -184,6 +184,7 @@ pub fn stage(
                 bindings: &[#(#bindings),*],
                 parameters: &[#(#parameters),*],
                 places: &[#(#places),*],
+                private_methods: #private_methods,
                 body: #tree,
             }
         };

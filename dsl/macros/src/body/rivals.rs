@@ -8,8 +8,10 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::Ident;
+use syn::ext::IdentExt;
 
 use crate::bounds::is_operator_method;
+use crate::hiding::private;
 use crate::paths::{generated, lists, twin_name, wavesmith};
 
 /// As many types as `__twin::Steps` lists.
@@ -20,6 +22,8 @@ pub struct Rivals {
     module: Ident,
     /// Each with the number of arguments of its first call.
     methods: Vec<(Ident, usize)>,
+    /// Every method that is called with a `.`.
+    called: Vec<Ident>,
     twins: Vec<Ident>,
 }
 
@@ -27,7 +31,7 @@ impl Rivals {
     /// A function inside another must not hide the outer one's module.
     pub fn new(function: &Ident) -> Rivals {
         let module = format_ident!("__rivals_in_{function}_{}", function.span().unwrap().line());
-        Rivals { module, methods: Vec::new(), twins: Vec::new() }
+        Rivals { module, methods: Vec::new(), called: Vec::new(), twins: Vec::new() }
     }
 
     /// The name of a method's twin, which now has a message of ours if it is missing.
@@ -41,6 +45,7 @@ impl Rivals {
 
     /// A statement that compiles if `method` has no rival in `__lookup`.
     pub fn check(&mut self, method: &Ident, argument_count: usize) -> TokenStream {
+        self.called.push(method.clone());
         // Every type has these at the first try.
         if lists("into try_into", &method.to_string()) {
             return quote!();
@@ -60,6 +65,13 @@ impl Rivals {
             __twin::unrivalled(__first.#call);
             __twin::unrivalled(__second.#call);
         }}
+    }
+
+    /// A list of the names that may be private inherent methods, each with its type's name.
+    pub fn private_methods(&self, caller: Span) -> TokenStream {
+        let names = Vec::from_iter(self.called.iter().map(|name| name.unraw().to_string()));
+        let (names, owners): (Vec<_>, Vec<_>) = private::methods(caller, &names).into_iter().unzip();
+        quote!(&[#((#names, #owners)),*])
     }
 
     /// What the checks need, for the block around the probed copy.

@@ -7,6 +7,7 @@
 
 mod generic;
 mod isolation;
+pub mod private;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
