@@ -106,7 +106,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use wavesmith_backend::mir::{Constant, Ty};
-    pub use wavesmith_macros::ask_about_hiding;
+    pub use wavesmith_macros::{LocalType, ask_about_hiding};
     pub use wavesmith_runtime::{DeviceCopy as HostCopy, layout, three_dimensions, to_bytes};
 
     pub use crate::host::files::write_whole;

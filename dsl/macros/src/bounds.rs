@@ -1,16 +1,19 @@
 //! The bounds that a twin needs beyond the user's: a descriptor for each type, and a mirror for each of std's traits.
 
+use std::collections::BTreeMap;
+
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::punctuated::Punctuated;
 use syn::visit::Visit;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    GenericArgument, Generics, Ident, ItemImpl, Path, PathArguments, PathSegment, Signature, Token, Type,
-    TypeImplTrait, TypeParamBound, TypeReference, WherePredicate, parse_quote,
+    GenericArgument, Generics, Ident, ItemImpl, Path, PathArguments, PathSegment, PredicateType, Token, Type,
+    TypeImplTrait, TypeParam, TypeParamBound, TypeReference, WherePredicate, parse_quote,
 };
 
 use crate::paths::{lists, wavesmith};
+use crate::twin::Function;
 
 type Bounds = Punctuated<TypeParamBound, Token![+]>;
 
@@ -112,27 +115,42 @@ pub fn add_device_bounds(bounds: &mut Bounds, except: Option<&Ident>) {
     bounds.push(parse_quote!(#wavesmith::__private::DeviceType));
 }
 
-/// Every bound in `generics`.
-pub fn trait_bounds(generics: &Generics) -> impl Iterator<Item = &TypeParamBound> {
-    let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-    let in_clause = predicates.filter_map(|it| if let WherePredicate::Type(it) = it { Some(&it.bounds) } else { None });
-    generics.type_params().map(|parameter| &parameter.bounds).chain(in_clause).flatten()
+/// The paths of the traits among `bounds`.
+pub fn trait_paths<'a>(bounds: impl IntoIterator<Item = &'a TypeParamBound>) -> Vec<Path> {
+    let path =
+        |bound: &TypeParamBound| if let TypeParamBound::Trait(it) = bound { Some(it.path.clone()) } else { None };
+    bounds.into_iter().filter_map(path).collect()
 }
 
-/// The bounds of each `impl Trait` among a function's parameters.
-pub fn anonymous_bounds(signature: &Signature) -> Vec<&TypeParamBound> {
-    struct Collect<'a>(Vec<&'a TypeParamBound>);
+/// The traits of each type that has bounds inside `function`: a parameter, an `impl Trait`, or a trait's `Self`.
+pub fn bounds_by_type(function: &Function) -> Vec<Vec<Path>> {
+    #[derive(Default)]
+    struct Collect {
+        named: BTreeMap<String, Vec<Path>>,
+        anonymous: Vec<Vec<Path>>,
+    }
 
-    impl<'a> Visit<'a> for Collect<'a> {
-        fn visit_type_impl_trait(&mut self, ty: &'a TypeImplTrait) {
-            self.0.extend(&ty.bounds);
+    impl Visit<'_> for Collect {
+        fn visit_type_param(&mut self, parameter: &TypeParam) {
+            self.named.entry(parameter.ident.to_string()).or_default().extend(trait_paths(&parameter.bounds));
+        }
+
+        fn visit_predicate_type(&mut self, predicate: &PredicateType) {
+            let name = predicate.bounded_ty.to_token_stream().to_string();
+            self.named.entry(name).or_default().extend(trait_paths(&predicate.bounds));
+        }
+
+        fn visit_type_impl_trait(&mut self, ty: &TypeImplTrait) {
+            self.anonymous.push(trait_paths(&ty.bounds));
             syn::visit::visit_type_impl_trait(self, ty);
         }
     }
 
-    let mut bounds = Collect(Vec::new());
-    signature.inputs.iter().for_each(|input| bounds.visit_fn_arg(input));
-    bounds.0
+    let mut found = Collect::default();
+    found.named.extend(function.declared_in.map(|name| ("Self".to_owned(), vec![name.clone().into()])));
+    function.outer_generics.into_iter().chain([&function.signature.generics]).for_each(|it| found.visit_generics(it));
+    function.signature.inputs.iter().for_each(|input| found.visit_fn_arg(input));
+    found.named.into_values().chain(found.anonymous).filter(|paths| !paths.is_empty()).collect()
 }
 
 /// Gives each `impl Trait` in a type the bounds of a type parameter.
@@ -201,7 +219,7 @@ pub fn is_called_once(ty: &Type, generics: &[&Generics]) -> bool {
     })
 }
 
-fn bounds_of<'a>(ty: &Type, generics: &'a Generics) -> Vec<&'a TypeParamBound> {
+pub fn bounds_of<'a>(ty: &Type, generics: &'a Generics) -> Vec<&'a TypeParamBound> {
     let name = ty.to_token_stream().to_string();
     let inline = generics.type_params().filter(|parameter| parameter.ident == name).map(|parameter| &parameter.bounds);
     let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);

@@ -25,7 +25,7 @@ pub fn expand(item: Item) -> Result<TokenStream> {
         }
         Item::Impl(block) => implementation(block, Origin::User),
         Item::Trait(definition) => definition_with_twins(definition, Origin::User),
-        Item::Struct(_) | Item::Enum(_) => derive::local_type(&syn::parse2(quote!(#item))?),
+        Item::Struct(_) | Item::Enum(_) => Ok(derive::with_local_type(&item)),
         _ => Err(Error::new(
             Span::call_site(),
             "`#[device]` goes on a function, an `impl`, a trait, a struct or an enum",
@@ -183,7 +183,8 @@ fn implementation(mut block: ItemImpl, owner: Origin) -> Result<TokenStream> {
     if name.ident == "Drop" {
         return Err(Error::new_spanned(name, "device code cannot call `Drop` implicitly; write a method and call it"));
     }
-    if lists(STD_MARKERS, &name.ident.to_string()) {
+    let is_stds = |(method, _): (Function, _)| lists("source description cause", &method.signature.ident.to_string());
+    if lists(STD_MARKERS, &name.ident.to_string()) && methods(&block, owner).all(is_stds) {
         return Ok(quote!(#block));
     }
     if name.ident == "Default" || name.ident == "Clone" {
@@ -209,13 +210,17 @@ fn implementation(mut block: ItemImpl, owner: Origin) -> Result<TokenStream> {
 fn own_implementation(block: &ItemImpl, name: &Ident) -> TokenStream {
     let (wavesmith, self_type, generics) = (wavesmith(), &block.self_ty, device_generics(&block.generics));
     let (holder, method) = (format_ident!("Own{name}Mirror"), name.to_string().to_lowercase());
-    let methods = methods(block, Origin::User).filter(|(function, _)| function.signature.ident == method);
-    let twins = methods.map(|(function, _)| {
+    let methods = || methods(block, Origin::User).filter(|(function, _)| function.signature.ident == method);
+    let (parameters, _, where_clause) = generics.split_for_impl();
+    let is_copy = |body: &syn::Block| quote!(#body).to_string() == quote!({ *self }).to_string();
+    if methods().any(|(function, _)| function.body.is_some_and(is_copy)) {
+        return quote!(impl #parameters #wavesmith::__private::own::ClonesByCopy for #self_type #where_clause {});
+    }
+    let twins = methods().map(|(function, _)| {
         let name = format_ident!("own_{method}", span = function.signature.ident.span());
         let extras = Extras { checkers: Some(Checkers::inherent(&name)), ..Extras::default() };
         function.twin(twin_name(&name), &quote!(), &extras)
     });
-    let (parameters, _, where_clause) = generics.split_for_impl();
     quote!(impl #parameters #wavesmith::__private::own::#holder for #self_type #where_clause { #(#twins)* })
 }
 
@@ -242,7 +247,7 @@ pub fn declared_twins(definition: &ItemTrait, holder: &Ident, origin: Origin, ow
         let twin = function.twin(twin_name(&method.sig.ident), &quote!(), &Extras { notes, checkers });
         Some(quote!(#twin #declared))
     });
-    twins.chain([hiding::questions(owner)]).collect()
+    twins.chain([hiding::questions(definition, owner)]).collect()
 }
 
 /// Bounds a trait's implementers, parameters and associated types as device code needs.
@@ -258,7 +263,7 @@ pub fn bound_definition(definition: &mut ItemTrait) {
 
 fn definition_with_twins(mut definition: ItemTrait, owner: Origin) -> Result<TokenStream> {
     let name = &definition.ident;
-    if is_mirrored(name) {
+    if is_mirrored(name) || name == "Clone" || name == "Drop" {
         let message = format!("in device code the trait `{name}` is always std's; give this one another name");
         return Err(Error::new_spanned(name, message));
     }

@@ -22,31 +22,47 @@ pub fn made_visible(tokens: proc_macro::TokenStream) -> proc_macro::TokenStream 
 
 /// `None` if nothing changes, since a rebuilt group forgets where each of its delimiters was.
 fn rewritten(tokens: TokenStream) -> Option<TokenStream> {
-    let mut tokens = Vec::from_iter(tokens);
+    let (tokens, mut result) = (Vec::from_iter(tokens), Vec::new());
     let mut has_changed = false;
-    for index in 0..tokens.len() {
-        let TokenTree::Group(group) = &tokens[index] else { continue };
-        let inner = rewritten(group.stream());
-        let is_enclosed =
-            group.delimiter() == Delimiter::None && needs_parentheses(group.stream(), &tokens[index + 1..]);
-        if inner.is_none() && !is_enclosed {
+    for (index, token) in tokens.iter().enumerate() {
+        let TokenTree::Group(group) = token else {
+            result.push(token.clone());
             continue;
+        };
+        let (inner, after) = (rewritten(group.stream()), &tokens[index + 1..]);
+        let is_fragment = group.delimiter() == Delimiter::None;
+        let is_enclosed = is_fragment && needs_parentheses(group.stream(), &result, after);
+        // rustc lets it end a statement, which syn would go on with.
+        let is_dissolved = is_fragment && !is_enclosed && !after.is_empty() && is_block_like(group.stream());
+        has_changed |= inner.is_some() || is_enclosed || is_dissolved;
+        if is_dissolved {
+            result.extend(inner.unwrap_or_else(|| group.stream()));
+        } else if inner.is_some() || is_enclosed {
+            let delimiter = if is_enclosed { Delimiter::Parenthesis } else { group.delimiter() };
+            let mut rebuilt = Group::new(delimiter, inner.unwrap_or_else(|| group.stream()));
+            // As ours, needless parentheses bring no warning.
+            rebuilt.set_span(if is_enclosed { generated(group.span()) } else { group.span() });
+            result.push(rebuilt.into());
+        } else {
+            result.push(token.clone());
         }
-        let delimiter = if is_enclosed { Delimiter::Parenthesis } else { group.delimiter() };
-        let mut rebuilt = Group::new(delimiter, inner.unwrap_or_else(|| group.stream()));
-        // As ours, needless parentheses bring no warning.
-        rebuilt.set_span(if is_enclosed { generated(group.span()) } else { group.span() });
-        tokens[index] = rebuilt.into();
-        has_changed = true;
     }
-    has_changed.then(|| TokenStream::from_iter(tokens))
+    has_changed.then(|| TokenStream::from_iter(result))
 }
 
-/// Whether `fragment` would not stay in one piece before the tokens `after`.
+fn is_block_like(fragment: TokenStream) -> bool {
+    use Expr::{Block, Const, ForLoop, If, Loop, Match, Unsafe, While};
+    matches!(
+        syn::parse2(fragment),
+        Ok(Block(_) | Const(_) | ForLoop(_) | If(_) | Loop(_) | Match(_) | Unsafe(_) | While(_))
+    )
+}
+
+/// Whether `fragment` would not stay in one piece between these tokens.
 ///
 /// Nothing says which kind of fragment it is. One that reads as an expression may also be a type, a pattern or an
 /// attribute, so it is enclosed only where that is valid for those as well.
-fn needs_parentheses(fragment: TokenStream, after: &[TokenTree]) -> bool {
+fn needs_parentheses(fragment: TokenStream, before: &[TokenTree], after: &[TokenTree]) -> bool {
     let Ok(expression) = syn::parse2::<Expr>(fragment.clone()) else {
         return matches!(Pat::parse_multi_with_leading_vert.parse2(fragment), Ok(Pat::Or(_)));
     };
@@ -58,6 +74,12 @@ fn needs_parentheses(fragment: TokenStream, after: &[TokenTree]) -> bool {
         // These would take in what follows, or in a condition the braces of a struct would be those of the `if`.
         Expr::Assign(_) | Expr::Closure(_) | Expr::Break(_) | Expr::Return(_) | Expr::Struct(_) => {
             !after.is_empty() && !matches!(next, Some(',' | ';'))
+        }
+        // As the end of a range before a loop's body, it would be taken for that body.
+        Expr::Block(_) => {
+            let mut marks =
+                before.iter().rev().map(|token| punctuation(Some(token))).skip_while(|&mark| mark == Some('='));
+            marks.next() == Some(Some('.')) && matches!(after.first(), Some(TokenTree::Group(_)))
         }
         _ => false,
     }

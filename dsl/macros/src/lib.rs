@@ -63,6 +63,14 @@ pub fn derive_device_copy(item: TokenStream) -> TokenStream {
     derive::device_copy(&parse_macro_input!(item as DeriveInput)).unwrap_or_else(Error::into_compile_error).into()
 }
 
+/// For the expansion of `#[device]` on a struct or an enum.
+#[doc(hidden)]
+#[proc_macro_derive(LocalType, attributes(__compared_by_device))]
+pub fn derive_local_type(item: TokenStream) -> TokenStream {
+    let item = groups::made_visible(item);
+    derive::local_type(&parse_macro_input!(item as DeriveInput)).unwrap_or_else(Error::into_compile_error).into()
+}
+
 /// For Wavesmith's own device library.
 #[doc(hidden)]
 #[proc_macro_attribute]

@@ -28,9 +28,9 @@ pub fn allow_lints() -> TokenStream {
     }
 }
 
-/// The name of a method's twin. rustc prints it when the twin is missing, so it says what is missing.
+/// The name of a method's twin. With a longer suffix, rustc takes a second to search for names like a missing one.
 pub fn twin_name(method: &Ident) -> Ident {
-    format_ident!("{}__with_device_attribute", method, span = method.span())
+    format_ident!("{}__device", method, span = method.span())
 }
 
 /// A span for our own tokens: diagnostics point at `user`, but names and lints are the macro's.

@@ -14,6 +14,9 @@ pub trait OwnClone: Sized {
     fn own_clone(&self) -> Self;
 }
 
+/// Its `clone` is `*self`. Unlike a method, that can be asked of an `impl` with any bounds.
+pub trait ClonesByCopy {}
+
 #[mirror]
 pub trait OwnDefault: Sized {
     fn own_default() -> Self;
@@ -21,7 +24,7 @@ pub trait OwnDefault: Sized {
 
 pub trait WithClone<T: OwnCloneMirror> {
     fn __own_clone(&self) -> Option<Stage> {
-        Some(Stage::of(|| T::own_clone__with_device_attribute(any())))
+        Some(Stage::of(|| T::own_clone__device(any())))
     }
 }
 
@@ -29,7 +32,7 @@ impl<T: OwnCloneMirror> WithClone<T> for Slot<T> {}
 
 pub trait WithDefault<T: OwnDefaultMirror> {
     fn __own_default(&self) -> Option<Stage> {
-        Some(Stage::of(T::own_default__with_device_attribute))
+        Some(Stage::of(T::own_default__device))
     }
 }
 
@@ -37,7 +40,7 @@ impl<T: OwnDefaultMirror> WithDefault<T> for Slot<T> {}
 
 pub trait WithDeref<T: DerefMirror> {
     fn __own_deref(&self) -> Option<Stage> {
-        Some(Stage::of(|| T::deref__with_device_attribute(any())))
+        Some(Stage::of(|| T::deref__device(any())))
     }
 }
 

@@ -71,6 +71,8 @@ struct Lowering {
     named_functions: HashMap<TypeId, Ty>,
     items: HashMap<(Ty, Constant), Item>,
     files: HashMap<&'static str, File>,
+    /// Whether a user's function has returned an `impl Trait`, which hides its type's own fields.
+    has_opaque_result: bool,
     depth: usize,
 }
 
@@ -135,6 +137,7 @@ impl Lowering {
             builder.parameter(pattern, ty, &mut statements)?;
         }
         let function = builder.finish(statements, &tree.body)?;
+        self.has_opaque_result |= tree.returns_opaque && !tree.is_library;
         self.program.functions[callee] = function;
         self.check_returned_closure(callee)?;
         if let Some(&declared) = staged.signature.last() {

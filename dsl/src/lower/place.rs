@@ -3,6 +3,7 @@
 use wavesmith_backend::mir::{Expr, ExprKind, PointerKind, Ty, TyKind};
 
 use super::{Builder, Expect, Result};
+use crate::stage::Bounds;
 use crate::stage::tree::{self, Binding};
 use crate::stage::types::Declared;
 
@@ -92,12 +93,13 @@ impl Builder<'_> {
                 return Ok(base);
             }
             if let Some(index) = self.own_field(ty, name) {
-                let may_be_parameter =
-                    self.staged.has_unknown_bound || self.staged.bounds.iter().any(|word| word.starts_with("Deref"));
-                if may_be_parameter && self.has_bounded_deref(ty) {
+                let has_deref = |it: &Bounds| !it.are_known || it.names.iter().any(|name| name.starts_with("Deref"));
+                if self.has_bounded_deref(ty) && self.staged.bounds.iter().any(has_deref) {
                     return self.overloaded_deref(base);
                 }
-                let Some(target) = self.target_with_field(ty, name) else { return Ok(self.field(base, 0, index)) };
+                let may_be_abstract = self.tree.is_generic || self.shared.has_opaque_result;
+                let target = if may_be_abstract { self.target_with_field(ty, name) } else { None };
+                let Some(target) = target else { return Ok(self.field(base, 0, index)) };
                 let [owner, target] = [ty, target].map(|ty| self.types().name(ty));
                 return Err(self.error(format!(
                     "`{owner}` derefs to `{target}`, and both have a field `{name}`; rename one, or bind it in a pattern"

@@ -7,7 +7,7 @@ use super::{Builder, Result};
 use crate::stage::hiding::{Hiding, Overrides, Owner};
 use crate::stage::names::declaring_trait;
 use crate::stage::tree::ProbeId;
-use crate::stage::{Original, Probe, TraitMethod};
+use crate::stage::{Body, Original, Probe, TraitMethod};
 
 /// The crates whose traits and inherent methods the library mirrors, and the library's own.
 const MIRRORED_CRATES: [&str; 6] = ["core", "std", "half", "num_complex", "num_traits", "wavesmith"];
@@ -68,7 +68,7 @@ impl Builder<'_> {
                 let may_be_private = matches!(owner, Some(Owner::User(_))) && self.may_be_private(&function, method);
                 self.check_method(method, owner, may_be_private)?;
             }
-            (Probe::Associated(_, chosen), method) => self.check_associated(method, chosen)?,
+            (Probe::Associated(_, chosen), _) => self.check_associated(&function, chosen)?,
             (Probe::Function(_, original), _) => self.check_free(&function, original)?,
             _ => {}
         }
@@ -80,15 +80,21 @@ impl Builder<'_> {
         let mut receiver = self.parameter_type(function, 0);
         receiver = receiver.map(|ty| self.types().pointee(ty).unwrap_or(ty));
         let is_its = |owner: &str| receiver.is_some_and(|ty| self.types().name(ty).split('<').next() == Some(owner));
-        self.tree.private_methods.iter().any(|&(name, owner)| name == method.name && (owner.is_empty() || is_its(owner)))
+        self.tree
+            .private_methods
+            .iter()
+            .any(|&(name, owner)| name == method.name && (owner.is_empty() || is_its(owner)))
     }
 
     /// A call with a `.`. The probed copy has shown that no method comes at an earlier step of the lookup.
     fn check_method(&self, method: TraitMethod, owner: Option<Owner>, may_be_private: bool) -> Result<()> {
         let (name, trait_name) = (method.name, method.trait_name());
         let is_foreign_name = FOREIGN_METHODS.split_whitespace().any(|foreign| foreign == name);
-        let is_bound = self.staged.bounds.contains(&trait_name) || trait_name == "Clone";
+        // On a type parameter, the methods of its bounds outrank those of an `impl` for any type.
+        let others = || self.staged.bounds.iter().filter(|bounds| !bounds.names.contains(&trait_name));
+        let has_unknown_rival = trait_name != "Clone" && others().any(|bounds| !bounds.are_known);
         let hiding = match (method.hiding, owner) {
+            (Hiding::Universal | Hiding::Blanket(_), Some(Owner::Reference)) => Hiding::Clear,
             (Hiding::Universal | Hiding::Blanket(_), Some(Owner::User(ask))) if method.is_mirror() => ask(name),
             (Hiding::Universal, Some(_)) => Hiding::Clear,
             (Hiding::Blanket(_), Some(Owner::User(_))) => Hiding::Unknown,
@@ -101,9 +107,10 @@ impl Builder<'_> {
                 }
             }
             (hiding, Some(_)) => hiding,
-            // On a type parameter, the methods of its bounds outrank those of an `impl` for any type.
-            (Hiding::Universal, None) if !is_bound && self.staged.has_unknown_bound => Hiding::Unknown,
-            (Hiding::Blanket(_), None) if !is_bound && (self.staged.has_unknown_bound || is_foreign_name) => {
+            (Hiding::Universal | Hiding::Blanket(_), None) if has_unknown_rival => Hiding::Unknown,
+            (Hiding::Blanket(_), None)
+                if is_foreign_name && (self.staged.bounds.is_empty() || others().count() > 0) =>
+            {
                 Hiding::Unknown
             }
             (_, None) => Hiding::Clear,
@@ -128,9 +135,10 @@ impl Builder<'_> {
 
     /// A call by a path, at which rustc found the function named `chosen`. An inherent twin is that function's, since
     /// inherent functions come first.
-    fn check_associated(&self, method: Option<TraitMethod>, chosen: &str) -> Result<()> {
-        let agrees = match (method, declaring_trait(chosen)) {
-            (None, None) => true,
+    fn check_associated(&self, function: &Function, chosen: &str) -> Result<()> {
+        let is_users = matches!(function.staged.body, Some(Body::Tree(tree)) if !tree.is_library);
+        let agrees = match (function.staged.trait_method, declaring_trait(chosen)) {
+            (None, None) => is_users || is_mirrored(chosen),
             (None, Some(declared_in)) => is_mirrored(declared_in),
             // The library's traits mean what the foreign inherent methods of the same names do.
             (Some(method), None) if is_mirrored(method.declared_in) && is_mirrored(chosen) => true,
@@ -142,7 +150,7 @@ impl Builder<'_> {
             return Ok(());
         }
         Err(self.error(format!(
-            "rustc calls `{chosen}` here, which is not a device function; add `#[device]` to its trait and its `impl`"
+            "rustc calls `{chosen}` here, which is not a device function; add `#[device]` to its `impl`, and to its trait if it has one"
         )))
     }
 

@@ -21,7 +21,7 @@ impl Builder<'_> {
         Err(self.error(if written == ty {
             format!(
                 "this clones a `{name}`, whose `Clone` is not known to be derived; copy it with `*` or `copied`, derive \
-                 `Clone`, or add `#[device]` to an `impl Clone` that has no bounds"
+                 `Clone`, or add `#[device]` to an `impl Clone` that returns `*self` or has no bounds"
             )
         } else {
             format!("this clones a `{whole}`, in which `{name}` has a `Clone` of its own; copy it with `*` or `copied`")

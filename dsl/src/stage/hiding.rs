@@ -40,6 +40,8 @@ pub enum Owner {
     Foreign(&'static str),
     /// The same, but it is a number, or has only the few inherent methods that lowering lists.
     Simple(&'static str),
+    /// A reference to a reference, which no inherent method takes.
+    Reference,
 }
 
 /// A generic type's name without its arguments.
@@ -68,7 +70,7 @@ macro_rules! references {
             const IS_REFERENCE: bool = true;
 
             fn owner() -> Owner {
-                if T::IS_REFERENCE { Owner::User(|_| Hiding::Clear) } else { T::owner() }
+                if T::IS_REFERENCE { Owner::Reference } else { T::owner() }
             }
         }
     )*};

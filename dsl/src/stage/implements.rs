@@ -8,6 +8,7 @@ use std::marker::PhantomData;
 
 use super::twin::Primitive;
 use crate::library::mirrors::DerefMirror;
+use crate::library::own::ClonesByCopy;
 
 macro_rules! implements {
     ($($function:ident $bound:ident;)*) => {$(
@@ -37,6 +38,7 @@ implements! {
     implements_fused FusedIterator;
     implements_primitive Primitive;
     implements_device_deref DerefMirror;
+    implements_clones_by_copy ClonesByCopy;
 }
 
 /// Whether this std's `fuse` gives the answers that the functions above expect.

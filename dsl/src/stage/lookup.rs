@@ -82,13 +82,10 @@ steps! {
     [A B C] ((((), Slot<A>), Slot<B>), Slot<C>) => [];
 }
 
-impl<Passed, First, Second> Earlier<Passed, First, Second> {
-    pub fn types<'a>(self) -> (Passed::Forms, First, Second)
-    where
-        Passed: Steps<'a>,
-    {
-        any()
-    }
+pub fn tried<'a, Passed: Steps<'a>, First, Second>(
+    _: Earlier<Passed, First, Second>,
+) -> (Passed::Forms, First, Second) {
+    any()
 }
 
 /// An index of type `I` on a base that rustc has dereferenced `DEPTH` times to a `Step`, whose twin takes `self` as a
@@ -155,6 +152,20 @@ pub fn unhidden<T: Unhidden + ?Sized>(_: &T) {}
 pub mod rename_your_macro_or_write_std_before_this_one {
     pub use std::{assert, assert_eq, assert_ne, cfg, debug_assert, debug_assert_eq, debug_assert_ne, matches};
     pub use std::{eprint, eprintln, panic, print, println, todo, unimplemented, unreachable};
+}
+
+/// The same for the first word of a macro's path.
+pub mod write_two_colons_before_this_crate {
+    pub use ::{core, std};
+}
+
+/// The same for the traits that have mirrors.
+pub mod give_your_trait_a_name_that_std_does_not_use {
+    pub use std::cmp::{Ord, PartialEq, PartialOrd};
+    pub use std::convert::{From, Into, TryFrom, TryInto};
+    pub use std::default::Default;
+    pub use std::iter::{DoubleEndedIterator, ExactSizeIterator, IntoIterator, Iterator, Product, Sum};
+    pub use std::ops::*;
 }
 
 #[diagnostic::on_unimplemented(

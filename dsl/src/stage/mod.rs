@@ -66,12 +66,17 @@ pub struct Staged {
     pub(crate) trait_method: Option<TraitMethod>,
     /// Whether this is what its `impl` has. Only a default may not be.
     pub(crate) overrides: Overrides,
-    /// The words in the function's bounds.
-    pub(crate) bounds: &'static [&'static str],
-    /// Whether a bound is of a trait that is neither std's nor has `#[device]`.
-    pub(crate) has_unknown_bound: bool,
+    /// Those of each type that the function bounds.
+    pub(crate) bounds: Vec<Bounds>,
     /// The line and column of each literal without a suffix, and whether rustc makes it an `i32` or an `f64`.
     pub(crate) literals: Vec<(u32, u32, bool)>,
+}
+
+pub(crate) struct Bounds {
+    /// The last word of each trait's path.
+    pub names: &'static [&'static str],
+    /// Whether each trait is std's or has `#[device]`, and brings no `Deref` that its name does not show.
+    pub are_known: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -217,8 +222,8 @@ impl Staged {
         self.overrides = overrides;
     }
 
-    pub fn bounds(&mut self, words: &'static [&'static str], are_known: bool) {
-        (self.bounds, self.has_unknown_bound) = (words, !are_known);
+    pub fn bounds(&mut self, names: &'static [&'static str], are_known: bool) {
+        self.bounds.push(Bounds { names, are_known });
     }
 
     /// Runs what the function that `call` calls would return. Neither is called.

@@ -101,9 +101,9 @@ pub fn function<K: Twin, F>(staged: &mut Staged, number: usize, _: Slot<K>, _: S
 
 pub fn iteration<T: IntoIteratorMirror>(staged: &mut Staged, number: usize, _: Slot<T>) {
     let probe = Probe::Iteration {
-        into_iterator: Stage::of(|| T::into_iter__with_device_attribute(any())),
-        is_done: Stage::of(|| T::IntoIter::device_is_done__with_device_attribute(any())),
-        step: Stage::of(|| T::IntoIter::device_step__with_device_attribute(any())),
+        into_iterator: Stage::of(|| T::into_iter__device(any())),
+        is_done: Stage::of(|| T::IntoIter::device_is_done__device(any())),
+        step: Stage::of(|| T::IntoIter::device_step__device(any())),
     };
     staged.set(number, probe);
 }
@@ -116,8 +116,8 @@ macro_rules! unary {
     )*};
 }
 unary! {
-    neg NegMirror neg__with_device_attribute;
-    not NotMirror not__with_device_attribute;
+    neg NegMirror neg__device;
+    not NotMirror not__device;
 }
 
 macro_rules! binary {
@@ -132,30 +132,30 @@ macro_rules! binary {
     )*};
 }
 binary! {
-    add AddMirror add__with_device_attribute;
-    sub SubMirror sub__with_device_attribute;
-    mul MulMirror mul__with_device_attribute;
-    div DivMirror div__with_device_attribute;
-    rem RemMirror rem__with_device_attribute;
-    bitand BitAndMirror bitand__with_device_attribute;
-    bitor BitOrMirror bitor__with_device_attribute;
-    bitxor BitXorMirror bitxor__with_device_attribute;
-    shl ShlMirror shl__with_device_attribute;
-    shr ShrMirror shr__with_device_attribute;
-    add_assign AddAssignMirror add_assign__with_device_attribute;
-    sub_assign SubAssignMirror sub_assign__with_device_attribute;
-    mul_assign MulAssignMirror mul_assign__with_device_attribute;
-    div_assign DivAssignMirror div_assign__with_device_attribute;
-    rem_assign RemAssignMirror rem_assign__with_device_attribute;
-    bitand_assign BitAndAssignMirror bitand_assign__with_device_attribute;
-    bitor_assign BitOrAssignMirror bitor_assign__with_device_attribute;
-    bitxor_assign BitXorAssignMirror bitxor_assign__with_device_attribute;
-    shl_assign ShlAssignMirror shl_assign__with_device_attribute;
-    shr_assign ShrAssignMirror shr_assign__with_device_attribute;
-    eq PartialEqMirror eq__with_device_attribute ?Sized;
-    ne PartialEqMirror ne__with_device_attribute ?Sized;
-    lt PartialOrdMirror lt__with_device_attribute ?Sized;
-    le PartialOrdMirror le__with_device_attribute ?Sized;
-    gt PartialOrdMirror gt__with_device_attribute ?Sized;
-    ge PartialOrdMirror ge__with_device_attribute ?Sized;
+    add AddMirror add__device;
+    sub SubMirror sub__device;
+    mul MulMirror mul__device;
+    div DivMirror div__device;
+    rem RemMirror rem__device;
+    bitand BitAndMirror bitand__device;
+    bitor BitOrMirror bitor__device;
+    bitxor BitXorMirror bitxor__device;
+    shl ShlMirror shl__device;
+    shr ShrMirror shr__device;
+    add_assign AddAssignMirror add_assign__device;
+    sub_assign SubAssignMirror sub_assign__device;
+    mul_assign MulAssignMirror mul_assign__device;
+    div_assign DivAssignMirror div_assign__device;
+    rem_assign RemAssignMirror rem_assign__device;
+    bitand_assign BitAndAssignMirror bitand_assign__device;
+    bitor_assign BitOrAssignMirror bitor_assign__device;
+    bitxor_assign BitXorAssignMirror bitxor_assign__device;
+    shl_assign ShlAssignMirror shl_assign__device;
+    shr_assign ShrAssignMirror shr_assign__device;
+    eq PartialEqMirror eq__device ?Sized;
+    ne PartialEqMirror ne__device ?Sized;
+    lt PartialOrdMirror lt__device ?Sized;
+    le PartialOrdMirror le__device ?Sized;
+    gt PartialOrdMirror gt__device ?Sized;
+    ge PartialOrdMirror ge__device ?Sized;
 }

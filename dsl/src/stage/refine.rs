@@ -74,7 +74,7 @@ pub trait ConvertsError<From, To> {
         To: FromMirror<From>,
         From: DeviceType,
     {
-        staged.set(number, Probe::Callee(Stage::of(|| To::from__with_device_attribute(any()))));
+        staged.set(number, Probe::Callee(Stage::of(|| To::from__device(any()))));
     }
 }
 
@@ -86,13 +86,13 @@ pub trait WithMutableForm {
 
 impl<T: DerefMutMirror> WithMutableForm for Slot<Slot<T>> {
     fn __note_mutable_form(&self, staged: &mut Staged) {
-        staged.mutable = Some(Stage::of(|| T::deref_mut__with_device_attribute(any())));
+        staged.mutable = Some(Stage::of(|| T::deref_mut__device(any())));
     }
 }
 
 impl<T: IndexMutMirror<I> + ?Sized, I: DeviceType> WithMutableForm for Slot<Operands<T, I>> {
     fn __note_mutable_form(&self, staged: &mut Staged) {
-        staged.mutable = Some(Stage::of(|| T::index_mut__with_device_attribute(any(), any())));
+        staged.mutable = Some(Stage::of(|| T::index_mut__device(any(), any())));
     }
 }
 

@@ -25,6 +25,7 @@ pub struct Function {
     pub is_library: bool,
     /// Whether it has type parameters, its `impl`'s and a trait's `Self` included.
     pub is_generic: bool,
+    pub returns_opaque: bool,
     /// Whether a panic inside is reported at the call.
     pub blames_caller: bool,
     /// The name of each [`Binding`].

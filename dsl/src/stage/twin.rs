@@ -10,7 +10,7 @@ use wavesmith_backend::mir::{Constant, Ty};
 
 use super::Staged;
 pub use super::hiding::*;
-pub use super::implements::implements_device_deref;
+pub use super::implements::{implements_clones_by_copy, implements_device_deref};
 pub use super::lookup::*;
 pub use super::reading::reading;
 use super::record::Named;

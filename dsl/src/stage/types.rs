@@ -70,6 +70,7 @@ pub struct Declared {
     pub module: &'static str,
     /// Each field that is not `pub`, with the path in which it is visible.
     pub restricted_fields: &'static [(&'static str, &'static str)],
+    /// Whether its `Clone` is known to be derived, or to be `*self`.
     pub derives_clone: bool,
     /// The methods of the `impl`s that have `#[device]` and hold for every instantiation.
     pub clone: Option<Stage>,

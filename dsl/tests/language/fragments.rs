@@ -69,3 +69,37 @@ fn a_fragment_stays_in_one_piece() {
         assert_eq!(codes.to_vec().unwrap(), [Code::Low, Code::High]);
     }
 }
+
+#[rustfmt::skip]
+macro_rules! with_blocks {
+    ($n:ident, $statement:expr, $end:expr) => {
+        #[device]
+        fn blocks(mut $n: u32) -> u32 {
+            for _ in 0..$end {
+                $n += 1;
+            }
+            let seven = { $statement *&7 };
+            $n + seven
+        }
+    };
+}
+with_blocks!(
+    n,
+    {
+        n *= 2;
+    },
+    { n - 1 }
+);
+
+#[test]
+fn a_block_ends_a_statement_and_may_end_a_range() {
+    #[kernel]
+    fn store(out: &mut u32) {
+        *out = blocks(3);
+    }
+    for device in simulators() {
+        let mut out = device.zeros(1).unwrap();
+        store::launch(&device, Grid::new(1, 1), &mut out).unwrap();
+        assert_eq!([out.to_vec().unwrap()[0], blocks(3)], [17; 2]);
+    }
+}

@@ -206,3 +206,54 @@ mod elsewhere {
         crate::harness::assert_refused(weigh::kernel(), LINE, "write `Weight::weight(x, ..)`");
     }
 }
+
+#[test]
+fn a_method_of_a_host_bound_is_not_replaced_by_that_of_an_impl_for_any_type() {
+    trait OnHost {
+        fn score(self) -> u32;
+    }
+    impl OnHost for u32 {
+        fn score(self) -> u32 {
+            2
+        }
+    }
+    const LINE: u32 = line!() + 3;
+    #[device]
+    fn first<T: OnHost + Copy, U: Score>(value: T, _: U) -> u32 {
+        value.score()
+    }
+    #[kernel]
+    fn bounded(out: &mut u32) {
+        *out = first(*out, 1_u8);
+    }
+    assert_refused(bounded::kernel(), LINE, "cannot tell whether rustc calls `Score::score`");
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, DeviceCopy)]
+struct Fixed<const BITS: u32>(u32);
+
+#[device]
+impl<const BITS: u32> Fixed<BITS> {
+    fn max() -> u32 {
+        1 << BITS
+    }
+}
+
+/// Its method has the name of [`Score`]'s, which every type has.
+#[device]
+trait Rank {
+    fn score(self) -> u32;
+}
+
+#[device]
+impl<const BITS: u32> Rank for &&&Fixed<BITS> {
+    fn score(self) -> u32 {
+        self.0
+    }
+}
+
+conform! {
+    fn the_questions_build_beside_other_functions_of_the_same_name(a: u32, _b: bool) -> [u32; 2] {
+        [Fixed::<4>::max(), Rank::score(&&&Fixed::<4>(a))]
+    }
+}

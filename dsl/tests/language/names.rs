@@ -51,8 +51,7 @@ mod fields {
 
     #[device]
     pub fn own_value(seen: Seen) -> u32 {
-        let Seen { value, .. } = seen;
-        value
+        seen.value
     }
 
     #[derive(Clone, Copy, DeviceCopy)]
@@ -129,4 +128,92 @@ fn a_function_of_an_inner_block_is_not_taken_for_the_outer_one() {
         }
     }
     assert_refused(nested::kernel(), LINE, "is not a device function");
+}
+
+#[test]
+fn a_module_with_a_types_name_is_not_taken_for_the_type() {
+    mod u32 {
+        pub fn pow(base: u32, _: u32) -> u32 {
+            base
+        }
+    }
+    const LINE: u32 = line!() + 3;
+    #[kernel]
+    fn power(out: &mut u32) {
+        *out = u32::pow(*out, 2);
+    }
+    assert_refused(power::kernel(), LINE, "which is not a device function");
+}
+
+#[derive(Clone, Copy, DeviceCopy)]
+struct Weighted(Complex32);
+
+#[device]
+impl std::ops::Deref for Weighted {
+    type Target = Complex32;
+
+    fn deref(&self) -> &Complex32 {
+        &self.0
+    }
+}
+
+#[device]
+impl Weighted {
+    fn norm_sqr(&self) -> f32 {
+        100.0
+    }
+
+    fn r#gen(self) -> f32 {
+        self.0.im
+    }
+}
+
+/// Has the name of one of std's, and mentions itself.
+#[device]
+trait Error
+where
+    Self::Half: Error,
+{
+    type Half;
+
+    fn error(self) -> u32;
+}
+
+#[device]
+impl Error for u32 {
+    type Half = u32;
+
+    fn error(self) -> u32 {
+        self / 2
+    }
+}
+
+#[device]
+fn r#type<T: Error<Half = T>>(value: T) -> u32 {
+    value.error()
+}
+
+#[device]
+enum Conditional {
+    #[cfg_attr(all(), cfg(any()))]
+    Absent,
+    Present(#[cfg(any())] u8, u32),
+}
+
+#[allow(unused_macros, reason = "the path gets past it")]
+macro_rules! assert_ne {
+    ($($anything:tt)*) => {};
+}
+
+conform! {
+    fn a_path_names_the_types_own_method(a: f32, b: f32) -> [f32; 3] {
+        let weighted = Weighted(Complex::new(a, b));
+        [Complex::norm_sqr(&weighted), weighted.norm_sqr(), weighted.r#gen()]
+    }
+
+    fn unusual_names_and_conditions_are_accepted(a: u32, b: u32) -> u32 {
+        std::assert_ne!(a, b);
+        let Conditional::Present(value) = Conditional::Present(a);
+        r#type(value)
+    }
 }

@@ -122,7 +122,21 @@ fn a_default_with_the_attribute_runs_in_each_work_item() {
     }
 }
 
+#[derive(Copy, DeviceCopy)]
+struct Bounded<T>(T);
+
+#[device]
+impl<T: Copy> Clone for Bounded<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
 conform! {
+    fn a_clone_that_copies_may_have_bounds(a: u32, _b: bool) -> u32 {
+        Bounded(a).clone().0
+    }
+
     fn a_clone_with_the_attribute_is_called(a: u32, b: u32) -> [u32; 2] {
         [OnDevice(a).clone().0, Some(&OnDevice(b)).cloned().map_or(0, |shape| shape.0)]
     }

@@ -122,8 +122,8 @@ impl Body<'_> {
         let (Some(name), owner) = (segments.next(), segments.next()) else {
             return Err(Error::new_spanned(path, "expected a function's name"));
         };
-        if let Some(call) = self.as_method_call(call, path, &name.ident) {
-            return self.method_call(&call);
+        if let Some(first) = call.args.first().filter(|_| self.is_outranking(path, &name.ident)) {
+            return self.call_as_method(call, path, &name.ident, first);
         }
         let (arguments, trees) = self.arguments(&call.args, "")?;
         if is_capitalised(&name.ident) && path.qself.is_none() {
@@ -233,26 +233,38 @@ impl Body<'_> {
         path.into_token_stream()
     }
 
-    /// `f32::sqrt(x)` as `x.sqrt()`, and the same for `Complex`. The mirrors of these inherent methods are a
-    /// trait's, so that a path to one would be ambiguous with `Float` or `Scalar`.
-    fn as_method_call(&self, call: &ExprCall, path: &ExprPath, name: &Ident) -> Option<ExprMethodCall> {
+    /// Whether `path` looks like `f32::sqrt` or `Complex::norm`. The mirrors of these inherent methods are a trait's, so
+    /// that a path to one would be ambiguous with `Float` or `Scalar`.
+    fn is_outranking(&self, path: &ExprPath, name: &Ident) -> bool {
         let owner = match (&path.qself, path.path.segments.iter().nth_back(1)) {
             (Some(qself), None) => identifiers(&qself.ty),
             (None, Some(owner)) if owner.ident == "Self" => identifiers(&self.self_type),
             (None, Some(owner)) => identifiers(owner),
-            _ => return None,
+            _ => return false,
         };
-        let (span, method) = (generated(name.span()), name.to_string());
-        let (first, rest) = (call.args.first()?, call.args.iter().skip(1));
-        let receiver = match &*owner {
-            [float] if lists("f32 f64", float) && lists(FLOAT_METHODS, &method) => {
-                let float = format_ident!("{float}");
-                quote_spanned!(span=> { let __receiver: #float = #first; __receiver })
-            }
-            [complex, ..] if is_complex(complex) && lists(COMPLEX_METHODS, &method) => quote!(#first),
-            _ => return None,
+        match &*owner {
+            [float] if lists("f32 f64", float) => lists(FLOAT_METHODS, &name.to_string()),
+            [complex, ..] => is_complex(complex) && lists(COMPLEX_METHODS, &name.to_string()),
+            _ => false,
+        }
+    }
+
+    /// `f32::sqrt(x)` as `x.sqrt()`, where `x` has the type of the real function's parameter.
+    fn call_as_method(&mut self, call: &ExprCall, path: &ExprPath, name: &Ident, first: &Expr) -> Result<Piece> {
+        let (span, arity, method) = (name.span(), arity_of(call)?, self.rivals.twin(name));
+        let Piece { probed: first, tree: first_tree } = self.expression(first, Use::Expected)?;
+        let (arguments, trees) = self.expected(call.args.iter().skip(1))?;
+        let [slot, original, receiver] = [(); 3].map(|()| self.slot(span));
+        let (number, open) =
+            (self.record(span, "associated", &[&slot, &original]), trees.iter().map(|_| quote!(__twin::Empty)));
+        let probed = quote_spanned! {generated(span)=>
+            ({
+                __twin::Arity::<#arity>::takes(*__gate.place(#original, &#path), (#receiver, #(#open),*));
+                __gate.receiver(&__gate.value(#receiver, #first)).peel().#method(#(#arguments),*)
+            })
+            .returned(#slot)
         };
-        Some(parse_quote_spanned!(span=> (#receiver).#name(#(#rest),*)))
+        Ok(Piece { probed, tree: self.node(span, quote!(Call(#number, &[#first_tree, #(#trees),*]))) })
     }
 
     /// The twin of `Type::name`, `Trait::name` or `<Type as Trait>::name`.

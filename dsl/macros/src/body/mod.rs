@@ -25,11 +25,12 @@ use syn::{Block, Error, Expr, FnArg, Ident, Result, Stmt, Type};
 
 pub use self::call::MOST_ARGUMENTS;
 use self::control::Target;
+use self::expression::last_name;
 pub use self::expression::member_name;
 use self::pattern::Refutable;
 use self::rivals::Rivals;
 use self::scope::Scope;
-use crate::bounds::{anonymous_bounds, identifiers, trait_bounds, turbofish};
+use crate::bounds::{bounds_by_type, identifiers, turbofish};
 use crate::paths::generated;
 use crate::twin::Function;
 use crate::{attributes, hiding};
@@ -157,13 +158,10 @@ pub fn stage(
         is_library || function.attributes.iter().any(|attribute| attribute.path().is_ident("track_caller"));
     let (bindings, chunks, records, probe_count) = (body.scope.names(), &body.chunks, &body.records, body.probe_count);
     let rivals = (!is_library).then(|| body.rivals.items());
-    let all_generics = [Some(&signature.generics), function.outer_generics].into_iter().flatten();
-    let own_trait = function.declared_in.map(|name| syn::parse_quote!(#name));
-    let bounds = all_generics.flat_map(trait_bounds).chain(anonymous_bounds(signature)).chain(&own_trait);
-    let bounds = Vec::from_iter(bounds);
-    let is_generic = !body.generics.is_empty() || !bounds.is_empty();
-    let bounds = (!is_library && !bounds.is_empty()).then(|| {
-        let (names, are_known) = (identifiers(&quote!(#(#bounds)*)), hiding::are_known(bounds.into_iter()));
+    let bounded = bounds_by_type(function);
+    let (is_generic, returns_opaque) = (!body.generics.is_empty() || !bounded.is_empty(), function.returns_opaque());
+    let bounds = bounded.iter().filter(|_| !is_library).map(|bounds| {
+        let (names, are_known) = (bounds.iter().map(last_name), hiding::are_known(bounds));
         quote_spanned!(Span::mixed_site()=> __record.bounds(&[#(#names),*], #are_known);)
     });
     let (places, private_methods) = (&body.places, body.rivals.private_methods(start));
@@ -180,6 +178,7 @@ pub fn stage(
                 module: ::core::module_path!(),
                 is_library: #is_library,
                 is_generic: #is_generic,
+                returns_opaque: #returns_opaque,
                 blames_caller: #blames_caller,
                 bindings: &[#(#bindings),*],
                 parameters: &[#(#parameters),*],
@@ -196,7 +195,7 @@ pub fn stage(
             __gate.body(#returned, || { loop {} #declarations unsafe { #probed } });
         }
         __record.tree(&__TREE, #probe_count);
-        #bounds
+        #(#bounds)*
         #records
     })
 }

@@ -1,6 +1,6 @@
 //! Makes sure that a name means to rustc what it means in the tree: a variable, or one of std's macros.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{Block, Error, Ident, Item, ItemConst, ItemStatic, Macro, Result, Stmt, UseName, UseRename, UseTree};
 
@@ -49,9 +49,8 @@ impl Body<'_> {
         if path.segments.len() == 1 {
             return quote_spanned!(span=> { use __twin::rename_your_macro_or_write_std_before_this_one::*; #check });
         }
-        let modules = Vec::from_iter(path.segments.iter().take(path.segments.len() - 1));
-        let library = modules[0];
-        quote_spanned!(Span::mixed_site()=> { use ::#library::#name; { use #(#modules::)* *; #check } })
+        let library = &path.segments[0];
+        quote_spanned!(span=> { use __twin::write_two_colons_before_this_crate::*; use #library as _; })
     }
 }
 

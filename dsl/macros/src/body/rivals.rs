@@ -30,7 +30,7 @@ pub struct Rivals {
 impl Rivals {
     /// A function inside another must not hide the outer one's module.
     pub fn new(function: &Ident) -> Rivals {
-        let module = format_ident!("__rivals_in_{function}_{}", function.span().unwrap().line());
+        let module = format_ident!("__rivals_in_{}_{}", function, function.span().unwrap().line());
         Rivals { module, methods: Vec::new(), called: Vec::new(), twins: Vec::new() }
     }
 
@@ -60,7 +60,7 @@ impl Rivals {
         let tried = (0..FORMS_OF_STEPS).map(syn::Index::from);
         quote_spanned! {span=> {
             use #module::AddTheDeviceAttributeToTheOtherTrait;
-            let (__steps, __first, __second) = __lookup.__earlier().types();
+            let (__steps, __first, __second) = __twin::tried(__lookup.__earlier());
             #(__twin::unrivalled(__steps.#tried.#call);)*
             __twin::unrivalled(__first.#call);
             __twin::unrivalled(__second.#call);

@@ -8,7 +8,9 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Data, DataEnum, DeriveInput, Field, Generics, Ident, Member, Meta, Result, Token, Visibility, parse_quote};
+use syn::{
+    Data, DataEnum, DeriveInput, Field, Generics, Ident, Item, Member, Meta, Result, Token, Visibility, parse_quote,
+};
 
 use self::compare::Demand;
 use crate::bounds::{device_generics, identifiers};
@@ -59,7 +61,13 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
     Ok(quote!(#layout #descriptor #comparisons))
 }
 
-/// `#[device]` on a struct or an enum, which also sees the `#[derive]` attributes below it.
+/// `#[device]` on a struct or an enum. Only a derive sees the item as `#[cfg]` leaves it.
+pub fn with_local_type(item: &Item) -> TokenStream {
+    let wavesmith = wavesmith();
+    quote!(#[derive(#wavesmith::__private::LocalType)] #[__compared_by_device] #item)
+}
+
+/// That derive, which also sees the `#[derive]` attributes below it.
 pub fn local_type(input: &DeriveInput) -> Result<TokenStream> {
     let (shape, derived) = (Shape::of(input)?, listed_in(input, "derive")?);
     let derives = |name: &str| derived.iter().any(|derive| derive == name);
@@ -69,10 +77,7 @@ pub fn local_type(input: &DeriveInput) -> Result<TokenStream> {
     let comparisons = (!is_checked).then(|| shape.derived_comparisons(derives, Demand::Required));
     let (name, (parameters, arguments, where_clause)) = (&input.ident, input.generics.split_for_impl());
     let allow = allow_lints();
-    let mut item = input.clone();
-    item.attrs.extend(derives("DeviceCopy").then(|| parse_quote!(#[__compared_by_device])));
     Ok(quote! {
-        #item
         #descriptor
         #comparisons
         // The two conflict if the type has a destructor, and rustc's message has the trait's name.
@@ -284,7 +289,7 @@ impl<'a> Shape<'a> {
                     types.declare(ty, #private::Declared {
                         module: ::core::module_path!(),
                         restricted_fields: #restricted,
-                        derives_clone: #derives_clone,
+                        derives_clone: #derives_clone || #private::twin::implements_clones_by_copy::<Self>(),
                         clone: slot.__own_clone(),
                         default: slot.__own_default(),
                         deref: slot.__own_deref(),

@@ -15,11 +15,15 @@ use crate::mirror::ReplaceSelf;
 use crate::paths::{lists, wavesmith};
 use crate::twin::parameter_slot;
 
-/// Whether the `impl` has the condition that [`add_switch`] gives it.
+/// Whether the `impl` has the condition that [`add_switch`] gives it: any that a question about a generic type may find.
 fn has_switch(block: &ItemImpl) -> bool {
     let implemented = block.trait_.as_ref().and_then(|(_, path, _)| path.segments.last());
     let needs_one = |name: &Ident| !is_mirrored(name) || name.to_string().ends_with("Iterator");
-    matches!(Implementer::of(block), Implementer::Generic) && implemented.is_some_and(|last| needs_one(&last.ident))
+    let may_compete = match Implementer::of(block) {
+        Implementer::Known(ty) => ty.to_token_stream().to_string().contains('<'),
+        Implementer::Generic | Implementer::Any => true,
+    };
+    may_compete && implemented.is_some_and(|last| needs_one(&last.ident))
 }
 
 /// Gives a user's `impl` a condition that always holds, except where a `where` clause hides the reason.
@@ -54,7 +58,12 @@ pub fn by_name(block: &ItemImpl, methods: &[Ident]) -> TokenStream {
 /// The `Hiding` of a method without generic parameters.
 pub fn by_path(block: &ItemImpl, method: &Ident) -> TokenStream {
     let implemented = block.trait_.as_ref().map(|(_, path, _)| path);
-    beside_the_trait(block, method, &quote!(__twin::slot_of(&<Self as #implemented>::#method)), &quote!())
+    beside_the_trait(
+        block,
+        method,
+        &quote!(__twin::slot_of(&<Self as #implemented>::#method)),
+        &same_instance(&quote!(Self), method),
+    )
 }
 
 /// The `Hiding` of a method, for its twin.
@@ -73,6 +82,11 @@ pub fn by_signature(block: &ItemImpl, method: &Signature) -> TokenStream {
     let tie_found = method.unsafety.map(|_| tie(quote!(__found))).map(|tie| quote!(if false { loop {} #tie }));
     let answer = beside_the_trait(block, name, &quote!(#slot), &quote!(#tie_found));
     quote!({ let #slot = #expected; #answer })
+}
+
+/// A statement that fills in the type of an inherent function whose signature does not mention it.
+fn same_instance(owner: &dyn ToTokens, method: &Ident) -> TokenStream {
+    quote!(__twin::pair(__found, __twin::slot_of(&<#owner>::#method)).unify();)
 }
 
 fn beside_the_trait(block: &ItemImpl, method: &Ident, expected: &TokenStream, tie: &TokenStream) -> TokenStream {
@@ -103,14 +117,15 @@ fn unwrapped(ty: &Type) -> &Type {
 /// `None` if the `impl`'s bounds cannot be repeated outside it.
 fn switched_off(block: &ItemImpl, methods: &[Ident]) -> Option<TokenStream> {
     let (mut whole, mut generics) = ((*block.self_ty).clone(), block.generics.clone());
-    NameElided.visit_type_mut(&mut whole);
+    let mut elided = NameElided::default();
+    elided.visit_type_mut(&mut whole);
     ReplaceSelf(&whole).visit_generics_mut(&mut generics);
     let clause = &generics.where_clause;
     if identifiers(&quote!(#generics #clause)).iter().any(|word| word == "Self") {
         return None;
     }
     let (twin, unknown, owner) = (twin(), hiding("Unknown"), referent(&whole));
-    generics.params.insert(0, parse_quote!('__elided));
+    elided.names.iter().for_each(|name| generics.params.insert(0, parse_quote!(#name)));
     generics.params.insert(0, parse_quote!('__off));
     generics.make_where_clause().predicates.push(parse_quote!((): #twin::Switch<'__off>));
     // std's traits stay on, and arrays and tuples have most of them.
@@ -123,7 +138,7 @@ fn switched_off(block: &ItemImpl, methods: &[Ident]) -> Option<TokenStream> {
     let markers = methods.iter().map(|method| marker_name(method));
     let arms = methods.iter().map(|method| {
         let (text, expected) = (method.to_string(), quote!(__twin::slot_of(&<#owner as __Fallback>::#method)));
-        let answer = question(block, owner, method, &expected, &quote!());
+        let answer = question(block, owner, method, &expected, &same_instance(owner, method));
         quote!(#text => #answer,)
     });
     let ((parameters, _, clause), instance) = (generics.split_for_impl(), turbofish(&generics));
@@ -192,7 +207,10 @@ pub fn with_lifetimes(ty: &Type, lifetime: Lifetime) -> Type {
 }
 
 /// Names the lifetimes that only an `impl` header may leave out.
-struct NameElided;
+#[derive(Default)]
+struct NameElided {
+    names: Vec<Lifetime>,
+}
 
 impl VisitMut for NameElided {
     fn visit_type_reference_mut(&mut self, reference: &mut TypeReference) {
@@ -202,7 +220,8 @@ impl VisitMut for NameElided {
 
     fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
         if lifetime.ident == "_" {
-            *lifetime = parse_quote!('__elided);
+            *lifetime = Lifetime::new(&format!("'__elided{}", self.names.len()), Span::call_site());
+            self.names.push(lifetime.clone());
         }
     }
 }

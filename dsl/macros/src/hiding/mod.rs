@@ -21,8 +21,9 @@ use syn::{
 };
 
 pub use self::generic::add_switch;
+use crate::attributes::conditions;
 use crate::body::Origin;
-use crate::bounds::{identifiers, mirror_of, trait_bounds, turbofish};
+use crate::bounds::{bounds_of, identifiers, mirror_of, trait_paths, turbofish};
 use crate::paths::{allow_lints, lists, wavesmith};
 use crate::twin::Function;
 
@@ -143,25 +144,32 @@ fn is_asked_by_twin(block: &ItemImpl, method: &Signature) -> bool {
 /// The same for a trait's default method, which an `impl` may have replaced where device code cannot see.
 pub fn default_note(holder: &dyn ToTokens, method: &Ident) -> TokenStream {
     let (record, note) = (Ident::new("__record", Span::mixed_site()), note(holder, method));
-    quote!(#note #record.is_default(<Self as #holder>::__overrides());)
+    quote!(#note #record.is_default(<Self as #holder>::__this_impl_needs_the_device_attribute());)
 }
 
-/// The trait's functions `__hiding`, with its answer for the name `__name`, and `__overrides`.
-fn functions(answer: TokenStream, overrides: TokenStream) -> TokenStream {
+/// The trait's function `__hiding`, with its answer for the name `__name`, and the one that gives its `Overrides`.
+/// Without a body, rustc names that one as missing from an `impl`, so its name says what to do.
+fn functions(answer: TokenStream, overrides: Option<TokenStream>) -> TokenStream {
     let (allow, wavesmith) = (allow_lints(), wavesmith());
     let twin = quote!(#wavesmith::__private::twin);
+    let body = overrides.map_or(quote!(;), |overrides| quote!({ use #twin::Overrides::*; #overrides }));
     quote! {
         #allow #[doc(hidden)] #[inline]
         fn __hiding(__name: &::core::primitive::str) -> #twin::Hiding { #answer }
-        #allow #[doc(hidden)] #[inline]
-        fn __overrides() -> #twin::Overrides { use #twin::Overrides::*; #overrides }
+        #allow #[doc(hidden)]
+        fn __this_impl_needs_the_device_attribute() -> #twin::Overrides #body
     }
 }
 
 /// The items of a trait's definition. They stand for an `impl` that has none of its own: the library's, which has no
-/// rivals, or a user's that lacks `#[device]`.
-pub fn questions(origin: Origin) -> TokenStream {
-    functions(hiding("Clear"), if origin == Origin::User { quote!(WithoutAttribute) } else { quote!(Seen) })
+/// rivals, or a user's that lacks `#[device]`, which compiles only if every method has a default.
+pub fn questions(definition: &ItemTrait, origin: Origin) -> TokenStream {
+    let is_required = |item: &TraitItem| matches!(item, TraitItem::Fn(it) if it.default.is_none() && conditions(&it.attrs).is_empty());
+    let overrides = match origin {
+        Origin::User => (!definition.items.iter().any(is_required)).then(|| quote!(WithoutAttribute)),
+        Origin::Library => Some(quote!(Seen)),
+    };
+    functions(hiding("Clear"), overrides)
 }
 
 /// The items of a user's `impl` that override [`questions`]. `is_derived` is the test, if the block only guesses that
@@ -183,7 +191,8 @@ pub fn answers(block: &ItemImpl, is_derived: Option<&TokenStream>) -> TokenStrea
     let ask = if mirror_of(last).is_some() {
         let names = STD_METHODS.iter().filter(|(name, _)| last.ident == name);
         let names = names.flat_map(|(_, names)| names.split_whitespace()).map(|name| format_ident!("{name}"));
-        quote!(#callback!(#questions #(#names)*))
+        let check = is_derived.is_none().then(|| is_std_trait(&without_arguments(path)));
+        quote!({ #check #callback!(#questions #(#names)*) })
     } else {
         let lister = without_arguments(path);
         quote!(#lister!([#callback] #questions))
@@ -196,7 +205,7 @@ pub fn answers(block: &ItemImpl, is_derived: Option<&TokenStream>) -> TokenStrea
         None if has_macro => quote!(InMacro),
         None => quote!(Seen),
     };
-    functions(answer, overrides)
+    functions(answer, Some(overrides))
 }
 
 /// The same for one of the library's `impl`s. One for a user's type, or for a reference to it, leaves the answer to it.
@@ -207,11 +216,11 @@ pub fn library_answers(block: &ItemImpl) -> TokenStream {
     let forwarded = match &*name {
         "IntoIterator" if !is_reference => "Iterator",
         "Iterator" | "DoubleEndedIterator" | "ExactSizeIterator" | "Ord" if is_reference => &name,
-        "Clone" | "Into" | "TryInto" => return functions(hiding("Universal"), quote!(Seen)),
+        "Clone" | "Into" | "TryInto" => return functions(hiding("Universal"), Some(quote!(Seen))),
         _ => return quote!(),
     };
     let mirror = mirror_of(&format_ident!("{forwarded}").into());
-    functions(quote!(<#owner as #mirror>::__hiding(__name)), quote!(Seen))
+    functions(quote!(<#owner as #mirror>::__hiding(__name)), Some(quote!(Seen)))
 }
 
 fn without_arguments(path: &Path) -> Path {
@@ -224,10 +233,11 @@ fn without_arguments(path: &Path) -> Path {
 /// default methods to [`Questions`], and a function that says whether device code knows all of the trait's methods.
 pub fn companions(definition: &ItemTrait, origin: Origin) -> TokenStream {
     let (name, visibility, allow) = (&definition.ident, &definition.vis, allow_lints());
-    let supertraits = trait_bounds(&definition.generics).chain(&definition.supertraits);
+    let supertraits =
+        trait_paths(bounds_of(&parse_quote!(Self), &definition.generics).into_iter().chain(&definition.supertraits));
     // Through `Deref`, a bound brings fields and methods that its name does not show.
-    let has_deref = identifiers(&definition.supertraits).iter().any(|word| word.starts_with("Deref"));
-    let is_known = if origin == Origin::User && !has_deref { are_known(supertraits) } else { quote!(!#has_deref) };
+    let has_deref = identifiers(&quote!(#(#supertraits)*)).iter().any(|word| word.starts_with("Deref"));
+    let is_known = if origin == Origin::User && !has_deref { are_known(&supertraits) } else { quote!(!#has_deref) };
     let function = quote!(#allow #[doc(hidden)] #[inline] #visibility fn #name() -> bool { #is_known });
     if origin == Origin::Library {
         return function;
@@ -238,7 +248,7 @@ pub fn companions(definition: &ItemTrait, origin: Origin) -> TokenStream {
     });
     // An exported macro is in the crate's root, and each expansion has a span of its own.
     let expansion = BuildHasherDefault::<DefaultHasher>::default().hash_one(format!("{:?}", Span::call_site()));
-    let unique = format_ident!("__defaults_of_{name}_{expansion:x}");
+    let unique = format_ident!("__defaults_of_{}_{:x}", name, expansion);
     let export = matches!(visibility, Visibility::Public(_)).then(|| quote!(#[macro_export]));
     quote! {
         #function
@@ -257,18 +267,26 @@ const FOREIGN_TRAITS: &str =
 
 /// An expression for whether each of these bounds is std's or a `#[device]` trait. A method of any other would outrank
 /// that of a blanket `impl` unseen.
-pub fn are_known<'a>(bounds: impl Iterator<Item = &'a syn::TypeParamBound>) -> TokenStream {
-    let tests = bounds.filter_map(|bound| {
-        let syn::TypeParamBound::Trait(bound) = bound else { return None };
-        let last = bound.path.segments.last()?;
-        if mirror_of(last).is_some() || lists(FOREIGN_TRAITS, &last.ident.to_string()) {
-            return None;
+pub fn are_known(bounds: &[Path]) -> TokenStream {
+    let tests = bounds.iter().filter_map(|bound| {
+        let (last, path) = (bound.segments.last()?, without_arguments(bound));
+        if mirror_of(last).is_some() {
+            let check = is_std_trait(&path);
+            return Some(quote!(({ #check true })));
         }
         // The inner name hides the outer one only if the trait has a function beside it.
-        let path = without_arguments(&bound.path);
-        Some(quote!(({ fn __Bound() -> bool { false } { use #path as __Bound; __Bound() } })))
+        (!lists(FOREIGN_TRAITS, &last.ident.to_string()))
+            .then(|| quote!(({ fn __Bound() -> bool { false } { use #path as __Bound; __Bound() } })))
     });
     quote!(true #(&& #tests)*)
+}
+
+/// A statement that compiles only if `path` is the trait of std's that has its last word for a name. rustc calls a name
+/// ambiguous if a glob import gives it another meaning than it has around the import.
+fn is_std_trait(path: &Path) -> TokenStream {
+    let (wavesmith, name) = (wavesmith(), path.segments.last().map(|last| &last.ident));
+    let import = path.get_ident().is_none().then(|| quote!(use #path;));
+    quote!({ #import { use #wavesmith::__private::twin::give_your_trait_a_name_that_std_does_not_use::*; use #name as _; } })
 }
 
 /// The `impl`s by which a user's type answers for [`UNIVERSAL_METHODS`].
@@ -314,7 +332,7 @@ pub fn universal(input: &DeriveInput) -> TokenStream {
 }
 
 fn marker_name(method: &Ident) -> Ident {
-    format_ident!("{method}__is_on_the_device", span = Span::call_site())
+    format_ident!("{}__is_on_the_device", method, span = Span::call_site())
 }
 
 /// An item for an inherent `impl`, which says that `method` is a device function.

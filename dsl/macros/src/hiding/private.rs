@@ -102,7 +102,8 @@ impl Found {
             }
             if let Some((attributes, [header @ .., TokenTree::Group(body)])) = around(item, "impl") {
                 let header = Vec::from_iter(outer_words(header).into_iter().take_while(|word| word != "where"));
-                let has_attribute = identifiers(&TokenStream::from_iter(attributes.to_vec())).contains(&"device".into());
+                let has_attribute =
+                    identifiers(&TokenStream::from_iter(attributes.to_vec())).contains(&"device".into());
                 if !has_attribute && around(attributes, "fn").is_none() && !header.contains(&"for".into()) {
                     self.note_methods(header.last().map_or("", |owner| owner), body.stream());
                 }
