@@ -11,18 +11,26 @@ use crate::paths::lists;
 use crate::twin::Function;
 
 /// The built-in attributes that leave the meaning of code alone, and the tools whose attributes all do.
-const INERT: &str = "allow warn deny forbid expect doc deprecated must_use inline cold track_caller no_mangle \
+pub const INERT: &str = "allow warn deny forbid expect doc deprecated must_use inline cold track_caller no_mangle \
     export_name link_section unsafe target_feature rustfmt clippy diagnostic rust_analyzer";
 
-/// Refuses the first attribute of a function, its parameters or its body that may change what it means.
-pub fn check(function: &Function) -> Result<()> {
-    // A condition on the function as a whole is copied to its twin.
-    let mut active = function.attributes.iter().filter(|attribute| !is_inert(&attribute.meta, true));
-    if let Some(attribute) = active.next() {
-        let message = "this attribute may rewrite the function after the device has its copy; \
-            put it above `#[device]` or `#[kernel]`, or remove it";
-        return Err(Error::new_spanned(attribute, message));
+/// An error for each attribute of an item that may rewrite it, under the conditions on which it applies. A `cfg` is
+/// copied to the twin.
+pub fn errors(attributes: &[Attribute]) -> TokenStream {
+    fn error(attribute: &Meta) -> TokenStream {
+        if let Some((condition, applied)) = conditional(attribute) {
+            let errors = applied.iter().map(error);
+            return quote!(#[cfg(#condition)] { #(#errors)* });
+        }
+        let message = "this attribute may rewrite the code after the device has its copy; put it above `#[device]` or \
+            `#[kernel]`, move the method to an `impl` without `#[device]`, or remove it";
+        if is_inert(attribute, true) { quote!() } else { Error::new_spanned(attribute, message).to_compile_error() }
     }
+    attributes.iter().filter(|attribute| !is_inert(&attribute.meta, true)).map(|it| error(&it.meta)).collect()
+}
+
+/// Refuses the first attribute of a function's parameters or its body that may change what it means.
+pub fn check(function: &Function) -> Result<()> {
     let mut search = Search(Ok(()));
     search.visit_signature(function.signature);
     function.body.into_iter().for_each(|body| search.visit_block(body));

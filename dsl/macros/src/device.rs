@@ -3,8 +3,8 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{
-    Error, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Path, PathArguments, Result, Signature, TraitItem, Type,
-    Visibility,
+    Attribute, Error, Ident, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Path, PathArguments, Result, Signature,
+    TraitItem, Type, Visibility,
 };
 
 use crate::body::{MOST_ARGUMENTS, Origin};
@@ -12,7 +12,7 @@ use crate::bounds::{add_device_bounds, device_generics, implementation_generics,
 use crate::checkers::Checkers;
 use crate::paths::{allow_lints, lists, twin_name, wavesmith};
 use crate::twin::{Extras, Function, parameter_slot};
-use crate::{derive, hiding};
+use crate::{attributes, derive, hiding};
 
 /// std's traits that need no `#[device]` on their `impl`, and do not mind one.
 const STD_MARKERS: &str = "Copy Eq Error FusedIterator Send Sync Unpin";
@@ -23,14 +23,20 @@ pub fn expand(item: Item) -> Result<TokenStream> {
             let twin = free_function(&function, Origin::User, None);
             Ok(quote!(#function #twin))
         }
-        Item::Impl(block) => implementation(block, Origin::User),
-        Item::Trait(definition) => definition_with_twins(definition, Origin::User),
+        Item::Impl(block) => Ok([refused(&block.attrs), implementation(block, Origin::User)?].into_iter().collect()),
+        Item::Trait(it) => Ok([refused(&it.attrs), definition_with_twins(it, Origin::User)?].into_iter().collect()),
         Item::Struct(_) | Item::Enum(_) => Ok(derive::with_local_type(&item)),
         _ => Err(Error::new(
             Span::call_site(),
             "`#[device]` goes on a function, an `impl`, a trait, a struct or an enum",
         )),
     }
+}
+
+/// An item that does not compile if one of these attributes may rewrite the code.
+fn refused(attributes: &[Attribute]) -> TokenStream {
+    let errors = attributes::errors(attributes);
+    if errors.is_empty() { errors } else { quote!(const _: () = { #errors };) }
 }
 
 /// A trait that only the library implements, or one of its `impl`s. Any other item is as with `#[device]`.

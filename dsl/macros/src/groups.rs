@@ -10,7 +10,7 @@
 //!
 //! This works on tokens, so that it reaches the arguments of other macros too.
 
-use proc_macro2::{Delimiter, Group, Spacing, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Punct, Spacing, TokenStream, TokenTree};
 use syn::parse::Parser;
 use syn::{Expr, Lit, Pat};
 
@@ -31,6 +31,13 @@ fn rewritten(tokens: TokenStream) -> Option<TokenStream> {
         };
         let (inner, after) = (rewritten(group.stream()), &tokens[index + 1..]);
         let is_fragment = group.delimiter() == Delimiter::None;
+        if is_fragment && is_statement(group.stream(), &result, after) {
+            result.extend(inner.unwrap_or_else(|| group.stream()));
+            let is_ended = [result.last(), after.first()].into_iter().any(|token| punctuation(token) == Some(';'));
+            result.extend((!is_ended).then(|| Punct::new(';', Spacing::Alone).into()));
+            has_changed = true;
+            continue;
+        }
         let is_enclosed = is_fragment && needs_parentheses(group.stream(), &result, after);
         // rustc lets it end a statement, which syn would go on with.
         let is_dissolved = is_fragment && !is_enclosed && !after.is_empty() && is_block_like(group.stream());
@@ -50,6 +57,26 @@ fn rewritten(tokens: TokenStream) -> Option<TokenStream> {
     has_changed.then(|| TokenStream::from_iter(result))
 }
 
+/// Whether `fragment` must be a `$s:stmt`, which needs no `;` after it.
+fn is_statement(fragment: TokenStream, before: &[TokenTree], after: &[TokenTree]) -> bool {
+    let is_at_start = match before.last() {
+        Some(TokenTree::Group(group)) => group.delimiter() == Delimiter::Brace,
+        token => token.is_none() || punctuation(token) == Some(';'),
+    };
+    // None of these could go on with an expression.
+    let is_before_another = match after.first() {
+        Some(TokenTree::Group(group)) => group.delimiter() == Delimiter::None,
+        Some(TokenTree::Ident(word)) => word != "as",
+        token => matches!(token, Some(TokenTree::Literal(_))),
+    };
+    match syn::parse2(fragment.clone()) {
+        Ok(Expr::Assign(_) | Expr::Binary(_) | Expr::Call(_) | Expr::MethodCall(_) | Expr::Macro(_)) => {
+            is_at_start && is_before_another
+        }
+        _ => fragment.into_iter().next().is_some_and(|word| word.to_string() == "let"),
+    }
+}
+
 fn is_block_like(fragment: TokenStream) -> bool {
     use Expr::{Block, Const, ForLoop, If, Loop, Match, Unsafe, While};
     matches!(
@@ -63,6 +90,10 @@ fn is_block_like(fragment: TokenStream) -> bool {
 /// Nothing says which kind of fragment it is. One that reads as an expression may also be a type, a pattern or an
 /// attribute, so it is enclosed only where that is valid for those as well.
 fn needs_parentheses(fragment: TokenStream, before: &[TokenTree], after: &[TokenTree]) -> bool {
+    // What follows would be taken for the type's arguments.
+    if before.last().is_some_and(|word| word.to_string() == "as") && punctuation(after.first()) == Some('<') {
+        return true;
+    }
     let Ok(expression) = syn::parse2::<Expr>(fragment.clone()) else {
         return matches!(Pat::parse_multi_with_leading_vert.parse2(fragment), Ok(Pat::Or(_)));
     };

@@ -13,6 +13,7 @@ mod groups;
 mod hiding;
 mod mirror;
 mod paths;
+mod source;
 mod twin;
 
 use proc_macro::TokenStream;

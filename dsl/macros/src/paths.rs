@@ -17,6 +17,13 @@ pub fn wavesmith() -> TokenStream {
     }
 }
 
+/// An expression for the path of the module around it. A program may have the name of its package's library, so it gets
+/// a prefix.
+pub fn module_path() -> TokenStream {
+    let prefix = if std::env::var_os("CARGO_BIN_NAME").is_some() { "bin " } else { "" };
+    quote!(::core::concat!(#prefix, ::core::module_path!()))
+}
+
 /// Keeps generated items quiet. The user's own copy of the code still gets every lint.
 pub fn allow_lints() -> TokenStream {
     quote! {

@@ -59,6 +59,7 @@ impl Function<'_> {
         let checkers = extras.checkers.as_ref().map(|checkers| self.checkers(checkers, &record, staged.is_ok()));
         let (checkers, literals) = checkers.unwrap_or_default();
         let body = staged.unwrap_or_else(|error| error.to_compile_error());
+        let refused = attributes::errors(self.attributes);
         let (types, notes) = (self.signature_probes(&record, &parameters, &returned), &extras.notes);
         quote! {
             #attributes
@@ -68,6 +69,7 @@ impl Function<'_> {
                 use #wavesmith::__private::{mirrors::*, twin as __twin};
                 #(let #parameters = __twin::slot_of(&#arguments);)*
                 let #returned: __twin::Slot<#return_type> = __twin::Empty;
+                #refused
                 #opaque
                 __twin::Call::new(#returned, move |#record| { #types #notes #literals #body })
             }

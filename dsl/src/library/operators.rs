@@ -309,11 +309,11 @@ impl<T, U: std::convert::From<T>> Into<U> for T {
 }
 
 #[mirror]
-pub trait Clone: Copy {
+pub trait Clone: std::clone::Clone {
     fn clone(&self) -> Self {
         intrinsic!(Builtin::Clone)
     }
 }
 
 #[mirror]
-impl<T: Copy> Clone for T {}
+impl<T: std::clone::Clone> Clone for T {}

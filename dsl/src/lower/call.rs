@@ -60,6 +60,10 @@ impl Builder<'_> {
 
     pub(super) fn call_on(&mut self, method: &Function, receiver: Expr, arguments: &[tree::Expr]) -> Result<Expr> {
         let ty = self.parameter_type(method, 0).ok_or_else(|| self.unknown_closure())?;
+        // rustc reborrows it, which a closure's captures must not take for a move.
+        let is_reborrowed =
+            self.is_closure && self.ty(receiver) == ty && self.reference_kind(receiver) == Some(PointerKind::Mut);
+        let receiver = if is_reborrowed { self.deref(receiver)? } else { receiver };
         let receiver = self.coerce(receiver, ty)?;
         self.call_with(method, [receiver].into_iter().collect(), arguments)
     }
@@ -117,7 +121,13 @@ impl Builder<'_> {
                     self.error(format!("`{}` is recursive, and device code has no stack; use a loop", tree.name))
                 );
             }
-            None => self.shared.function(function.stage, &function.staged, tree)?,
+            None => {
+                let blamed = self.blamed();
+                let outer = self.shared.caller.replace(blamed);
+                let callee = self.shared.function(function.stage, &function.staged, tree)?;
+                self.shared.caller = outer;
+                callee
+            }
         };
         let result = self.shared.program.functions[callee].result;
         Ok(self.add(ExprKind::Call(callee, arguments), result))

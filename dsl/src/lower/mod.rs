@@ -73,6 +73,8 @@ struct Lowering {
     files: HashMap<&'static str, File>,
     /// Whether a user's function has returned an `impl Trait`, which hides its type's own fields.
     has_opaque_result: bool,
+    /// The call in the user's code that the function being lowered comes from.
+    caller: Option<Location>,
     depth: usize,
 }
 
@@ -308,7 +310,12 @@ impl<'a> Builder<'a> {
     }
 
     fn error(&self, message: impl Into<String>) -> Error {
-        Error::at(&self.shared.program.files, self.location, message)
+        Error::at(&self.shared.program.files, self.blamed(), message)
+    }
+
+    /// Where an error is reported, which is never inside the library.
+    fn blamed(&self) -> Location {
+        self.shared.caller.filter(|_| self.tree.is_library).unwrap_or(self.location)
     }
 
     fn internal(&self, problem: &str) -> Error {

@@ -192,6 +192,10 @@ impl Builder<'_> {
     pub(super) fn coerce(&mut self, mut expr: Expr, target: Ty) -> Result<Expr> {
         loop {
             let (ty, types) = (self.ty(expr), self.types());
+            // rustc reborrows it, and so takes the `Mut` form of each `deref` and `index` on the way.
+            if ty == target && self.reference_kind(expr) == Some(PointerKind::Mut) {
+                return self.mutable(expr);
+            }
             if ty == target || ty == Ty::NEVER {
                 return Ok(expr);
             }

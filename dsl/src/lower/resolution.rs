@@ -14,7 +14,7 @@ const MIRRORED_CRATES: [&str; 6] = ["core", "std", "half", "num_complex", "num_t
 
 /// The methods that a type can have without a twin being found first: those of the foreign traits that device code
 /// has as bounds, and the inherent ones of ranges, `Wrapping` and std's iterators.
-const FOREIGN_METHODS: &str = "abs_sub array_chunks as_mut_slice as_slice classify clone_from cmp cmp_by collect \
+const FOREIGN_METHODS: &str = "abs_sub array_chunks as_mut_slice as_slice classify clone clone_from cmp cmp_by collect \
     contains cycle end eq fmt fuse ge gt integer_decode intersperse into_inner into_remainder into_slice is_empty \
     is_one is_partitioned is_sorted is_sorted_by is_sorted_by_key is_zero le lt ne next_index partial_cmp partition \
     peekable remainder reverse_bits set_one set_zero start to_f32 to_f64 to_i128 to_i16 to_i32 to_i64 to_i8 to_isize \
@@ -83,21 +83,20 @@ impl Builder<'_> {
         self.tree
             .private_methods
             .iter()
-            .any(|&(name, owner)| name == method.name && (owner.is_empty() || is_its(owner)))
+            .any(|&(name, owner)| name == method.name.trim_start_matches("r#") && (owner.is_empty() || is_its(owner)))
     }
 
     /// A call with a `.`. The probed copy has shown that no method comes at an earlier step of the lookup.
     fn check_method(&self, method: TraitMethod, owner: Option<Owner>, may_be_private: bool) -> Result<()> {
-        let (name, trait_name) = (method.name, method.trait_name());
+        let (name, trait_name) = (method.name.trim_start_matches("r#"), method.trait_name());
         let is_foreign_name = FOREIGN_METHODS.split_whitespace().any(|foreign| foreign == name);
         // On a type parameter, the methods of its bounds outrank those of an `impl` for any type.
         let others = || self.staged.bounds.iter().filter(|bounds| !bounds.names.contains(&trait_name));
         let has_unknown_rival = trait_name != "Clone" && others().any(|bounds| !bounds.are_known);
         let hiding = match (method.hiding, owner) {
             (Hiding::Universal | Hiding::Blanket(_), Some(Owner::Reference)) => Hiding::Clear,
-            (Hiding::Universal | Hiding::Blanket(_), Some(Owner::User(ask))) if method.is_mirror() => ask(name),
+            (Hiding::Universal | Hiding::Blanket(_) | Hiding::Unknown, Some(Owner::User(ask))) => ask(name),
             (Hiding::Universal, Some(_)) => Hiding::Clear,
-            (Hiding::Blanket(_), Some(Owner::User(_))) => Hiding::Unknown,
             (Hiding::Blanket(on_number), Some(Owner::Foreign(family) | Owner::Simple(family))) => {
                 match on_number(family) {
                     Some(true) => Hiding::Hidden,
@@ -113,6 +112,7 @@ impl Builder<'_> {
             {
                 Hiding::Unknown
             }
+            (_, None) if method.is_of_reference && self.staged.bounds.iter().any(|it| !it.are_known) => Hiding::Unknown,
             (_, None) => Hiding::Clear,
         };
         match hiding {
@@ -120,7 +120,7 @@ impl Builder<'_> {
             Hiding::Hidden => Err(self.hidden(method)),
             _ => Err(self.error(format!(
                 "device code cannot tell whether rustc calls `{trait_name}::{name}` here or another `{name}` of this \
-                 type; write `{trait_name}::{name}(x, ..)` in place of `x.{name}(..)`"
+                 type; write `{trait_name}::{name}(x, ..)` in place of `x.{name}(..)`, or add `#[device]` to the other"
             ))),
         }
     }

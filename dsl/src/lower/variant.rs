@@ -5,7 +5,7 @@ use wavesmith_backend::mir::{Constant, Expr, ExprKind, Exprs, Ty, TyKind};
 use super::{Builder, Result};
 use crate::stage::Probe;
 use crate::stage::names::constructed;
-use crate::stage::tree::{Kind, Variant};
+use crate::stage::tree::{Braced, Kind, Variant};
 
 impl Builder<'_> {
     /// The index of the variant with this name, and 0 for any type but an enum.
@@ -30,10 +30,11 @@ impl Builder<'_> {
                 };
                 self.variant_index(ty, name)
             }
-            (Variant::Shape(is_complete), TyKind::Enum(data)) => {
+            (Variant::Braced(path), _) if self.is_own_name(ty, path) => self.variant_index(ty, path.name),
+            (Variant::Braced(path), TyKind::Enum(data)) => {
                 let mut fitting = (0..).zip(&data.variants).filter(|(_, variant)| {
                     let has = |name: &&str| variant.fields.iter().any(|field| field.name == *name);
-                    mentioned.iter().all(has) && (!is_complete || variant.fields.len() == mentioned.len())
+                    mentioned.iter().all(has) && (!path.has_all_fields || variant.fields.len() == mentioned.len())
                 });
                 match (fitting.next(), fitting.next()) {
                     (Some((index, _)), None) => Ok(index),
@@ -45,6 +46,15 @@ impl Builder<'_> {
             }
             _ => Ok(0),
         }
+    }
+
+    /// Whether no import can have renamed the variant: it is written as a member of its type, or only this crate could have.
+    fn is_own_name(&self, ty: Ty, path: &Braced) -> bool {
+        let crate_of = |module: &'static str| module.split("::").next();
+        let is_local =
+            self.shared.table.declared(ty).is_some_and(|it| crate_of(it.module) == crate_of(self.tree.module));
+        let is_member = self.types().name(ty).split('<').next() == Some(path.owner);
+        is_member || path.is_original && (is_local || !path.owner.is_empty())
     }
 
     /// A constant that is expected to be a variant without fields, and then is no table even if its type holds arrays.

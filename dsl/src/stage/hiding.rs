@@ -34,7 +34,7 @@ pub enum Overrides {
 /// What is known of the inherent methods of the type that a method is called on.
 #[derive(Clone, Copy)]
 pub enum Owner {
-    /// It answers for the methods that every type has.
+    /// It answers for the methods whose `impl`s cannot ask it.
     User(fn(&str) -> Hiding),
     /// A foreign type of this [`family`], whose inherent methods grow with each release.
     Foreign(&'static str),
@@ -83,7 +83,15 @@ macro_rules! foreign {
 foreign!([T] [T], [T, const N: usize] [T; N], [T] Option<T>, [T, E] Result<T, E>, [T: ?Sized] *const T, [T: ?Sized] *mut T);
 foreign!([] half::f16, [] half::bf16, [] str, [] std::cmp::Ordering, [] crate::AtomicF32, [] crate::AtomicF64);
 foreign!([] std::sync::atomic::AtomicU32, [] std::sync::atomic::AtomicI32);
+foreign!([T] crate::Shared<T>, [T] crate::ReadOnly<T>, [] crate::Image2d<'_>, [] std::sync::atomic::Ordering);
+foreign!([T, const D: usize] crate::View<'_, T, D>, [T, const D: usize] crate::ViewMut<'_, T, D>);
 foreign!([] std::sync::atomic::AtomicU64, [] std::sync::atomic::AtomicI64);
+
+impl<T> Concrete for std::ops::RangeInclusive<T> {
+    fn owner() -> Owner {
+        Owner::Simple(family::<Self>())
+    }
+}
 
 /// Whether a path in isolation named something other than the fallback, which is a `()`.
 pub fn is_inherent<T>(_: &T) -> bool {

@@ -57,7 +57,7 @@ pub trait UnsizedStep<Passed, First> {
 impl<T: ?Sized, Passed> UnsizedStep<Passed, Nothing> for Lookup<T, &T, Passed> {}
 impl<'a, T: ?Sized, Passed> UnsizedStep<Passed, &'a T> for Lookup<T, &'a mut T, Passed> {}
 
-/// Three steps, with [`Unclaimed`] for those that are not needed.
+/// Four steps, with [`Unclaimed`] for those that are not needed.
 #[diagnostic::on_unimplemented(
     message = "this method is too many dereferences away to tell which one rustc calls",
     label = "dereference the receiver first, as in `(**x).method()`"
@@ -76,10 +76,11 @@ macro_rules! steps {
     )*};
 }
 steps! {
-    [] () => [Nothing Nothing Nothing];
-    [A] ((), Slot<A>) => [Nothing Nothing];
-    [A B] (((), Slot<A>), Slot<B>) => [Nothing];
-    [A B C] ((((), Slot<A>), Slot<B>), Slot<C>) => [];
+    [] () => [Nothing Nothing Nothing Nothing];
+    [A] ((), Slot<A>) => [Nothing Nothing Nothing];
+    [A B] (((), Slot<A>), Slot<B>) => [Nothing Nothing];
+    [A B C] ((((), Slot<A>), Slot<B>), Slot<C>) => [Nothing];
+    [A B C D] (((((), Slot<A>), Slot<B>), Slot<C>), Slot<D>) => [];
 }
 
 pub fn tried<'a, Passed: Steps<'a>, First, Second>(
@@ -118,16 +119,16 @@ impl<T, const N: usize, I, Taken, const DEPTH: u8> Indexed<[T; N], I, Taken, DEP
 where
     [T]: ops::Index<I>,
 {
-    pub fn __check(&self, _: &mut Staged, _: usize) {}
+    pub fn __check<Whole>(&self, _: &mut Staged, _: usize, _: Whole) {}
 }
 
-/// Found at the step whose `Index` rustc uses.
-pub trait AtIndex {
-    fn __check(&self, staged: &mut Staged, number: usize);
+/// Found at the step whose `Index` rustc uses, which is the first to have one for any type. The slot then says which.
+pub trait AtIndex<Any> {
+    fn __check<Base: ?Sized, Taken>(&self, staged: &mut Staged, number: usize, _: Slot<Indexed<Base, Any, Taken>>);
 }
 
-impl<Step: ops::Index<I> + ?Sized, I, Taken, const DEPTH: u8> AtIndex for Indexed<Step, I, Taken, DEPTH> {
-    fn __check(&self, staged: &mut Staged, number: usize) {
+impl<Step: ops::Index<Any> + ?Sized, Any, I, T, const DEPTH: u8> AtIndex<Any> for Indexed<Step, I, T, DEPTH> {
+    fn __check<Base: ?Sized, Taken>(&self, staged: &mut Staged, number: usize, _: Slot<Indexed<Base, Any, Taken>>) {
         if ![typeid::of::<&Step>(), typeid::of::<&mut Step>()].contains(&typeid::of::<Taken>()) {
             staged.set(number, Probe::OtherIndex(std::any::type_name::<Step>()));
         }
@@ -157,6 +158,11 @@ pub mod rename_your_macro_or_write_std_before_this_one {
 /// The same for the first word of a macro's path.
 pub mod write_two_colons_before_this_crate {
     pub use ::{core, std};
+}
+
+/// The same for the derives that device code imitates.
+pub mod write_the_path_of_your_derive {
+    pub use std::prelude::v1::{Clone, Ord, PartialEq, PartialOrd};
 }
 
 /// The same for the traits that have mirrors.

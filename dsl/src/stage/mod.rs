@@ -85,6 +85,8 @@ pub(crate) struct TraitMethod {
     pub declared_in: &'static str,
     pub name: &'static str,
     pub hiding: Hiding,
+    /// Whether its `impl` is for a reference.
+    pub is_of_reference: bool,
 }
 
 /// The function that rustc calls.
@@ -215,7 +217,8 @@ impl Staged {
     /// `sibling` is any function of the trait.
     pub fn is_trait_method<F>(&mut self, sibling: &F, name: &'static str, hiding: Hiding) {
         let declared_in = names::declaring_trait(type_name_of_val(sibling)).unwrap_or_default();
-        self.trait_method = Some(TraitMethod { declared_in, name, hiding });
+        let is_of_reference = type_name_of_val(sibling).starts_with("<&");
+        self.trait_method = Some(TraitMethod { declared_in, name, hiding, is_of_reference });
     }
 
     pub fn is_default(&mut self, overrides: Overrides) {

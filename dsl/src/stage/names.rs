@@ -32,6 +32,7 @@ pub fn constructed(constructor: &str) -> Option<&str> {
 pub fn check_form() -> bool {
     declaring_trait(type_name_of_val(&<Option<fn() -> u8> as From<fn() -> u8>>::from)) == Some("core::convert::From")
         && declaring_trait(type_name_of_val(&u8::max)) == Some("core::cmp::Ord")
+        && type_name_of_val(&<&u8>::clone).starts_with("<&")
         && declaring_trait(type_name_of_val(&<[u8]>::len)).is_none()
         && constructed(type_name_of_val(&Err::<u8, [u8; 1]>)) == Some("Err")
         && constructed(type_name_of_val(&std::num::Wrapping::<u8>)) == Some("Wrapping")

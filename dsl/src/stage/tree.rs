@@ -161,8 +161,17 @@ pub enum Variant {
     Constructor(ProbeId),
     /// That of this constant.
     ValueOf(Child),
-    /// The only one with the fields that are mentioned, and if true with no others.
-    Shape(bool),
+    Braced(&'static Braced),
+}
+
+/// A path before braces. If an import may have renamed it, it is the only variant with the fields that are mentioned.
+pub struct Braced {
+    pub name: &'static str,
+    /// The word before the name, if that looks like a type's.
+    pub owner: &'static str,
+    /// Whether the crate is known to have no import that gives this name.
+    pub is_original: bool,
+    pub has_all_fields: bool,
 }
 
 pub enum Member {

@@ -327,3 +327,42 @@ conform! {
         (draw_two(&mut countdown), countdown.len(), has_key(&[a, 3], b))
     }
 }
+
+#[device]
+struct Inner<'a> {
+    cells: &'a mut [u32],
+}
+
+#[device]
+struct Tracked<'a> {
+    inner: Inner<'a>,
+    writes: u32,
+}
+
+#[device]
+impl<'a> std::ops::Deref for Tracked<'a> {
+    type Target = Inner<'a>;
+
+    fn deref(&self) -> &Inner<'a> {
+        &self.inner
+    }
+}
+
+#[device]
+impl<'a> std::ops::DerefMut for Tracked<'a> {
+    fn deref_mut(&mut self) -> &mut Inner<'a> {
+        self.writes += 1;
+        &mut self.inner
+    }
+}
+
+conform! {
+    fn a_reborrow_through_a_deref_is_mutable(a: u32, b: u32) -> (u32, [u32; 2]) {
+        let mut cells = [a; 2];
+        let mut tracked = Tracked { inner: Inner { cells: &mut cells }, writes: 0 };
+        tracked.cells.fill(b);
+        let first: &mut [u32] = tracked.cells;
+        first[0] = 1;
+        (tracked.writes, cells)
+    }
+}

@@ -72,14 +72,14 @@ fn a_fragment_stays_in_one_piece() {
 
 #[rustfmt::skip]
 macro_rules! with_blocks {
-    ($n:ident, $statement:expr, $end:expr) => {
+    ($n:ident, $statement:expr, $end:expr, $narrow:ty) => {
         #[device]
         fn blocks(mut $n: u32) -> u32 {
             for _ in 0..$end {
                 $n += 1;
             }
             let seven = { $statement *&7 };
-            $n + seven
+            $n + seven + ($n as $narrow << 7) as u32
         }
     };
 }
@@ -88,7 +88,8 @@ with_blocks!(
     {
         n *= 2;
     },
-    { n - 1 }
+    { n - 1 },
+    u8
 );
 
 #[test]
@@ -101,5 +102,29 @@ fn a_block_ends_a_statement_and_may_end_a_range() {
         let mut out = device.zeros(1).unwrap();
         store::launch(&device, Grid::new(1, 1), &mut out).unwrap();
         assert_eq!([out.to_vec().unwrap()[0], blocks(3)], [17; 2]);
+    }
+}
+
+macro_rules! with_statements {
+    ($n:ident, $x:ident, $($statement:stmt);*) => {
+        #[device]
+        fn statements($n: u32) -> u32 {
+            $($statement)*
+            $x * 2
+        }
+    };
+}
+with_statements!(n, x, let mut x = n + 1; x += 2; x = x.pow(2); let x = x - 1);
+
+#[test]
+fn a_statement_needs_no_semicolon() {
+    #[kernel]
+    fn store(out: &mut u32) {
+        *out = statements(3);
+    }
+    for device in simulators() {
+        let mut out = device.zeros(1).unwrap();
+        store::launch(&device, Grid::new(1, 1), &mut out).unwrap();
+        assert_eq!([out.to_vec().unwrap()[0], statements(3)], [70; 2]);
     }
 }

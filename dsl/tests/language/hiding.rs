@@ -144,7 +144,7 @@ fn those_of_generic_types_are_refused() {
         *out = (&value).of_reference();
     }
     assert_refused(instance::kernel(), LINE, "the inherent method `of_one_instance`");
-    assert_refused(parameter::kernel(), LINE + 4, "the inherent method `with_parameter`");
+    assert_refused(parameter::kernel(), LINE + 4, "write `ByValue::with_parameter(x, ..)`");
     assert_refused(reference::kernel(), LINE + 8, "the inherent method `of_reference`");
 }
 
@@ -256,4 +256,100 @@ conform! {
     fn the_questions_build_beside_other_functions_of_the_same_name(a: u32, _b: bool) -> [u32; 2] {
         [Fixed::<4>::max(), Rank::score(&&&Fixed::<4>(a))]
     }
+}
+
+#[derive(Clone, Copy, DeviceCopy)]
+struct Cells<const N: usize>([u32; N]);
+
+type Handle<'a> = &'a Plain;
+
+#[device]
+trait Inner {
+    fn into_inner(self) -> (u32, u32);
+}
+
+macro_rules! inner {
+    ($([$($generics:tt)*] $type:ty),*) => {$(
+        #[device]
+        impl<$($generics)*> Inner for $type {
+            fn into_inner(self) -> (u32, u32) {
+                (0, 0)
+            }
+        }
+    )*};
+}
+inner!([] Handle<'_>, [const N: usize] Cells<{ N }>, [] std::ops::RangeInclusive<u32>);
+
+impl Cells<1> {
+    pub fn into_inner(self) -> (u32, u32) {
+        (1, 1)
+    }
+}
+
+impl Plain {
+    pub fn into_inner(&self) -> (u32, u32) {
+        (1, 1)
+    }
+}
+
+#[test]
+fn those_of_types_that_are_written_otherwise_are_refused() {
+    const LINE: u32 = line!() + 3;
+    #[kernel]
+    fn alias(plain: &Plain, out: &mut u32) {
+        *out = plain.into_inner().0;
+    }
+    #[kernel]
+    fn braces(cells: Cells<1>, out: &mut u32) {
+        *out = cells.into_inner().0;
+    }
+    #[kernel]
+    fn range(n: u32, out: &mut u32) {
+        *out = (n..=9).into_inner().0;
+    }
+    assert_refused(alias::kernel(), LINE, "`Inner::into_inner");
+    assert_refused(braces::kernel(), LINE + 4, "`Inner::into_inner");
+    assert_refused(range::kernel(), LINE + 8, "`Inner::into_inner");
+}
+
+#[test]
+fn a_bound_that_hides_a_method_is_not_taken_for_known() {
+    trait OnHost {
+        fn count(&mut self) -> usize {
+            50
+        }
+    }
+    impl OnHost for std::ops::Range<u32> {}
+    macro_rules! score {
+        () => {
+            fn score(self) -> u32 {
+                2
+            }
+        };
+    }
+    #[device]
+    trait WithMacro: Copy {
+        score!();
+    }
+    #[device]
+    impl WithMacro for u32 {}
+    const LINE: u32 = line!() + 3;
+    #[device]
+    fn counted<I: Iterator + OnHost>(items: &mut I) -> usize {
+        items.count()
+    }
+    #[device]
+    fn scored(value: impl WithMacro) -> u32 {
+        value.score()
+    }
+    #[kernel]
+    fn count(n: u32, out: &mut usize) {
+        *out = counted(&mut (0..n));
+    }
+    #[kernel]
+    fn score(out: &mut u32) {
+        *out = scored(*out);
+    }
+    assert_refused(count::kernel(), LINE, "cannot tell whether rustc calls `Iterator::count`");
+    assert_refused(score::kernel(), LINE + 4, "cannot tell whether rustc calls `Score::score`");
 }

@@ -1,6 +1,7 @@
 //! Device code against rustc's own build of the same functions, and the errors for what is not device code.
 
 mod addresses;
+mod beside_inherent;
 mod callbacks;
 mod calls;
 mod captures;

@@ -217,3 +217,38 @@ conform! {
         r#type(value)
     }
 }
+
+#[derive(Clone, Copy, DeviceCopy)]
+enum Outline {
+    Disc { width: u32 },
+    Tile { width: u32 },
+    Near { distance: u32 },
+    Far { distance: u32 },
+}
+
+#[allow(non_snake_case, reason = "it looks like a type")]
+mod Swapped {
+    pub(super) use super::Outline::{Far as Near, Near as Far};
+}
+
+#[device]
+fn is_disc(width: u32, is_round: bool) -> bool {
+    use Outline::{Disc, Tile};
+    matches!(if is_round { Disc { width } } else { Tile { width } }, Disc { .. })
+}
+
+conform! {
+    fn variants_with_the_same_fields_may_be_imported(a: u32, b: bool) -> bool {
+        is_disc(a, b)
+    }
+}
+
+#[test]
+fn renamed_variants_with_the_same_fields_are_refused() {
+    const LINE: u32 = line!() + 3;
+    #[kernel]
+    fn is_near(distance: u32, out: &mut bool) {
+        *out = matches!(Swapped::Near { distance }, Swapped::Far { .. });
+    }
+    assert_refused(is_near::kernel(), LINE, "write `Outline::` before it");
+}

@@ -100,6 +100,16 @@ fn one_that_device_code_cannot_see_is_refused() {
 }
 
 #[test]
+fn a_refusal_inside_the_library_names_the_callers_line() {
+    const LINE: u32 = line!() + 3;
+    #[kernel]
+    fn filled(shapes: &mut [OnHost], out: &mut u32) {
+        shapes.fill(OnHost(*out));
+    }
+    assert_refused(filled::kernel(), LINE, "whose `Clone` is not known");
+}
+
+#[test]
 fn a_bound_does_not_hide_a_missing_attribute() {
     #[kernel]
     fn generic(shape: OnHost, out: &mut u32) {
@@ -132,7 +142,28 @@ impl<T: Copy> Clone for Bounded<T> {
     }
 }
 
+macro_rules! declare {
+    ($(#[$attribute:meta])* $name:ident) => {
+        $(#[$attribute])*
+        #[derive(DeviceCopy)]
+        struct $name(u32);
+    };
+}
+declare!(
+    #[derive(Clone, Copy)]
+    Declared
+);
+
+#[device]
+#[derive(Clone)]
+struct Unique(u32);
+
 conform! {
+    fn a_derived_clone_needs_no_attribute(a: u32, b: u32) -> [u32; 3] {
+        let unique = Unique(b);
+        [Declared(a).clone().0, unique.clone().0, unique.0]
+    }
+
     fn a_clone_that_copies_may_have_bounds(a: u32, _b: bool) -> u32 {
         Bounded(a).clone().0
     }

@@ -88,7 +88,7 @@ fn a_generic_types_hidden_trait_method_is_refused_too() {
     fn wrapped(given: Wrapper<Meters>, out: &mut f32) {
         *out = Wrapper::<Meters>::unit() + given.length();
     }
-    assert_refused(wrapped::kernel(), LINE, "rustc calls the inherent method `length`");
+    assert_refused(wrapped::kernel(), LINE, "write `Measure::length(x, ..)`");
 }
 
 #[test]

@@ -72,4 +72,17 @@ fn behind_references(stack: Stack, out: &mut u32) {
     *out = (&&&&stack).size();
 }
 
+impl std::ops::Index<u64> for Stack {
+    type Output = u32;
+
+    fn index(&self, _: u64) -> &u32 {
+        &0
+    }
+}
+
+#[kernel]
+fn before_an_index(stack: Stack, out: &mut u32) {
+    *out = stack[0];
+}
+
 fn main() {}

@@ -31,7 +31,7 @@ use self::pattern::Refutable;
 use self::rivals::Rivals;
 use self::scope::Scope;
 use crate::bounds::{bounds_by_type, identifiers, turbofish};
-use crate::paths::generated;
+use crate::paths::{generated, module_path};
 use crate::twin::Function;
 use crate::{attributes, hiding};
 
@@ -164,7 +164,7 @@ pub fn stage(
         let (names, are_known) = (bounds.iter().map(last_name), hiding::are_known(bounds));
         quote_spanned!(Span::mixed_site()=> __record.bounds(&[#(#names),*], #are_known);)
     });
-    let (places, private_methods) = (&body.places, body.rivals.private_methods(start));
+    let (places, private_methods, module) = (&body.places, body.rivals.private_methods(start), module_path());
     let empty = chunks.iter().map(|_| quote!(__twin::Empty));
     Ok(quote_spanned! {Span::mixed_site()=>
         static __TREE: __twin::tree::Function = {
@@ -175,7 +175,7 @@ pub fn stage(
                 file: #file,
                 line: #line,
                 column: #column,
-                module: ::core::module_path!(),
+                module: #module,
                 is_library: #is_library,
                 is_generic: #is_generic,
                 returns_opaque: #returns_opaque,

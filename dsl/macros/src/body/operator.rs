@@ -89,7 +89,9 @@ impl Body<'_> {
             quote_spanned!(span=> (#base).#method(#probed))
         } else {
             let indexed = self.slot(span);
-            self.chunk.records.extend(quote_spanned!(span=> __twin::indexed(#indexed).__check(__record, #number);));
+            self.chunk
+                .records
+                .extend(quote_spanned!(span=> __twin::indexed(#indexed).__check(__record, #number, #indexed);));
             quote_spanned!(span=> (*__gate.base(#indexed, &#base)).#method(__gate.index(#indexed, #probed)).takes(#indexed))
         };
         Ok(Piece {

@@ -11,11 +11,11 @@ use syn::Ident;
 use syn::ext::IdentExt;
 
 use crate::bounds::is_operator_method;
-use crate::hiding::private;
 use crate::paths::{generated, lists, twin_name, wavesmith};
+use crate::source;
 
 /// As many types as `__twin::Steps` lists.
-const FORMS_OF_STEPS: usize = 9;
+const FORMS_OF_STEPS: usize = 12;
 
 /// The names that one function calls.
 pub struct Rivals {
@@ -70,7 +70,8 @@ impl Rivals {
     /// A list of the names that may be private inherent methods, each with its type's name.
     pub fn private_methods(&self, caller: Span) -> TokenStream {
         let names = Vec::from_iter(self.called.iter().map(|name| name.unraw().to_string()));
-        let (names, owners): (Vec<_>, Vec<_>) = private::methods(caller, &names).into_iter().unzip();
+        let methods = source::private_methods(caller, &names);
+        let (names, owners) = (methods.iter().map(|method| &method.name), methods.iter().map(|method| &method.owner));
         quote!(&[#((#names, #owners)),*])
     }
 

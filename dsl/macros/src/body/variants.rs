@@ -10,12 +10,14 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Ident, Path};
 
 use super::expression::last_name;
 use super::{Body, Origin, is_capitalised};
 use crate::paths::generated;
+use crate::source;
 
 /// Puts a pattern where a part of a larger one stands, with wildcards for the other parts.
 pub type Outline<'a> = &'a dyn Fn(TokenStream) -> TokenStream;
@@ -30,12 +32,16 @@ impl Body<'_> {
         self.origin == Origin::Library || path.segments[0].ident == "Self"
     }
 
-    /// The tree of a path before braces. There is no value to ask about, so its fields must tell, unless it is the
-    /// member of a type, which cannot be renamed.
+    /// The tree of a path before braces. There is no value to ask about, so lowering weighs what the path shows.
     pub(super) fn braced_variant(&self, path: &Path, has_all_fields: bool) -> TokenStream {
-        let name = last_name(path);
-        let has_owner = path.segments.iter().nth_back(1).is_some_and(|owner| is_capitalised(&owner.ident));
-        if has_owner || self.trusts_name(path) { by_name(&name) } else { quote!(Shape(#has_all_fields)) }
+        let (name, mut words) = (last_name(path), path.segments.iter().rev().map(|segment| &segment.ident));
+        if self.trusts_name(path) {
+            return by_name(&name);
+        }
+        let is_original = words.next().is_some_and(source::is_original);
+        let owner = words.next().filter(|owner| is_capitalised(owner)).map(|owner| owner.unraw().to_string());
+        let owner = owner.unwrap_or_default();
+        quote!(Braced(&__twin::tree::Braced { name: #name, owner: #owner, is_original: #is_original, has_all_fields: #has_all_fields }))
     }
 
     /// An expression of the type that the constructor `path` makes, and the tree of its variant.

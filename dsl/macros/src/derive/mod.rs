@@ -9,13 +9,14 @@ use syn::ext::IdentExt;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{
-    Data, DataEnum, DeriveInput, Field, Generics, Ident, Item, Member, Meta, Result, Token, Visibility, parse_quote,
+    Data, DataEnum, DeriveInput, Field, Generics, Ident, Item, Member, Meta, Path, Result, Token, Visibility,
+    parse_quote,
 };
 
 use self::compare::Demand;
 use crate::bounds::{device_generics, identifiers};
-use crate::hiding;
-use crate::paths::{allow_lints, wavesmith};
+use crate::paths::{allow_lints, lists, module_path, wavesmith};
+use crate::{hiding, source};
 
 /// A struct or a union has one of these, and an enum one for each variant.
 struct Variant<'a> {
@@ -54,7 +55,7 @@ pub fn device_copy(input: &DeriveInput) -> Result<TokenStream> {
     let comparisons = match &input.data {
         _ if shape.is_fieldless_enum() => shape.checked_comparisons(),
         Data::Struct(_) | Data::Enum(_) if !is_compared => {
-            shape.derived_comparisons(|name| derived.iter().any(|derive| derive == name), Demand::IfPossible)
+            shape.derived_comparisons(|name| derived.has(name), Demand::IfPossible)
         }
         _ => quote!(),
     };
@@ -69,8 +70,8 @@ pub fn with_local_type(item: &Item) -> TokenStream {
 
 /// That derive, which also sees the `#[derive]` attributes below it.
 pub fn local_type(input: &DeriveInput) -> Result<TokenStream> {
-    let (shape, derived) = (Shape::of(input)?, listed_in(input, "derive")?);
-    let derives = |name: &str| derived.iter().any(|derive| derive == name);
+    let (shape, derived) = (Shape::of(input)?, Derives(listed_in(input, "derive")?));
+    let derives = |name: &str| derived.has(name);
     let all_derived = all_derives(input)?;
     let descriptor = (!derives("DeviceCopy")).then(|| shape.descriptor(&all_derived));
     let is_checked = derives("DeviceCopy") && shape.is_fieldless_enum();
@@ -91,19 +92,46 @@ pub fn local_type(input: &DeriveInput) -> Result<TokenStream> {
     })
 }
 
-/// The traits that the type is known to derive.
-fn all_derives(input: &DeriveInput) -> Result<Vec<String>> {
-    Ok(listed_in(input, "derive")?.iter().map(Ident::to_string).chain(siblings::siblings()).collect())
+/// The derives that the type is known to have.
+fn all_derives(input: &DeriveInput) -> Result<Derives> {
+    Ok(Derives(listed_in(input, "derive")?.into_iter().chain(siblings::siblings()).collect()))
 }
 
-/// The names in every `#[attribute(..)]` of the type.
-fn listed_in(input: &DeriveInput, attribute: &str) -> Result<Vec<Ident>> {
-    let mut names = Vec::new();
+struct Derives(Vec<Path>);
+
+impl Derives {
+    /// Whether one is `name`, and not another crate's that is called the same.
+    fn has(&self, name: &str) -> bool {
+        let is_ours = |path: &Path| {
+            name == "DeviceCopy" || path.segments.len() == 1 || lists("std core", &path.segments[0].ident.to_string())
+        };
+        self.0.iter().any(|path| path.segments.last().is_some_and(|last| last.ident == name) && is_ours(path))
+    }
+
+    fn may_add_methods(&self) -> bool {
+        let known =
+            "Clone Copy Debug Default DeviceCopy Eq Hash Ord PartialEq PartialOrd Pod Zeroable Serialize Deserialize";
+        self.0.iter().filter_map(|path| path.segments.last()).any(|last| !lists(known, &last.ident.to_string()))
+    }
+
+    /// A statement that compiles only if those that have just a name are std's. rustc calls a name ambiguous if a glob
+    /// import gives it another meaning than it has around the import.
+    fn are_stds(&self) -> TokenStream {
+        let names = self.0.iter().filter_map(Path::get_ident);
+        let names = names.filter(|name| lists("Clone PartialEq PartialOrd Ord", &name.to_string()));
+        let wavesmith = wavesmith();
+        quote!({ use #wavesmith::__private::twin::write_the_path_of_your_derive::*; #(use #names as _;)* })
+    }
+}
+
+/// The paths in every `#[attribute(..)]` of the type.
+fn listed_in(input: &DeriveInput, attribute: &str) -> Result<Vec<Path>> {
+    let mut paths = Vec::new();
     for list in input.attrs.iter().filter(|list| list.path().is_ident(attribute)) {
         let entries = list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated)?;
-        names.extend(entries.iter().filter_map(|entry| entry.path().segments.last()).map(|name| name.ident.clone()));
+        paths.extend(entries.iter().map(|entry| entry.path().clone()));
     }
-    Ok(names)
+    Ok(paths)
 }
 
 fn members<'a>(fields: impl IntoIterator<Item = &'a Field>) -> impl Iterator<Item = (Member, &'a Field)> {
@@ -165,7 +193,7 @@ impl Variant<'_> {
 
 impl<'a> Shape<'a> {
     fn of(input: &'a DeriveInput) -> Result<Shape<'a>> {
-        let reprs = listed_in(input, "repr")?;
+        let reprs = Vec::from_iter(listed_in(input, "repr")?.iter().filter_map(Path::get_ident).cloned());
         let has = |name: &str| reprs.iter().any(|repr| repr == name);
         let integer = reprs.iter().find(|repr| repr.to_string().starts_with(['u', 'i']));
         if let Some(wide) = integer.filter(|repr| repr.to_string().ends_with("128")) {
@@ -240,7 +268,7 @@ impl<'a> Shape<'a> {
         quote!(&[#(#fields),*])
     }
 
-    fn descriptor(&self, derived: &[String]) -> TokenStream {
+    fn descriptor(&self, derived: &Derives) -> TokenStream {
         let (wavesmith, name) = (wavesmith(), &self.input.ident);
         let private = quote!(#wavesmith::__private);
         let fields = |variant: &Variant| {
@@ -274,8 +302,13 @@ impl<'a> Shape<'a> {
         });
         let generics = device_generics(&self.input.generics);
         let ((parameters, arguments, where_clause), allow) = (generics.split_for_impl(), allow_lints());
-        let (universal, restricted) = (hiding::universal(self.input), self.restricted_fields());
-        let derives_clone = derived.iter().any(|name| name == "Clone");
+        let (universal, restricted) =
+            (hiding::of_type(self.input, derived.may_add_methods()), self.restricted_fields());
+        // A macro may have put the derive where we cannot see it.
+        let has_other_clone =
+            derived.0.iter().any(|path| path.segments.last().is_some_and(|last| last.ident == "Clone"));
+        let derives_clone = derived.has("Clone") || !has_other_clone && source::lacks_written_clone(name);
+        let (are_stds, module) = (derived.are_stds(), module_path());
         quote! {
             #universal
             #allow
@@ -284,10 +317,11 @@ impl<'a> Shape<'a> {
                 #[inline]
                 fn describe(types: &mut #private::TypeTable) -> #private::Ty {
                     use #private::own::{WithClone as _, WithDefault as _, WithDeref as _, Without as _};
+                    #are_stds
                     let ty = #description;
                     let slot = &#private::twin::Empty::<*mut Self>;
                     types.declare(ty, #private::Declared {
-                        module: ::core::module_path!(),
+                        module: #module,
                         restricted_fields: #restricted,
                         derives_clone: #derives_clone || #private::twin::implements_clones_by_copy::<Self>(),
                         clone: slot.__own_clone(),

@@ -9,7 +9,7 @@ use syn::parse::Parser;
 use syn::punctuated::Punctuated;
 use syn::{Path, Token};
 
-pub fn siblings() -> Vec<String> {
+pub fn siblings() -> Vec<Path> {
     let Some((before, after)) = source_around_this_macro() else { return Vec::new() };
     let Some((mut above, own)) = before.rsplit_once("#[") else { return Vec::new() };
     let mut names = Vec::new();
@@ -47,7 +47,6 @@ fn last_attribute(mut text: &str) -> Option<(&str, &str)> {
     }
 }
 
-fn listed(list: &str) -> Vec<String> {
-    let paths = Punctuated::<Path, Token![,]>::parse_terminated.parse_str(list).unwrap_or_default();
-    paths.iter().filter_map(|path| Some(path.segments.last()?.ident.to_string())).collect()
+fn listed(list: &str) -> Vec<Path> {
+    Punctuated::<Path, Token![,]>::parse_terminated.parse_str(list).into_iter().flatten().collect()
 }

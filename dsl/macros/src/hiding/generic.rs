@@ -6,14 +6,31 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Ident, ItemImpl, Lifetime, Signature, Type, TypeReference, parse_quote};
+use syn::{Expr, GenericArgument, Ident, ItemImpl, Lifetime, Signature, Type, TypeReference, parse_quote};
 
 use super::{Implementer, hiding, marker_name, referent, without_arguments};
 use crate::bounds::{identifiers, is_mirrored, turbofish};
 use crate::mirror::ReplaceSelf;
 use crate::paths::{lists, wavesmith};
+use crate::source;
 use crate::twin::parameter_slot;
+
+// The inherent methods of foreign types that have generic parameters or bounds.
+const OF_SLICES_AND_POINTERS: &str = "align_to align_to_mut array_windows as_array as_chunks as_chunks_mut as_mut \
+    as_ref as_rchunks binary_search binary_search_by binary_search_by_key cast chunk_by chunk_by_mut clone_from_slice \
+    concat connect contains copy_from_slice copy_within ends_with fill fill_with first_chunk first_chunk_mut get \
+    get_disjoint_mut get_mut get_unchecked get_unchecked_mut is_sorted is_sorted_by is_sorted_by_key join last_chunk \
+    last_chunk_mut map partition_point repeat rsplit select_nth_unstable sort sort_by sort_by_key sort_unstable \
+    sort_unstable_by sort_unstable_by_key split split_first_chunk split_last_chunk split_mut split_off splitn \
+    starts_with strip_prefix strip_suffix to_vec";
+const OF_OPTIONS: &str = "and and_then as_deref as_deref_mut cloned copied expect expect_err filter flatten \
+    get_or_insert_with inspect inspect_err is_err_and is_none_or is_ok_and is_some_and map map_err map_or map_or_else \
+    ok_or ok_or_else or or_else take_if transpose unwrap unwrap_err unwrap_or_default unwrap_or_else unzip zip";
+const OF_COMPLEX: &str = "acos acosh arg asin asinh atan atanh cbrt conj cos cosh exp exp2 expf fdiv finv inv is_finite \
+    is_infinite is_nan is_normal l1_norm ln log log10 log2 norm norm_sqr powc powf powi powu scale sin sinh sqrt tan \
+    tanh to_polar unscale";
 
 /// Whether the `impl` has the condition that [`add_switch`] gives it: any that a question about a generic type may find.
 fn has_switch(block: &ItemImpl) -> bool {
@@ -71,7 +88,7 @@ pub fn by_signature(block: &ItemImpl, method: &Signature) -> TokenStream {
     let implemented = block.trait_.as_ref().map(|(_, path, _)| path);
     let (name, generics, count) = (&method.ident, turbofish(&method.generics), method.inputs.len());
     let parameters = Vec::from_iter((0..count).map(parameter_slot));
-    let tie = |slot: TokenStream| quote!(__twin::Arity::<#count>::takes(__twin::get(#slot), (#(#parameters,)*)););
+    let tie = |slot: TokenStream| quote!(let __function = __twin::get(#slot); __twin::Arity::<#count>::takes(__function, (#(#parameters,)*)););
     let (slot, tied) = (Ident::new("__expected", Span::mixed_site()), tie(quote!(__slot)));
     let expected = quote!({
         let __slot = __twin::slot_of(&<Self as #implemented>::#name #generics);
@@ -84,6 +101,25 @@ pub fn by_signature(block: &ItemImpl, method: &Signature) -> TokenStream {
     quote!({ let #slot = #expected; #answer })
 }
 
+/// The `Hiding` of a method that is known to be inherent too, where the question might not compile: rustc would have to
+/// choose among several, infer its parameters, and prove its bounds.
+fn without_asking(block: &ItemImpl, method: &Ident) -> Option<TokenStream> {
+    let (name, unknown) = (method.unraw().to_string(), hiding("Unknown"));
+    let owner = match referent(&block.self_ty) {
+        Type::Path(ty) => &ty.path.segments.last()?.ident,
+        _ => return lists(OF_SLICES_AND_POINTERS, &name).then_some(unknown),
+    };
+    let found = source::methods_called(owner, method);
+    match &*found {
+        [] if owner == "Option" || owner == "Result" => lists(OF_OPTIONS, &name).then_some(unknown),
+        [] if owner == "Complex" && !source::declares(owner) => lists(OF_COMPLEX, &name).then_some(unknown),
+        [] => None,
+        _ if found.iter().all(|found| found.is_device || !found.takes_self) => Some(hiding("Clear")),
+        [only] if !only.has_conditions => None,
+        _ => Some(unknown),
+    }
+}
+
 /// A statement that fills in the type of an inherent function whose signature does not mention it.
 fn same_instance(owner: &dyn ToTokens, method: &Ident) -> TokenStream {
     quote!(__twin::pair(__found, __twin::slot_of(&<#owner>::#method)).unify();)
@@ -93,6 +129,9 @@ fn beside_the_trait(block: &ItemImpl, method: &Ident, expected: &TokenStream, ti
     // The type behind a reference need not have the trait.
     if !std::ptr::eq(referent(&block.self_ty), unwrapped(&block.self_ty)) {
         return hiding("Unknown");
+    }
+    if let Some(answer) = without_asking(block, method) {
+        return answer;
     }
     let (twin, marker) = (twin(), marker_name(method));
     let implemented = block.trait_.as_ref().map(|(_, path, _)| without_arguments(path));
@@ -128,17 +167,18 @@ fn switched_off(block: &ItemImpl, methods: &[Ident]) -> Option<TokenStream> {
     elided.names.iter().for_each(|name| generics.params.insert(0, parse_quote!(#name)));
     generics.params.insert(0, parse_quote!('__off));
     generics.make_where_clause().predicates.push(parse_quote!((): #twin::Switch<'__off>));
-    // std's traits stay on, and arrays and tuples have most of them.
-    let is_ambiguous = |method: &Ident| {
-        let of_std = "clone cmp eq ge gt le lt max min ne clamp partial_cmp into_iter";
-        lists("into try_into", &method.to_string())
-            || !matches!(owner, Type::Path(_)) && lists(of_std, &method.to_string())
-    };
-    let methods = Vec::from_iter(methods.iter().filter(|method| !is_ambiguous(method)));
+    // std's traits stay on. Arrays and tuples have most of them, and no inherent methods of their names.
+    let of_std = "clone cmp eq ge gt le lt max min ne clamp partial_cmp into_iter into try_into";
+    let is_built_in = |method: &Ident| !matches!(owner, Type::Path(_)) && lists(of_std, &method.to_string());
+    let (built_in, clear) =
+        (methods.iter().filter(|method| is_built_in(method)).map(Ident::to_string), hiding("Clear"));
+    let is_asked = |method: &&Ident| !is_built_in(method) && !lists("into try_into", &method.to_string());
+    let methods = Vec::from_iter(methods.iter().filter(is_asked));
     let markers = methods.iter().map(|method| marker_name(method));
     let arms = methods.iter().map(|method| {
         let (text, expected) = (method.to_string(), quote!(__twin::slot_of(&<#owner as __Fallback>::#method)));
-        let answer = question(block, owner, method, &expected, &same_instance(owner, method));
+        let ask = || question(block, owner, method, &expected, &same_instance(owner, method));
+        let answer = without_asking(block, method).unwrap_or_else(ask);
         quote!(#text => #answer,)
     });
     let ((parameters, _, clause), instance) = (generics.split_for_impl(), turbofish(&generics));
@@ -150,7 +190,7 @@ fn switched_off(block: &ItemImpl, methods: &[Ident]) -> Option<TokenStream> {
         impl<T: ?::core::marker::Sized> __Fallback for T {}
         // As a parameter's type, each reference implies that what it points to lives as long.
         fn ask #parameters(_: __twin::Slot<#whole>, name: &::core::primitive::str) -> __twin::Hiding #clause {
-            match name { #(#arms)* _ => #unknown }
+            match name { #(#arms)* #(#built_in => #clear,)* _ => #unknown }
         }
         ask #instance(__twin::Empty::<*mut Self>, name)
     }))
@@ -226,19 +266,36 @@ impl VisitMut for NameElided {
     }
 }
 
-/// Replaces these type and const parameters with `_`.
+/// Replaces these type and const parameters, and their associated types, with `_`.
 struct LeaveOpen(Vec<String>);
+
+impl LeaveOpen {
+    fn is_in(&self, syntax: &impl ToTokens) -> bool {
+        identifiers(syntax).iter().any(|word| self.0.contains(word))
+    }
+}
 
 impl VisitMut for LeaveOpen {
     fn visit_type_mut(&mut self, ty: &mut Type) {
-        if self.0.contains(&ty.to_token_stream().to_string()) {
+        let is_open = |ty: &syn::TypePath| match &ty.qself {
+            Some(qself) => self.is_in(&qself.ty),
+            None => self.is_in(&ty.path.segments[0].ident),
+        };
+        if matches!(ty, Type::Path(path) if is_open(path)) {
             *ty = parse_quote!(_);
         }
         visit_mut::visit_type_mut(self, ty);
     }
 
+    fn visit_generic_argument_mut(&mut self, argument: &mut GenericArgument) {
+        if matches!(argument, GenericArgument::Const(value) if self.is_in(value)) {
+            *argument = parse_quote!(_);
+        }
+        visit_mut::visit_generic_argument_mut(self, argument);
+    }
+
     fn visit_expr_mut(&mut self, length: &mut Expr) {
-        if self.0.contains(&length.to_token_stream().to_string()) {
+        if self.is_in(length) {
             *length = parse_quote!(_);
         }
     }

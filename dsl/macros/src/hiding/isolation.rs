@@ -9,9 +9,32 @@ use syn::{Ident, Type};
 
 use super::{hiding, marker_name};
 use crate::paths::{lists, wavesmith};
+use crate::source;
 
 /// A function from each of the `methods`' names to its `Hiding` on `ty`.
 pub fn on_type(ty: &Type, methods: &[Ident]) -> TokenStream {
+    let answers = methods.iter().map(|method| (method.clone(), without_asking(ty, method)));
+    let (answered, asked): (Vec<_>, Vec<_>) = answers.partition(|(_, answer)| answer.is_some());
+    let ask = ask(ty, &Vec::from_iter(asked.into_iter().map(|(method, _)| method)));
+    if answered.is_empty() {
+        return ask;
+    }
+    let (texts, answers) = (answered.iter().map(|it| it.0.to_string()), answered.iter().map(|it| &it.1));
+    quote!(|name: &::core::primitive::str| match name { #(#texts => #answers,)* _ => (#ask)(name) })
+}
+
+/// The `Hiding` of a method that is known to be inherent too, if a path would mistake it or could not name it.
+fn without_asking(ty: &Type, method: &Ident) -> Option<TokenStream> {
+    let Type::Path(ty) = ty else { return None };
+    let mut found = source::methods_called(&ty.path.segments.last()?.ident, method);
+    found.retain(|found| !found.is_device);
+    if !found.is_empty() && found.iter().all(|found| !found.takes_self) {
+        return Some(hiding("Clear"));
+    }
+    found.iter().any(|found| found.has_conditions).then(|| hiding("Unknown"))
+}
+
+fn ask(ty: &Type, methods: &[Ident]) -> TokenStream {
     let (clear, hidden) = (hiding("Clear"), hiding("Hidden"));
     if methods.is_empty() {
         return quote!(|_| #clear);

@@ -7,7 +7,6 @@
 
 mod generic;
 mod isolation;
-pub mod private;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
@@ -25,6 +24,7 @@ use crate::attributes::conditions;
 use crate::body::Origin;
 use crate::bounds::{bounds_of, identifiers, mirror_of, trait_paths, turbofish};
 use crate::paths::{allow_lints, lists, wavesmith};
+use crate::source;
 use crate::twin::Function;
 
 /// The methods of std's traits that have defaults, or that an `impl` for a reference asks its referent about.
@@ -199,7 +199,11 @@ pub fn answers(block: &ItemImpl, is_derived: Option<&TokenStream>) -> TokenStrea
     };
     let has_macro = block.items.iter().any(|item| matches!(item, ImplItem::Macro(_) | ImplItem::Verbatim(_)));
     let clear = hiding("Clear");
-    let answer = quote!(#[cfg(doc)] return #clear; #[cfg(not(doc))] return (#ask)(__name););
+    // The questions would go to the reference that an alias stands for, and not to its referent.
+    let (owner, unknown) = (generic::with_lifetimes(referent(&block.self_ty), parse_quote!('_)), hiding("Unknown"));
+    let if_alias = (!matches!(Implementer::of(block), Implementer::Any))
+        .then(|| quote!(if ::core::any::type_name::<#owner>().starts_with('&') { return #unknown; }));
+    let answer = quote!(#if_alias #[cfg(doc)] return #clear; #[cfg(not(doc))] return (#ask)(__name););
     let overrides = match is_derived {
         Some(test) => quote!(if #test { Seen } else { NotDerived }),
         None if has_macro => quote!(InMacro),
@@ -237,7 +241,12 @@ pub fn companions(definition: &ItemTrait, origin: Origin) -> TokenStream {
         trait_paths(bounds_of(&parse_quote!(Self), &definition.generics).into_iter().chain(&definition.supertraits));
     // Through `Deref`, a bound brings fields and methods that its name does not show.
     let has_deref = identifiers(&quote!(#(#supertraits)*)).iter().any(|word| word.starts_with("Deref"));
-    let is_known = if origin == Origin::User && !has_deref { are_known(&supertraits) } else { quote!(!#has_deref) };
+    let has_macro = definition.items.iter().any(|item| matches!(item, TraitItem::Macro(_)));
+    let is_known = match origin {
+        Origin::Library => quote!(true),
+        Origin::User if has_deref || has_macro => quote!(false),
+        Origin::User => are_known(&supertraits),
+    };
     let function = quote!(#allow #[doc(hidden)] #[inline] #visibility fn #name() -> bool { #is_known });
     if origin == Origin::Library {
         return function;
@@ -289,46 +298,45 @@ fn is_std_trait(path: &Path) -> TokenStream {
     quote!({ #import { use #wavesmith::__private::twin::give_your_trait_a_name_that_std_does_not_use::*; use #name as _; } })
 }
 
-/// The `impl`s by which a user's type answers for [`UNIVERSAL_METHODS`].
-pub fn universal(input: &DeriveInput) -> TokenStream {
+/// The `impl`s by which a user's type answers for the methods of `impl`s that cannot ask it: those of
+/// [`UNIVERSAL_METHODS`], and any other if its source shows them all. `has_other_derives` says that it may not.
+pub fn of_type(input: &DeriveInput, has_other_derives: bool) -> TokenStream {
     let wavesmith = wavesmith();
     let (name, (parameters, arguments, where_clause)) = (&input.ident, input.generics.split_for_impl());
     let header: ItemImpl = parse_quote!(impl #parameters #name #arguments #where_clause {});
-    let (twin, allow, unknown) = (quote!(#wavesmith::__private::twin), allow_lints(), hiding("Unknown"));
+    let (twin, allow) = (quote!(#wavesmith::__private::twin), allow_lints());
+    let (clear, unknown) = (hiding("Clear"), hiding("Unknown"));
+    let others = match source::host_methods(name).filter(|_| !has_other_derives) {
+        Some(names) => quote!(#(#names => #unknown,)* _ => #clear),
+        None => quote!(_ => #unknown),
+    };
+    let implementation = |implemented: TokenStream, clause: &dyn ToTokens, arms: TokenStream| {
+        quote! {
+            #allow
+            impl #parameters #twin::#implemented for #name #arguments #clause {
+                #[inline]
+                fn owner() -> #twin::Owner { #twin::Owner::User(|name| match name { #arms #others }) }
+            }
+        }
+    };
     if let Implementer::Known(ty) = Implementer::of(&header) {
         let ask = isolation::on_type(&ty, &UNIVERSAL_METHODS.map(|method| format_ident!("{method}")));
-        return quote! {
-            #allow
-            impl #parameters #twin::Concrete for #name #arguments #where_clause {
-                #[inline]
-                fn owner() -> #twin::Owner { #twin::Owner::User(#ask) }
-            }
-        };
+        let names = UNIVERSAL_METHODS;
+        return implementation(quote!(Concrete), &where_clause, quote!(#(#names)|* => (#ask)(name),));
     }
     let ask = |implemented: Path, method: &str| {
         let header = parse_quote!(impl #parameters #implemented for #name #arguments #where_clause {});
-        generic::by_path(&header, &format_ident!("{method}"))
+        let answer = generic::by_path(&header, &format_ident!("{method}"));
+        quote!(#method => #answer,)
     };
     let into = ask(parse_quote!(::core::convert::Into<Self>), "into");
     let try_into = ask(parse_quote!(::core::convert::TryInto<Self>), "try_into");
-    let clone = ask(parse_quote!(::core::clone::Clone), "clone");
     let mut cloned = input.generics.clone();
     cloned.make_where_clause().predicates.push(parse_quote!(Self: ::core::clone::Clone));
-    let if_cloned = &cloned.where_clause;
-    quote! {
-        #allow
-        impl #parameters #twin::Concrete for #name #arguments #where_clause {
-            #[inline]
-            fn owner() -> #twin::Owner {
-                #twin::Owner::User(|name| match name { "into" => #into, "try_into" => #try_into, _ => #unknown })
-            }
-        }
-        #allow
-        impl #parameters #twin::ConcreteClone for #name #arguments #if_cloned {
-            #[inline]
-            fn owner() -> #twin::Owner { #twin::Owner::User(|_| #clone) }
-        }
-    }
+    let concrete = implementation(quote!(Concrete), &where_clause, quote!(#into #try_into));
+    let clone =
+        implementation(quote!(ConcreteClone), &cloned.where_clause, ask(parse_quote!(::core::clone::Clone), "clone"));
+    quote!(#concrete #clone)
 }
 
 fn marker_name(method: &Ident) -> Ident {

@@ -7,6 +7,7 @@ use wavesmith_backend::mir::Ty;
 use wavesmith_macros::{device, mirror};
 
 use crate::library::types::Closure;
+use crate::stage::twin::{Concrete, Owner, family};
 use crate::stage::types::{DeviceType, TypeTable};
 
 /// An adaptor: the iterator under it, and what it adds.
@@ -89,6 +90,12 @@ macro_rules! models {
     ($([$($generics:tt)*] $type:ty => $state:ty;)*) => {$(
         impl<$($generics)*> Modelled for $type {
             type State = $state;
+        }
+
+        impl<$($generics)*> Concrete for $type {
+            fn owner() -> Owner {
+                Owner::Simple(family::<Self>())
+            }
         }
 
         #[diagnostic::do_not_recommend]
