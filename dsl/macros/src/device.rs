@@ -194,6 +194,13 @@ fn implementation(mut block: ItemImpl, owner: Origin) -> Result<TokenStream> {
         return Ok(quote!(#block));
     }
     if name.ident == "Default" || name.ident == "Clone" {
+        let is_other = |item: &&ImplItem| !matches!(item, ImplItem::Fn(it) if it.sig.ident != "clone_from");
+        if let Some(other) = block.items.iter().find(is_other) {
+            return Err(Error::new_spanned(
+                other,
+                "device code would not call this; remove it, or write the method out",
+            ));
+        }
         let twin = own_implementation(&block, &name.ident);
         return Ok(quote!(#block #allow #twin));
     }

@@ -66,7 +66,9 @@ impl Builder<'_> {
             let ty = body.probed_type(*probe)?;
             body.parameter(pattern, ty, &mut statements)?;
         }
-        let mut function = body.finish(statements, &closure.body)?;
+        body.finish(statements, &closure.body)?;
+        let Builder { mut function, skips_code, .. } = body;
+        self.skips_code |= skips_code;
 
         let (mut fields, mut has_state, mut borrows) = (Exprs::new(), false, false);
         let is_stateless_call =
@@ -75,6 +77,10 @@ impl Builder<'_> {
             let (variable, binding) = (outer[capture.path.variable], closure.captures[capture.path.variable]);
             let place = self.follow(variable, &capture.path)?;
             let is_by_value = closure.is_move || self.is_by_value(&capture, variable, binding)?;
+            let is_doubtful = skips_code && !is_by_value && !capture.is_indirect;
+            if is_doubtful && self.reading(variable, binding, self.ty(variable))? != Reading::Copies {
+                self.maybe_consumed.push(variable);
+            }
             let held = if is_by_value { place } else { self.borrow(PointerKind::Ref, place)? };
             let mut kind = ExprKind::Field { base: own, variant: 0, field: fields.len() as u32 };
             if !is_by_value {

@@ -299,9 +299,10 @@ impl Builder<'_> {
 
     pub(super) fn block(&mut self, written: &[Statement], tail: Option<&tree::Expr>, expect: Expect) -> Result<Expr> {
         let mut statements = Vec::with_capacity(written.len() + 1);
-        for statement in written {
+        for (index, statement) in written.iter().enumerate() {
             // What follows a jump is never run, and rustc may have given it types that nothing here could.
             if let Some(jump) = self.statement(statement, &mut statements)? {
+                self.skips_code |= index + 1 < written.len() || tail.is_some();
                 return Ok(self.sequence(statements, jump));
             }
         }

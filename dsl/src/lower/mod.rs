@@ -106,6 +106,10 @@ struct Builder<'a> {
     /// For each pointer that `element_after_index` made, what it evaluates first and the place that it points to.
     postponed: HashMap<Expr, (Vec<Expr>, Expr)>,
     is_closure: bool,
+    /// Whether it has left out code that never runs. What that moves still decides a closure's captures.
+    skips_code: bool,
+    /// The variables that such a closure points to, and that rustc may have moved into it.
+    maybe_consumed: Vec<Expr>,
     /// In a closure, the bound of each variable that stands for one around it.
     captured_bounds: HashMap<Local, Bound>,
     /// Whether the pattern that is being lowered has a guard with effects, which runs for each alternative that matches.
@@ -138,7 +142,8 @@ impl Lowering {
             let ty = ty.ok_or_else(|| builder.unknown_closure())?;
             builder.parameter(pattern, ty, &mut statements)?;
         }
-        let function = builder.finish(statements, &tree.body)?;
+        builder.finish(statements, &tree.body)?;
+        let function = builder.function;
         self.has_opaque_result |= tree.returns_opaque && !tree.is_library;
         self.program.functions[callee] = function;
         self.check_returned_closure(callee)?;
@@ -174,17 +179,19 @@ impl<'a> Builder<'a> {
             implied: HashMap::new(),
             postponed: HashMap::new(),
             is_closure: false,
+            skips_code: false,
+            maybe_consumed: Vec::new(),
             captured_bounds: HashMap::new(),
             repeats_guard: false,
         }
     }
 
     /// The function whose body is `statements` and then `body`.
-    fn finish(mut self, statements: Vec<Expr>, body: &tree::Expr) -> Result<mir::Function> {
+    fn finish(&mut self, statements: Vec<Expr>, body: &tree::Expr) -> Result<()> {
         let body = self.expression(body, self.result)?;
         self.function.result = if let Expect::Type(ty) = self.result { ty } else { self.ty(body) };
         self.function.body = self.then(statements, body);
-        Ok(self.function)
+        Ok(())
     }
 
     fn expression(&mut self, tree::Expr(line, column, kind): &tree::Expr, expect: Expect) -> Result<Expr> {
@@ -219,6 +226,10 @@ impl<'a> Builder<'a> {
             Kind::Labelled(body) => self.labelled(body, expect),
             Kind::Typed(probe, inner) => self.typed(probe, inner),
             Kind::Unit => Ok(self.unit()),
+            Kind::Unevaluated => {
+                self.skips_code = true;
+                Ok(self.unit())
+            }
             Kind::Local(binding) => self.variable(binding),
             Kind::Constant(probe) => self.constant_expression(probe),
             Kind::Name(probe) => self.named(probe),

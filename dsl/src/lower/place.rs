@@ -225,6 +225,12 @@ impl Builder<'_> {
     }
 
     pub(super) fn store(&mut self, place: Expr, value: Expr) -> Result<Expr> {
+        if self.maybe_consumed.contains(&self.root(place)) {
+            return Err(self.error(
+                "an earlier closure has this variable, and code that never runs may consume it there; give the closure \
+                 `move`, or a reference to capture",
+            ));
+        }
         let place = self.mutable(place)?;
         Ok(self.add(ExprKind::Assign { place, value }, Ty::UNIT))
     }

@@ -135,7 +135,12 @@ impl Builder<'_> {
 
     pub(super) fn cast_expression(&mut self, operand: &tree::Expr, expect: Expect) -> Result<Expr> {
         let operand = self.expression(operand, Expect::Any)?;
-        self.cast(operand, self.expected(expect)?)
+        let ty = self.expected(expect)?;
+        if matches!(self.types()[ty], TyKind::Pointer(PointerKind::Ref | PointerKind::Mut, _)) {
+            let coerced = self.coerce(operand, ty)?;
+            return Ok(self.sequence(Vec::new(), coerced));
+        }
+        self.cast(operand, ty)
     }
 
     pub(super) fn cast(&mut self, operand: Expr, ty: Ty) -> Result<Expr> {

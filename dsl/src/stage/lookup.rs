@@ -135,6 +135,15 @@ impl<Step: ops::Index<Any> + ?Sized, Any, I, T, const DEPTH: u8> AtIndex<Any> fo
     }
 }
 
+#[diagnostic::on_unimplemented(
+    message = "rustc uses an `Index<{Any}>` here, and device code finds another",
+    note = "add `#[device]` to its `impl`"
+)]
+pub trait IsIndex<Any> {}
+
+#[diagnostic::do_not_recommend]
+impl<T> IsIndex<T> for T {}
+
 /// What a variable is bound to while a block's items are checked.
 pub struct Variable;
 

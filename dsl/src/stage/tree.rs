@@ -61,6 +61,8 @@ pub enum Kind {
 
     Typed(ProbeId, Child),
     Unit,
+    /// A `debug_assert!`.
+    Unevaluated,
     Bool(bool),
     Text(&'static str),
     Local(Binding),

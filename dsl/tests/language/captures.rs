@@ -283,3 +283,21 @@ fn what_may_be_borrowed_or_consumed_is_refused() {
     assert_refused(replaced::kernel(), LINE + 5, "borrows or consumes `read`");
     assert_refused(outliving::kernel(), LINE + 17, "outlives its function");
 }
+
+#[test]
+fn a_variable_that_only_an_unchecked_assertion_may_consume_cannot_be_assigned_again() {
+    const LINE: u32 = line!() + 9;
+    #[kernel]
+    fn reuse(out: &mut [u32]) {
+        let mut token = Token(out[0]);
+        let bump = || {
+            token.0 += 1;
+            debug_assert!(spend(token) > 0);
+        };
+        // rustc has moved the old one into the closure.
+        token = Token(10);
+        bump();
+        out[0] = token.0;
+    }
+    crate::harness::assert_refused(reuse::kernel(), LINE, "code that never runs may consume it");
+}

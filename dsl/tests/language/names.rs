@@ -252,3 +252,11 @@ fn renamed_variants_with_the_same_fields_are_refused() {
     }
     assert_refused(is_near::kernel(), LINE, "write `Outline::` before it");
 }
+
+conform! {
+    fn a_cast_to_a_reference_derefs(a: f32, b: f32) -> (f32, f32) {
+        let weighted = Weighted(Complex::new(a, b));
+        let convert = <f32 as From<u8>>::from;
+        ((&weighted as &Complex32).im + convert(1), *(&&a as &f32))
+    }
+}

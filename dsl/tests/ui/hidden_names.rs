@@ -85,4 +85,18 @@ fn before_an_index(stack: Stack, out: &mut u32) {
     *out = stack[0];
 }
 
+#[derive(Copy, DeviceCopy)]
+struct Total(u32);
+
+#[device]
+impl Clone for Total {
+    fn clone(&self) -> Total {
+        *self
+    }
+
+    fn clone_from(&mut self, other: &Total) {
+        self.0 += other.0;
+    }
+}
+
 fn main() {}

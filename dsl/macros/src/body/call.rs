@@ -203,9 +203,10 @@ impl Body<'_> {
         };
         let (span, turbofish) = (generated(name.ident.span()), &name.arguments);
         let (slot, number) = self.probe(span, "named");
-        let twin = if path.qself.is_some() || segments.next().is_some_and(is_type) {
+        let owner = segments.next();
+        let twin = if path.qself.is_some() || owner.is_some_and(is_type) {
             self.chunk.records.extend(quote_spanned!(span=> __twin::record::is_associated(__record, #number);));
-            self.path_of_twin(path)
+            self.associated_twin(path, name, owner)
         } else {
             let item = without_turbofish(path);
             // The inner name hides the outer one only if it is a function's with a struct beside it.

@@ -12,6 +12,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Ident, Item, Lit, Macro, Pat, Token, Type, UnOp, parse_quote};
 
 use super::expression::{head, last_name};
+use super::operator::is_destructuring;
 use super::{position, unwrapped};
 use crate::paths::generated;
 
@@ -71,10 +72,13 @@ impl VisitMut for Rewrite {
             *expression = Expr::Verbatim(quote_spanned!(generated(span)=> __gate.value(#slot, #expression)));
             return self.slots.push((slot, span));
         }
-        let outer = self.is_under_cast;
+        let (outer, earlier_slots) = (self.is_under_cast, self.slots.len());
         match expression {
             Expr::Const(_) => return,
             Expr::Repeat(repeat) => return self.visit_expr_mut(&mut repeat.expr),
+            Expr::Assign(assignment) if is_destructuring(&assignment.left) => {
+                return self.visit_expr_mut(&mut assignment.right);
+            }
             Expr::Cast(_) => self.is_under_cast = true,
             Expr::Binary(_) | Expr::Call(_) | Expr::MethodCall(_) | Expr::Index(_) => self.is_under_cast = false,
             // As in the probed copy.
@@ -84,6 +88,13 @@ impl VisitMut for Rewrite {
         visit_mut::visit_expr_mut(self, expression);
         if let Expr::Closure(syn::ExprClosure { body, .. }) = expression {
             **body = Expr::Verbatim(quote_spanned!(Span::mixed_site()=> { loop {} #body }));
+        }
+        // Behind the gate, a wrong call gives no second error.
+        if let Expr::Call(syn::ExprCall { func, .. }) = expression
+            && matches!(**func, Expr::Path(_))
+            && self.slots.len() > earlier_slots
+        {
+            **func = Expr::Verbatim(quote_spanned!(generated(head(func))=> (__gate.pass(#func))));
         }
         self.is_under_cast = outer;
     }

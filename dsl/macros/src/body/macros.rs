@@ -60,7 +60,7 @@ impl Body<'_> {
                 _ => return Err(Error::new_spanned(invocation, "expected two values")),
             },
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
-                Piece { probed: unevaluated(name, &arguments()?), tree: quote!(Unit) }
+                Piece { probed: unevaluated(name, &arguments()?), tree: quote!(Unevaluated) }
             }
             "matches" => {
                 let test = invocation.parse_body_with(|input: ParseStream| matches(input, span))?;

@@ -163,7 +163,7 @@ impl Body<'_> {
     }
 }
 
-fn is_destructuring(left: &Expr) -> bool {
+pub(super) fn is_destructuring(left: &Expr) -> bool {
     matches!(unwrapped(left), Expr::Tuple(_) | Expr::Array(_) | Expr::Struct(_) | Expr::Call(_) | Expr::Infer(_))
 }
 
