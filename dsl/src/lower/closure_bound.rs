@@ -78,6 +78,7 @@ impl Builder<'_> {
         }
         let value = self.function.exprs.values().find_map(|expr| match expr.kind {
             ExprKind::Let(declared, value) if declared == local => value,
+            ExprKind::Assign { place, value } if matches!(self.function[place].kind, ExprKind::Local(it) if it == local) => Some(value),
             _ => None,
         });
         value.map_or(Bound::Unknown, |value| self.closure_bound(value))

@@ -2,6 +2,7 @@
 
 use wavesmith_backend::mir::{Constant, Expr, ExprKind, Exprs, Label, PointerKind, Ty, UnaryOp};
 
+use super::guard::needs_place;
 use super::pattern::{Alternative, borrows};
 use super::{Builder, Expect, Result};
 use crate::stage::Probe;
@@ -23,7 +24,7 @@ pub(super) struct Target {
 pub(super) struct Condition {
     /// `None` if it always holds.
     pub test: Option<Expr>,
-    bindings: Vec<(Binding, Expr)>,
+    pub bindings: Vec<(Binding, Expr)>,
 }
 
 /// Everything that a condition needs is declared in `statements`, which stand before the construct that tests it.
@@ -69,14 +70,14 @@ impl Builder<'_> {
         Condition { test: self.any(&tests), bindings: Vec::new() }
     }
 
-    fn declare_unassigned(&mut self, alternatives: &[Alternative], statements: &mut Vec<Expr>) {
+    pub(super) fn declare_unassigned(&mut self, alternatives: &[Alternative], statements: &mut Vec<Expr>) {
         for &(binding, value) in alternatives.iter().take(1).flat_map(|first| &first.bindings) {
             self.declare_binding(binding, self.ty(value), None, statements);
         }
     }
 
     /// For each alternative, a test that assigns the variables if it holds.
-    fn binding_tests(&mut self, alternatives: &[Alternative]) -> Vec<Expr> {
+    pub(super) fn binding_tests(&mut self, alternatives: &[Alternative]) -> Vec<Expr> {
         let test = |alternative: &Alternative| {
             let assigned = self.assigning(&alternative.bindings);
             self.both(alternative.test, assigned).unwrap_or_else(|| self.boolean(true))
@@ -85,7 +86,7 @@ impl Builder<'_> {
     }
 
     /// A test that assigns the variables and holds.
-    fn assigning(&mut self, bindings: &[(Binding, Expr)]) -> Option<Expr> {
+    pub(super) fn assigning(&mut self, bindings: &[(Binding, Expr)]) -> Option<Expr> {
         let mut assignments = Vec::new();
         for &(binding, value) in bindings {
             let place = self.variables[binding as usize]?;
@@ -112,7 +113,12 @@ impl Builder<'_> {
     }
 
     /// `is_first` says that the condition is evaluated whenever `statements` are.
-    fn condition(&mut self, condition: &tree::Expr, is_first: bool, statements: &mut Vec<Expr>) -> Result<Condition> {
+    pub(super) fn condition(
+        &mut self,
+        condition: &tree::Expr,
+        is_first: bool,
+        statements: &mut Vec<Expr>,
+    ) -> Result<Condition> {
         match condition.2 {
             Kind::And(left, right) if has_let(condition) => {
                 let left = self.condition(left, is_first, statements)?;
@@ -224,7 +230,7 @@ impl Builder<'_> {
             return Ok(value);
         }
         let borrowed = borrows(arms.iter().map(|(pattern, ..)| pattern));
-        let place = if arms.iter().filter_map(|(_, guard, _)| *guard).any(may_change_scrutinee) {
+        let place = if arms.iter().filter_map(|(_, guard, _)| *guard).any(needs_place) {
             // Later arms see what a guard assigns.
             let value = if borrowed == Some(PointerKind::Mut) { self.changeable(value)? } else { value };
             self.pinned(value, &mut statements)
@@ -261,40 +267,6 @@ impl Builder<'_> {
             self.add(ExprKind::Labelled(label, list), ty)
         };
         Ok(self.then(statements, chosen))
-    }
-
-    /// A guard is tried for each way in which its pattern matches. The variables take their values once it has held.
-    fn guard(
-        &mut self,
-        pattern: &Pattern,
-        place: Expr,
-        guard: &tree::Expr,
-        statements: &mut Vec<Expr>,
-    ) -> Result<Condition> {
-        let mut alternatives = self.alternatives(pattern, place, None)?;
-        self.declare_unassigned(&alternatives, statements);
-        let guard = self.condition(guard, false, statements)?;
-        if guard.test.is_some_and(|test| self.has_effects(test)) {
-            self.repeats_guard = true;
-            alternatives = self.alternatives(pattern, place, None)?;
-            self.repeats_guard = false;
-        }
-        if alternatives.iter().any(|alternative| alternative.choice.is_some_and(|choice| choice.is_order_unknown)) {
-            self.location = guard.test.map_or(self.location, |test| self.function[test].location);
-            return Err(self.error(
-                "device code cannot tell in which order this guard sees the alternatives of two `|` patterns; \
-                 write the pattern with one `|` between whole alternatives",
-            ));
-        }
-        let tests = self.binding_tests(&alternatives);
-        let may_assign = guard.test.is_some_and(|test| self.may_assign(test));
-        let guarded = |(test, alternative): (Expr, &Alternative)| {
-            let test = self.both(Some(test), guard.test);
-            let assigned = may_assign.then(|| self.assigning(&alternative.bindings)).flatten();
-            self.both(test, assigned)
-        };
-        let tests: Vec<Expr> = tests.into_iter().zip(&alternatives).filter_map(guarded).collect();
-        Ok(Condition { test: self.any(&tests), ..guard })
     }
 
     pub(super) fn block(&mut self, written: &[Statement], tail: Option<&tree::Expr>, expect: Expect) -> Result<Expr> {
@@ -461,21 +433,7 @@ impl Builder<'_> {
     }
 }
 
-/// Whether a guard could assign to the matched place, as far as its syntax shows.
-fn may_change_scrutinee(expression: &tree::Expr) -> bool {
-    match expression.2 {
-        Kind::Integer(_) | Kind::Float(..) | Kind::Bool(_) | Kind::Local(_) | Kind::Constant(_) => false,
-        Kind::Typed(_, inner) | Kind::Field(inner, _) | Kind::Deref(inner) | Kind::Cast(inner) => {
-            may_change_scrutinee(inner)
-        }
-        Kind::And(left, right) | Kind::Or(left, right) | Kind::Compare(_, left, right) => {
-            may_change_scrutinee(left) || may_change_scrutinee(right)
-        }
-        _ => true,
-    }
-}
-
-fn has_let(condition: &tree::Expr) -> bool {
+pub(super) fn has_let(condition: &tree::Expr) -> bool {
     match condition.2 {
         Kind::And(left, right) => has_let(right) || has_let(left),
         Kind::Test(..) => true,

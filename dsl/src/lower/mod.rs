@@ -8,6 +8,7 @@ mod captures;
 mod closure;
 mod closure_bound;
 mod control;
+mod guard;
 mod implied;
 mod order;
 mod pattern;
@@ -143,7 +144,9 @@ impl Lowering {
             builder.parameter(pattern, ty, &mut statements)?;
         }
         builder.finish(statements, &tree.body)?;
-        let function = builder.function;
+        let mut function = builder.function;
+        // A guard may have given its variables operands that were added after them.
+        function.renumber();
         self.has_opaque_result |= tree.returns_opaque && !tree.is_library;
         self.program.functions[callee] = function;
         self.check_returned_closure(callee)?;

@@ -66,33 +66,24 @@ impl Builder<'_> {
             || self.is_behind_variable(pointer)
     }
 
-    /// Whether it could show how often `expr` is evaluated.
-    pub(super) fn has_effects(&self, expr: Expr) -> bool {
-        use ExprKind::{Assign, Call, Intrinsic, Print, Update};
-        let kind = &self.function[expr].kind;
-        let mut has = matches!(kind, Assign { .. } | Update { .. } | Call(..) | Intrinsic(..) | Print { .. });
-        kind.for_each_operand(|operand| has = has || self.has_effects(operand));
-        has
-    }
-
     /// Whether `expr` may assign to a variable around it. A call can only if it is handed a way to one.
     pub(super) fn may_assign(&self, expr: Expr) -> bool {
         let is_pointer = |kind: &TyKind| matches!(kind, TyKind::Pointer(PointerKind::Mut | PointerKind::Raw, _));
         let is_closure = |kind: &TyKind| matches!(kind, TyKind::Struct(record) if record.name.starts_with('{'));
         let leads_to_variable =
             |&argument: &Expr| self.types().holds(self.ty(argument), &|kind| is_pointer(kind) || is_closure(kind));
-        match &self.function[expr].kind {
+        self.contains(expr, &|kind| match kind {
             ExprKind::Assign { .. } | ExprKind::Update { .. } => true,
-            ExprKind::Call(_, arguments) | ExprKind::Intrinsic(_, arguments)
-                if arguments.iter().any(leads_to_variable) =>
-            {
-                true
-            }
-            kind => {
-                let mut may = false;
-                kind.for_each_operand(|operand| may = may || self.may_assign(operand));
-                may
-            }
-        }
+            ExprKind::Call(_, arguments) | ExprKind::Intrinsic(_, arguments) => arguments.iter().any(leads_to_variable),
+            _ => false,
+        })
+    }
+
+    /// Whether `expr`, or an expression within it, passes the test.
+    pub(super) fn contains(&self, expr: Expr, test: &dyn Fn(&ExprKind) -> bool) -> bool {
+        let kind = &self.function[expr].kind;
+        let mut is_found = test(kind);
+        kind.for_each_operand(|operand| is_found = is_found || self.contains(operand, test));
+        is_found
     }
 }

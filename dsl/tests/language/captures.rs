@@ -201,6 +201,13 @@ conform! {
         ([first, fixed(), fixed(), next(), next()], beside_its_own(counter(a), b))
     }
 
+    fn a_guarded_arm_may_bind_a_closure(a: u32, b: u32) -> [u32; 2] {
+        match counter(a) {
+            mut next if a < b => [next(), next()],
+            _ => [0; 2],
+        }
+    }
+
     fn a_closure_holds_the_closure_that_it_consumes(a: u32, b: u8) -> [u32; 4] {
         let mut redeem = later(a);
         let outer = || redeem() ^ 1;

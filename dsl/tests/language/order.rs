@@ -75,6 +75,26 @@ conform! {
         (matches!((a, b), (0..=9, _) | (_, 0..=9) if left == right), count)
     }
 
+    fn a_guard_borrows_the_matched_place_itself(a: u32, b: u32) -> [u32; 4] {
+        let items = [(Some(a), 1), (Some(b), 0), (None, a ^ b)];
+        let (mut kept, mut bound, mut hash) = (&0, &0, 0u32);
+        for item in &items {
+            let earlier = (kept, bound);
+            match *item {
+                (Some(value), 1) | (_, value) if { kept = &value; value == 7 } => hash ^= value,
+                (inner, _) if let Some(ref value) = inner => bound = value,
+                _ => {}
+            }
+            hash = hash.wrapping_mul(31) ^ *earlier.0 ^ *earlier.1 >> 1;
+        }
+        let mut last = Some(a);
+        let copied = match last {
+            Some(mut value) if (0..2).any(|step| value.cmp(&step).is_eq()) => { value += 1; last = None; value }
+            _ => 0,
+        };
+        [hash, *kept, *bound, copied ^ last.unwrap_or(9)]
+    }
+
     fn a_guard_sees_alternatives_from_left_to_right(a: u8, b: u8) -> [(u8, u8); 2] {
         let overlapping = match ((a, b), Some((a, b))) {
             ((x, _) | (_, x), Some((y, _) | (_, y))) if x != y => (x, y),
