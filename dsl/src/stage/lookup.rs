@@ -124,11 +124,21 @@ where
 
 /// Found at the step whose `Index` rustc uses, which is the first to have one for any type. The slot then says which.
 pub trait AtIndex<Any> {
-    fn __check<Base: ?Sized, Taken>(&self, staged: &mut Staged, number: usize, _: Slot<Indexed<Base, Any, Taken>>);
+    fn __check<Base: ?Sized, Given: IsIndex<Any>, Taken>(
+        &self,
+        staged: &mut Staged,
+        number: usize,
+        _: Slot<Indexed<Base, Given, Taken>>,
+    );
 }
 
 impl<Step: ops::Index<Any> + ?Sized, Any, I, T, const DEPTH: u8> AtIndex<Any> for Indexed<Step, I, T, DEPTH> {
-    fn __check<Base: ?Sized, Taken>(&self, staged: &mut Staged, number: usize, _: Slot<Indexed<Base, Any, Taken>>) {
+    fn __check<Base: ?Sized, Given: IsIndex<Any>, Taken>(
+        &self,
+        staged: &mut Staged,
+        number: usize,
+        _: Slot<Indexed<Base, Given, Taken>>,
+    ) {
         if ![typeid::of::<&Step>(), typeid::of::<&mut Step>()].contains(&typeid::of::<Taken>()) {
             staged.set(number, Probe::OtherIndex(std::any::type_name::<Step>()));
         }

@@ -15,7 +15,6 @@ fn sequential_kernels_mean_what_rustc_says() {
 }
 
 #[test]
-
 fn closures_mean_what_rustc_says_or_are_refused() {
     fuzz::<closures::Program>(60);
 }
