@@ -225,7 +225,7 @@ impl Builder<'_> {
                 Some(Head::Variant(self.variant_of(ty, variant, &field_names(fields))?))
             }
             (Pattern::Equal(tree::Expr(.., kind)), TyKind::Int(_) | TyKind::Enum(_)) => {
-                let unused_bits = 128u64.saturating_sub(8 * u64::from(self.types().layout(ty).size));
+                let unused_bits = 128u64.saturating_sub(8 * self.types().layout(ty).size);
                 match self.value_of(kind, ty)? {
                     Constant::Bits(bits) => Some(Head::Integer(bits << unused_bits)),
                     Constant::Aggregate { variant, .. } => Some(Head::Variant(variant)),

@@ -189,6 +189,7 @@ enum Tally<'a> {
 }
 
 conform! {
+    #[allow(clippy::needless_borrows_for_generic_args, reason = "a copy would not keep them")]
     fn a_borrowed_closure_keeps_its_changes_as_an_fn_once(a: u32, _b: bool) -> [u32; 4] {
         let mut next = counter(a);
         [once(&mut next), next(), a.checked_sub(2).unwrap_or_else(&mut next), next()]

@@ -2,6 +2,7 @@
 //! taken for one.
 
 #![allow(clippy::should_implement_trait, clippy::needless_borrow, reason = "the confusion is what is tested")]
+#![allow(dead_code, clippy::wrong_self_convention, reason = "a hidden method is never called")]
 
 use wavesmith::prelude::*;
 

@@ -300,6 +300,7 @@ conform! {
         out
     }
 
+    #[allow(clippy::manual_inspect, reason = "`map` is what is tested")]
     fn dropped_items_are_mapped_as_in_std(a: u8, b: u8) -> (u32, u32) {
         let mut runs = 0;
         let counted = (0..10u32).map(|item| {
@@ -348,6 +349,7 @@ conform! {
 }
 
 #[test]
+#[allow(clippy::infinite_iter, reason = "std panics there")]
 fn iterators_panic_where_stds_do() {
     #[kernel]
     fn measure(case: u32, length: &mut usize) {

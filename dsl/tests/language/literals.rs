@@ -14,7 +14,7 @@ impl Mul<f32> for Gain {
     type Output = u32;
 
     fn mul(self, factor: f32) -> u32 {
-        self.0 ^ factor as u32
+        self.0.wrapping_mul(factor as u32)
     }
 }
 

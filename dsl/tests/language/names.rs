@@ -219,6 +219,7 @@ conform! {
 }
 
 #[derive(Clone, Copy, DeviceCopy)]
+#[allow(dead_code, reason = "one is only matched")]
 enum Outline {
     Disc { width: u32 },
     Tile { width: u32 },
@@ -254,6 +255,7 @@ fn renamed_variants_with_the_same_fields_are_refused() {
 }
 
 conform! {
+    #[allow(clippy::needless_borrow, reason = "the cast does the work")]
     fn a_cast_to_a_reference_derefs(a: f32, b: f32) -> (f32, f32) {
         let weighted = Weighted(Complex::new(a, b));
         let convert = <f32 as From<u8>>::from;

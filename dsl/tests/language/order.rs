@@ -44,6 +44,7 @@ conform! {
         cells[{ cells = &second; 0 }]
     }
 
+    #[allow(clippy::unnecessary_cast, reason = "it gives the literals their type")]
     fn a_cast_types_a_literal_through_a_labelled_block(a: bool, _b: bool) -> u64 {
         ('chosen: {
             if a {

@@ -1,4 +1,6 @@
-//! Finds the items of one file. It reads tokens and not syntax, so as to see into the rules of macros.
+//! Finds the items of source files. It reads tokens and not syntax, so as to see into the rules of macros.
+
+use std::collections::HashSet;
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
@@ -28,17 +30,16 @@ pub struct Method {
 pub struct Found {
     pub methods: Vec<Method>,
     /// The structs, enums and unions.
-    pub types: Vec<String>,
+    pub types: HashSet<String>,
     /// The types in the headers of `impl Clone`.
     pub cloned: Vec<String>,
     /// The types of the inherent `impl`s to which a macro may add.
     pub unfinished: Vec<String>,
     /// The words that are passed to macros.
-    pub passed: Vec<String>,
-    /// The new names in imports.
-    pub renamed: Vec<String>,
-    /// Whether it has a `fn main` or a `#[test]`.
-    pub is_program: bool,
+    pub passed: HashSet<String>,
+    /// The words after `as`, which are the new names in imports. A macro's parameter gives `$`.
+    pub renamed: HashSet<String>,
+    pub has_main: bool,
     /// Whether it has a `mod name;`.
     pub has_modules: bool,
     /// Whether it has `#[path]` or `include!`, which bring in code from anywhere.
@@ -93,11 +94,17 @@ fn has_attribute_macro(tokens: &[TokenTree]) -> bool {
 }
 
 impl Found {
+    /// Whether the word `owner` in an `impl`'s header may stand for the type `ty`. One that is not declared may be an
+    /// alias, or a macro's parameter.
+    pub fn may_mean(&self, owner: &str, ty: &str) -> bool {
+        owner == ty || !self.types.contains(owner)
+    }
+
     pub fn search(&mut self, tokens: TokenStream) {
         let tokens = Vec::from_iter(tokens);
         for item in items(&tokens) {
             if let Some((_, [name, ..])) = around(item, "struct enum union") {
-                self.types.push(name.to_string());
+                self.types.insert(name.to_string());
             }
             self.has_modules |= around(item, "mod").is_some() && item.last().is_some_and(|last| is_mark(last, ';'));
             if let Some((attributes, [header @ .., TokenTree::Group(body)])) = around(item, "impl")
@@ -108,9 +115,9 @@ impl Found {
         }
         for (index, token) in tokens.iter().enumerate() {
             match (&tokens[..index], token) {
-                ([.., TokenTree::Ident(word)], name) if word == "as" => self.renamed.push(name.to_string()),
+                ([.., TokenTree::Ident(word)], name) if word == "as" => self.renamed.extend([name.to_string()]),
                 ([.., TokenTree::Ident(word)], TokenTree::Ident(name)) if word == "fn" => {
-                    self.is_program |= name == "main"
+                    self.has_main |= name == "main"
                 }
                 ([.., TokenTree::Ident(name), mark], TokenTree::Group(group))
                     if is_mark(mark, '!')
@@ -121,9 +128,7 @@ impl Found {
                     self.passed.extend(identifiers(group));
                 }
                 ([.., mark], TokenTree::Group(group)) if is_mark(mark, '#') => {
-                    let words = identifiers(group);
-                    self.has_other_files |= words.iter().any(|word| word == "path");
-                    self.is_program |= words == ["test"];
+                    self.has_other_files |= identifiers(group).iter().any(|word| word == "path");
                 }
                 _ => {}
             }

@@ -29,7 +29,7 @@ pub fn standalone<C: Case>(case: &C) -> String {
     format!("{LINTS}\n\n{}\nfn main() {{\n    report(0, run);\n}}\n\n{RUNNER}\n{}", case.source(), C::SUPPORT)
 }
 
-/// Builds `directory/main` from the modules that rustc accepts. Gives the first error of each of the others.
+/// Builds `directory/batch` from the modules that rustc accepts. Gives the first error of each of the others.
 ///
 /// `statement` gives what `main` does with a module, and `options` go to rustc.
 pub fn build(
@@ -40,7 +40,9 @@ pub fn build(
     directory: &Path,
 ) -> BTreeMap<usize, String> {
     for (index, module) in &modules {
-        fs::write(directory.join(format!("case_{index}.rs")), format!("use super::*;\n\n{module}")).unwrap();
+        // With a `main`, the macros search it as a crate of its own, and not together with the other cases.
+        let source = format!("use super::*;\n\n{module}\nfn main() {{}}\n");
+        fs::write(directory.join(format!("case_{index}.rs")), source).unwrap();
     }
     let mut rejected = BTreeMap::new();
     loop {
@@ -50,8 +52,8 @@ pub fn build(
             writeln!(source, "mod case_{index};").unwrap();
             writeln!(statements, "    {}", statement(index)).unwrap();
         }
-        fs::write(directory.join("main.rs"), format!("{source}\nfn main() {{\n{statements}}}\n")).unwrap();
-        let built = rustc("2024").current_dir(directory).args(options).arg("main.rs").output().unwrap();
+        fs::write(directory.join("batch.rs"), format!("{source}\nfn main() {{\n{statements}}}\n")).unwrap();
+        let built = rustc("2024").current_dir(directory).args(options).arg("batch.rs").output().unwrap();
         if built.status.success() {
             return rejected;
         }
@@ -96,7 +98,7 @@ pub fn verdicts<C: Case>(cases: &mut [C], directory: &Path) -> Vec<Verdict> {
     let support = format!("{RUNNER}\n{}", C::SUPPORT);
     let rejected =
         build(&support, modules.clone(), |index| format!("report({index}, case_{index}::run);"), &[], directory);
-    let output = Command::new(directory.join("main")).output().unwrap();
+    let output = Command::new(directory.join("batch")).output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
 
     let invalid = invalid.unwrap_or_else(|| {

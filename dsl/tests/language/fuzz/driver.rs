@@ -15,6 +15,8 @@ pub trait Case: Clone {
     const SUPPORT: &str;
     /// How many cases rustc builds at once, to share the cost of the support code and of linking.
     const BATCH: usize;
+    /// Whether rustc may reject a few, which then count neither way.
+    const MAY_BE_INVALID: bool = false;
 
     fn new(seed: u64) -> Self;
 
@@ -74,7 +76,7 @@ pub fn fuzz<C: Case>(default_count: u64) {
     let scratch = tempfile::tempdir().unwrap();
     let mut failed = Vec::new();
     let mut refused: BTreeMap<(&str, String), Vec<(u64, String)>> = BTreeMap::new();
-    let mut agreed = 0;
+    let (mut agreed, mut invalid) = (0, 0);
     for start in (first..end).step_by(C::BATCH) {
         let mut cases = Vec::from_iter((start..end).take(C::BATCH).map(C::new));
         let found = verdicts(&mut cases, scratch.path());
@@ -82,6 +84,7 @@ pub fn fuzz<C: Case>(default_count: u64) {
         for ((seed, mut case), verdict) in (start..).zip(cases).zip(found) {
             match (&verdict, case.group_of_refusal()) {
                 (Verdict::Agrees, _) => agreed += 1,
+                (Verdict::Invalid(_), _) if C::MAY_BE_INVALID => invalid += 1,
                 (Verdict::Refused(reason), Some(group)) => {
                     refused.entry((group, without_names(reason))).or_default().push((seed, reason.clone()));
                 }
@@ -98,12 +101,14 @@ pub fn fuzz<C: Case>(default_count: u64) {
             }
         }
         let refusals: usize = refused.values().map(Vec::len).sum();
-        println!("{} seeds {first}..{done}: {agreed} agree, {refusals} are refused, {} fail", C::NAME, failed.len());
+        let counts = format!("{agreed} agree, {refusals} are refused, {invalid} are not Rust, {} fail", failed.len());
+        println!("{} seeds {first}..{done}: {counts}", C::NAME);
     }
     for ((group, _), refusals) in &refused {
         let (seed, reason) = &refusals[0];
         println!("{group}: {} refused as seed {seed} is: {reason}", refusals.len());
     }
     assert!(failed.is_empty(), "these seeds fail: {failed:?}");
+    assert!(invalid * 20 <= (end - first).max(default_count), "rustc rejects too many programs");
     assert!(end - first < default_count || agreed * 2 >= end - first, "most programs are refused");
 }

@@ -38,6 +38,7 @@ impl Case for Program {
     const NAME: &str = "closures";
     const SUPPORT: &str = include_str!("support.rs");
     const BATCH: usize = 200;
+    const MAY_BE_INVALID: bool = true;
 
     fn new(seed: u64) -> Program {
         let lines = generator::items(seed).lines().map(str::to_owned).collect();

@@ -31,7 +31,7 @@ const COMMUTING: [Update; 9] = [
     Update::FetchAnd,
     Update::FetchOr,
     Update::FetchXor,
-    Update::FetchUpdate,
+    Update::FetchMultiply,
 ];
 
 impl Generator {

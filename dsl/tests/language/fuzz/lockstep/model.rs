@@ -338,7 +338,7 @@ impl Model<'_> {
                 Update::FetchOr => Operator::Or.apply(old, operand, ty),
                 Update::FetchXor => Operator::Xor.apply(old, operand, ty),
                 Update::FetchNand => Value::Integer(!(old.integer() & operand.integer())).cast(ty),
-                Update::FetchUpdate => Operator::Multiply.apply(old, Value::Integer(operand.integer() | 1), ty),
+                Update::FetchMultiply => Operator::Multiply.apply(old, Value::Integer(operand.integer() | 1), ty),
                 Update::CompareExchange if old == operand => operands[1][lane],
                 Update::CompareExchange => old,
             }

@@ -122,7 +122,7 @@ fn update_call(element: &Element, update: Update, operands: &[Expr]) -> String {
     let (operands, ordering) = (list(operands), element.ordering);
     match update {
         // The operand is computed outside the closure, which runs as often as contention makes it.
-        Update::FetchUpdate => format!(
+        Update::FetchMultiply => format!(
             "({{ let factor = {operands} | 1; \
              {element}.fetch_update({ordering}, Relaxed, |old| Some(old * factor)).unwrap() }})"
         ),

@@ -101,7 +101,7 @@ pub enum Update {
     FetchXor,
     FetchNand,
     /// Multiplies by the operand with its lowest bit set.
-    FetchUpdate,
+    FetchMultiply,
     /// Gives [`FAILED_EXCHANGE`] where it fails.
     CompareExchange,
 }

@@ -74,9 +74,9 @@ pub fn outcomes(programs: &[String], directory: &Path) -> Vec<Result<Outcome, St
     let support = format!("{SUPPORT}\nfn case() {{}}");
     let statement = |index| format!("show({index}, &{INPUTS:?}, case_{index}::case);");
     let mut rejected = build(&support, modules, statement, OPTIONS, directory);
-    let chosen = marks_in_kernels(&fs::read_to_string(directory.join("main.mir")).unwrap());
+    let chosen = marks_in_kernels(&fs::read_to_string(directory.join("batch.mir")).unwrap());
 
-    let output = Command::new(directory.join("main")).output().unwrap();
+    let output = Command::new(directory.join("batch")).output().unwrap();
     assert!(output.status.success(), "a plain program fails: {}", String::from_utf8_lossy(&output.stderr));
     let mut results = vec![Vec::new(); programs.len()];
     for line in String::from_utf8_lossy(&output.stdout).lines() {
