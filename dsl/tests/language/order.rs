@@ -76,6 +76,7 @@ conform! {
         (matches!((a, b), (0..=9, _) | (_, 0..=9) if left == right), count)
     }
 
+    #[allow(clippy::redundant_guards, reason = "the guard is what is tested")]
     fn a_guard_borrows_the_matched_place_itself(a: u32, b: u32) -> [u32; 4] {
         let items = [(Some(a), 1), (Some(b), 0), (None, a ^ b)];
         let (mut kept, mut bound, mut hash) = (&0, &0, 0u32);
