@@ -4,13 +4,13 @@
 //! gives the literals.
 
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::visit_mut::VisitMut;
 use syn::{FnArg, Ident, Signature, parse_quote};
 
 use crate::body::literals::{self, Literals};
 use crate::bounds::turbofish;
-use crate::paths::wavesmith;
+use crate::paths::{twin_name, wavesmith};
 use crate::twin::{Function, InferImplTraits, argument_names, parameter_slot};
 
 /// Where the copies are.
@@ -19,18 +19,25 @@ pub struct Checkers {
     pub owner: TokenStream,
     /// Of the method, or of the function.
     pub name: Ident,
-    pub is_in_trait: bool,
-    /// A trait's default has no copy for errors.
-    pub silences_errors: bool,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Definition,
+    /// In an `impl` for a type without a size, which cannot have the copy for errors.
+    UnsizedDefinition,
+    /// In a trait, which makes room for the copies of an `impl`. A default has only the copy for literals.
+    Declaration,
 }
 
 impl Checkers {
     pub fn inherent(name: &Ident) -> Checkers {
-        Checkers { owner: quote!(Self), name: name.clone(), is_in_trait: false, silences_errors: true }
+        Checkers { owner: quote!(Self), name: name.clone(), role: Role::Definition }
     }
 
-    pub fn in_trait(holder: &dyn quote::ToTokens, name: &Ident) -> Checkers {
-        Checkers { owner: quote!(<Self as #holder>), is_in_trait: true, ..Checkers::inherent(name) }
+    pub fn in_trait(holder: &dyn ToTokens, name: &Ident, role: Role) -> Checkers {
+        Checkers { owner: quote!(<Self as #holder>), name: name.clone(), role }
     }
 
     fn of_errors(&self) -> Ident {
@@ -43,13 +50,11 @@ impl Checkers {
 }
 
 impl Function<'_> {
-    /// The copies, and a statement by which the twin has the literals recorded in `record`. A body that the twin refuses
-    /// needs only the first.
-    pub fn checkers(&self, checkers: &Checkers, record: &Ident, is_accepted: bool) -> (TokenStream, TokenStream) {
+    /// The copies, and a statement by which the twin has its `literals` recorded in `record`.
+    pub fn checkers(&self, checkers: &Checkers, record: &Ident, literals: &[Span]) -> (TokenStream, TokenStream) {
         let of_errors = self.silences_errors(checkers).then(|| self.checker_of_errors(&checkers.of_errors()));
-        // A trait cannot declare a copy whose result is opaque without a body to define it.
-        let body = self.body.filter(|_| is_accepted && !(checkers.is_in_trait && self.returns_opaque()));
-        let probed = body.and_then(|body| literals::probed(body, self.signature.ident.span(), self.returns_opaque()));
+        let body = self.body.filter(|_| !literals.is_empty());
+        let probed = body.map(|body| literals::probed(body, literals, self.returns_opaque()));
         let Some(probed) = probed else { return (quote!(#of_errors), quote!()) };
         let (of_literals, owner, name) =
             (self.checker_of_literals(checkers, probed), &checkers.owner, checkers.of_literals());
@@ -60,25 +65,32 @@ impl Function<'_> {
         )
     }
 
-    /// Makes room in a trait for the copies of an `impl`. A default's own copy for literals does that too.
-    pub fn declared_checkers(&self, checkers: &Checkers) -> TokenStream {
+    /// Makes room in a trait for the copies of an `impl`. A default that `has_literals` has made room for that one.
+    pub fn declared_checkers(&self, checkers: &Checkers, has_literals: bool) -> TokenStream {
         let (attributes, wavesmith) = (self.twin_attributes(), wavesmith());
         let sized = |mut signature: Signature| {
             signature.generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Sized));
             signature
         };
         let of_errors = sized(self.signature_for_errors(&checkers.of_errors()));
-        let has_own = self.origin == crate::body::Origin::User && self.has_literals();
-        let of_literals = (!has_own && !self.returns_opaque()).then(|| {
-            let signature = sized(self.signature_for_literals(checkers));
-            let twin = quote!(#wavesmith::__private::twin);
-            quote!(#attributes #[inline] #signature { #twin::Call::new(#twin::Empty, |_| {}) })
+        let of_literals = (!has_literals).then(|| {
+            let (signature, twin) = (self.signature_for_literals(checkers), quote!(#wavesmith::__private::twin));
+            let (owner, name, generics) = (&checkers.owner, twin_name(&checkers.name), turbofish(&signature.generics));
+            let arguments = Vec::from_iter(argument_names(&signature));
+            // An opaque result needs a type, and the twin has one.
+            let result = if self.returns_opaque() {
+                quote!(#owner::#name #generics(#(#arguments),*).result())
+            } else {
+                quote!(#twin::Empty)
+            };
+            let is_by_value = |input: &FnArg| match input {
+                FnArg::Receiver(receiver) => receiver.reference.is_none(),
+                FnArg::Typed(input) => input.ty.to_token_stream().to_string() == "Self",
+            };
+            let signature = if signature.inputs.iter().any(is_by_value) { sized(signature) } else { signature };
+            quote!(#attributes #[inline] #signature { #twin::Call::new(#result, |_| {}) })
         });
         quote!(#attributes #[inline] #of_errors {} #of_literals)
-    }
-
-    fn has_literals(&self) -> bool {
-        self.body.is_some_and(|body| literals::probed(body, self.signature.ident.span(), false).is_some())
     }
 
     /// What the probes are methods of. It has rustc's error type if the body has a type error.
@@ -92,7 +104,7 @@ impl Function<'_> {
     }
 
     fn silences_errors(&self, checkers: &Checkers) -> bool {
-        checkers.silences_errors && !self.returns_opaque()
+        checkers.role == Role::Definition && !self.returns_opaque()
     }
 
     fn parameter_slots(&self) -> Vec<Ident> {
@@ -139,13 +151,9 @@ impl Function<'_> {
         });
         let mut return_type = self.return_type();
         InferImplTraits.visit_type_mut(&mut return_type);
-        let (result, opaque) = match self.returns_opaque() {
-            true => (
-                quote_spanned!(Span::mixed_site()=> __returned),
-                Some(quote_spanned!(Span::mixed_site()=> if false { return __twin::Call::returning(__returned); })),
-            ),
-            false => (quote!(__twin::Empty), None),
-        };
+        let opaque = self
+            .returns_opaque()
+            .then(|| quote_spanned!(Span::mixed_site()=> if false { return __twin::Call::returning(__returned); }));
         let empty = slots.iter().map(|_| quote!(__twin::Empty));
         quote_spanned! {Span::mixed_site()=>
             #attributes
@@ -161,7 +169,7 @@ impl Function<'_> {
                     let __gate = #gate;
                     __gate.body(__returned, || { loop {} #(#declarations)* unsafe #body });
                 }
-                __twin::Call::new(#result, move |__record| __record.literals(&#answers))
+                __twin::Call::new(__returned, move |__record| __record.literals(&#answers))
             }
         }
     }
@@ -174,10 +182,6 @@ impl Function<'_> {
         {
             *receiver = original.clone();
         }
-        let result = if self.returns_opaque() { self.return_type() } else { parse_quote!(()) };
-        let wavesmith = wavesmith();
-        let twin = quote!(#wavesmith::__private::twin);
-        signature.output = parse_quote!(-> #twin::Call<impl #twin::Twin, #result>);
         signature
     }
 }

@@ -9,7 +9,7 @@ use syn::{
 
 use crate::body::{MOST_ARGUMENTS, Origin};
 use crate::bounds::{add_device_bounds, device_generics, implementation_generics, is_mirrored, mirror_of, turbofish};
-use crate::checkers::Checkers;
+use crate::checkers::{Checkers, Role};
 use crate::paths::{allow_lints, lists, twin_name, wavesmith};
 use crate::twin::{Extras, Function, parameter_slot};
 use crate::{attributes, derive, hiding};
@@ -148,7 +148,8 @@ fn trait_method_twins(block: &ItemImpl, holder: &Path, owner: Origin) -> TokenSt
             Origin::Library => hiding::note(holder, name),
         };
         let notes = [notes, mutable_form(holder)].into_iter().collect();
-        let checkers = (!matches!(*block.self_ty, Type::Slice(_))).then(|| Checkers::in_trait(holder, name));
+        let role = if matches!(*block.self_ty, Type::Slice(_)) { Role::UnsizedDefinition } else { Role::Definition };
+        let checkers = Some(Checkers::in_trait(holder, name, role));
         method.twin(twin_name(name), &quote!(), &Extras { notes, checkers })
     };
     methods(block, Origin::User)
@@ -254,11 +255,8 @@ pub fn declared_twins(definition: &ItemTrait, holder: &Ident, origin: Origin, ow
             declared_in: Some(&definition.ident),
         };
         let notes = hiding::default_note(&holder, &method.sig.ident);
-        let checkers = Checkers { silences_errors: false, ..Checkers::in_trait(&holder, &method.sig.ident) };
-        let declared = function.declared_checkers(&checkers);
-        let checkers = (origin == Origin::User).then_some(checkers);
-        let twin = function.twin(twin_name(&method.sig.ident), &quote!(), &Extras { notes, checkers });
-        Some(quote!(#twin #declared))
+        let checkers = Some(Checkers::in_trait(&holder, &method.sig.ident, Role::Declaration));
+        Some(function.twin(twin_name(&method.sig.ident), &quote!(), &Extras { notes, checkers }))
     });
     twins.chain([hiding::questions(definition, owner)]).collect()
 }

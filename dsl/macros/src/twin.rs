@@ -12,7 +12,7 @@ use crate::body::{self, Origin};
 use crate::bounds::{
     BoundImplTraits, closure_parameters, device_generics, identifiers, is_called_once, mentions_closure,
 };
-use crate::checkers::Checkers;
+use crate::checkers::{Checkers, Role};
 use crate::paths::{allow_lints, generated, wavesmith};
 
 /// A function or method, and what surrounds it.
@@ -32,7 +32,7 @@ pub struct Function<'a> {
 /// What a twin does besides recording its tree.
 #[derive(Default)]
 pub struct Extras {
-    /// The library's functions have none.
+    /// The library's functions have none, though its traits declare them.
     pub checkers: Option<Checkers>,
     /// Statements that tell `__record` more about the function.
     pub notes: TokenStream,
@@ -42,7 +42,14 @@ impl Function<'_> {
     /// The twin, without a visibility. If the body is refused, the error comes with a twin that callers can still use.
     pub fn twin(&self, name: Ident, visibility: &dyn ToTokens, extras: &Extras) -> TokenStream {
         let (attributes, signature) = (self.twin_attributes(), self.twin_signature(name));
-        let Some(block) = self.body else { return quote!(#attributes #signature;) };
+        let declared = |has_literals: bool| {
+            let checkers = extras.checkers.as_ref().filter(|checkers| checkers.role == Role::Declaration);
+            checkers.map(|checkers| self.declared_checkers(checkers, has_literals))
+        };
+        let Some(block) = self.body else {
+            let declared = declared(false);
+            return quote!(#attributes #signature; #declared);
+        };
         let wavesmith = wavesmith();
         let record = Ident::new("__record", Span::mixed_site());
         let returned = Ident::new("__returned", Span::mixed_site());
@@ -56,9 +63,10 @@ impl Function<'_> {
 
         let gate = self.gate(extras.checkers.as_ref());
         let staged = body::stage(self, block, &parameters, &returned, gate);
-        let checkers = extras.checkers.as_ref().map(|checkers| self.checkers(checkers, &record, staged.is_ok()));
+        let (body, literals) = staged.unwrap_or_else(|error| (error.to_compile_error(), Vec::new()));
+        let declared = declared(!literals.is_empty());
+        let checkers = extras.checkers.as_ref().map(|checkers| self.checkers(checkers, &record, &literals));
         let (checkers, literals) = checkers.unwrap_or_default();
-        let body = staged.unwrap_or_else(|error| error.to_compile_error());
         let refused = attributes::errors(self.attributes);
         let (types, notes) = (self.signature_probes(&record, &parameters, &returned), &extras.notes);
         quote! {
@@ -74,6 +82,7 @@ impl Function<'_> {
                 __twin::Call::new(#returned, move |#record| { #types #notes #literals #body })
             }
             #checkers
+            #declared
         }
     }
 

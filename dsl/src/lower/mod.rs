@@ -219,6 +219,7 @@ impl<'a> Builder<'a> {
     fn natural(&mut self, kind: &Kind, expect: Expect) -> Result<Expr> {
         match *kind {
             Kind::Integer(_) | Kind::Float(..) | Kind::Bool(_) | Kind::Text(_) => self.literal(kind, expect),
+            Kind::Unsuffixed(number, literal) => self.unsuffixed(number, literal, expect),
             Kind::Construct(variant, fields, base) => self.construct(variant, fields, base, expect),
             Kind::Array(elements) => self.array(elements, expect),
             Kind::Repeat(element) => self.repeat(element, expect),

@@ -1,12 +1,12 @@
 //! Accepts a twin only if it stands for the function that rustc calls. Where that cannot be told, the call is refused.
 
-use wavesmith_backend::mir::{Int, Ty, TyKind};
+use wavesmith_backend::mir::{Expr, Int, Ty, TyKind};
 
 use super::call::Function;
-use super::{Builder, Result};
+use super::{Builder, Expect, Result};
 use crate::stage::hiding::{Hiding, Overrides, Owner};
 use crate::stage::names::declaring_trait;
-use crate::stage::tree::ProbeId;
+use crate::stage::tree::{Kind, ProbeId};
 use crate::stage::{Body, Original, Probe, TraitMethod};
 
 /// The crates whose traits and inherent methods the library mirrors, and the library's own.
@@ -15,7 +15,7 @@ const MIRRORED_CRATES: [&str; 6] = ["core", "std", "half", "num_complex", "num_t
 /// The methods that a type can have without a twin being found first: those of the foreign traits that device code
 /// has as bounds, and the inherent ones of ranges, `Wrapping` and std's iterators.
 const FOREIGN_METHODS: &str = "abs_sub array_chunks as_mut_slice as_slice classify clone clone_from cmp cmp_by collect \
-    contains cycle end eq fmt fuse ge gt integer_decode intersperse into_inner into_remainder into_slice is_empty \
+    contains cycle end eq fmt fuse ge gt hash integer_decode intersperse into_inner into_remainder into_slice is_empty \
     is_one is_partitioned is_sorted is_sorted_by is_sorted_by_key is_zero le lt ne next_index partial_cmp partition \
     peekable remainder reverse_bits set_one set_zero start to_f32 to_f64 to_i128 to_i16 to_i32 to_i64 to_i8 to_isize \
     to_u128 to_u16 to_u32 to_u64 to_u8 to_usize try_fold try_for_each try_rfold unzip";
@@ -97,8 +97,8 @@ impl Builder<'_> {
             (Hiding::Universal | Hiding::Blanket(_), Some(Owner::Reference)) => Hiding::Clear,
             (Hiding::Universal | Hiding::Blanket(_) | Hiding::Unknown, Some(Owner::User(ask))) => ask(name),
             (Hiding::Universal, Some(_)) => Hiding::Clear,
-            (Hiding::Blanket(on_number), Some(Owner::Foreign(family) | Owner::Simple(family))) => {
-                match on_number(family) {
+            (Hiding::Blanket(is_inherent), Some(Owner::Foreign(family) | Owner::Simple(family))) => {
+                match is_inherent(family) {
                     Some(true) => Hiding::Hidden,
                     Some(false) => Hiding::Clear,
                     None if matches!(owner, Some(Owner::Simple(_))) && !is_foreign_name => Hiding::Clear,
@@ -120,7 +120,7 @@ impl Builder<'_> {
             Hiding::Hidden => Err(self.hidden(method)),
             _ => Err(self.error(format!(
                 "device code cannot tell whether rustc calls `{trait_name}::{name}` here or another `{name}` of this \
-                 type; write `{trait_name}::{name}(x, ..)` in place of `x.{name}(..)`, or add `#[device]` to the other"
+                 type; write `{trait_name}::{name}(x, ..)` in place of `x.{name}(..)`"
             ))),
         }
     }
@@ -166,13 +166,12 @@ impl Builder<'_> {
         )))
     }
 
-    /// `ty`, unless rustc gives the literal that is being lowered another type, for the sake of another `impl`.
-    pub(super) fn checked_literal_type(&self, ty: Ty) -> Result<Ty> {
-        let here = (self.location.line, self.location.column);
-        let literals = self.staged.literals.iter().filter(|&&(line, column, _)| (line, column) == here);
-        let falls_back = literals.map(|&(.., is_fallback)| is_fallback).min() == Some(true);
+    /// The literal with this number, unless rustc gives it another type for the sake of another `impl`.
+    pub(super) fn unsuffixed(&mut self, number: u32, literal: &Kind, expect: Expect) -> Result<Expr> {
+        let literal = self.literal(literal, expect)?;
+        let (ty, falls_back) = (self.ty(literal), self.staged.literals.get(number as usize) == Some(&true));
         if !falls_back || ty == Ty::F64 || self.types()[ty] == TyKind::Int(Int::signed(32)) {
-            return Ok(ty);
+            return Ok(literal);
         }
         let (name, fallback) = (self.types().name(ty), if ty == Ty::F32 { "f64" } else { "i32" });
         Err(self.error(format!(

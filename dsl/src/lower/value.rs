@@ -25,7 +25,7 @@ impl Builder<'_> {
         let ty = match kind {
             Kind::Bool(_) => Ty::BOOL,
             Kind::Text(_) => self.types_mut().intern(TyKind::Text),
-            _ => self.expected(expect).and_then(|ty| self.checked_literal_type(ty))?,
+            _ => self.expected(expect)?,
         };
         let value = self.value_of(kind, ty)?;
         Ok(self.add(ExprKind::Constant(value), ty))

@@ -14,7 +14,8 @@ pub enum Hiding {
     Hidden,
     /// Stable Rust gives no way to ask.
     Unknown,
-    /// The user's `impl` is for any type. The function answers for the [`family`] of each number.
+    /// The user's `impl` is for any type. The function answers for the [`family`] of each number, and of
+    /// slices, arrays, `Option` and `Result`.
     Blanket(fn(&str) -> Option<bool>),
     /// std's `impl` is for any type, and each of the user's types answers for itself.
     Universal,
@@ -80,12 +81,24 @@ references!(&T, &mut T);
 macro_rules! foreign {
     ($([$($generics:tt)*] $type:ty),*) => {$(impl<$($generics)*> Concrete for $type {})*};
 }
-foreign!([T] [T], [T, const N: usize] [T; N], [T] Option<T>, [T, E] Result<T, E>, [T: ?Sized] *const T, [T: ?Sized] *mut T);
+foreign!([T] Option<T>, [T, E] Result<T, E>, [T: ?Sized] *const T, [T: ?Sized] *mut T);
 foreign!([] half::f16, [] half::bf16, [] str, [] std::cmp::Ordering, [] crate::AtomicF32, [] crate::AtomicF64);
 foreign!([] std::sync::atomic::AtomicU32, [] std::sync::atomic::AtomicI32);
 foreign!([T] crate::Shared<T>, [T] crate::ReadOnly<T>, [] crate::Image2d<'_>, [] std::sync::atomic::Ordering);
 foreign!([T, const D: usize] crate::View<'_, T, D>, [T, const D: usize] crate::ViewMut<'_, T, D>);
 foreign!([] std::sync::atomic::AtomicU64, [] std::sync::atomic::AtomicI64);
+
+impl<T> Concrete for [T] {
+    fn owner() -> Owner {
+        Owner::Foreign(family::<[u8]>())
+    }
+}
+
+impl<T, const N: usize> Concrete for [T; N] {
+    fn owner() -> Owner {
+        Owner::Foreign(family::<[u8; 1]>())
+    }
+}
 
 impl<T> Concrete for std::ops::RangeInclusive<T> {
     fn owner() -> Owner {

@@ -184,13 +184,25 @@ pub mod write_the_path_of_your_derive {
     pub use std::prelude::v1::{Clone, Ord, PartialEq, PartialOrd};
 }
 
-/// The same for the traits that have mirrors.
-pub mod give_your_trait_a_name_that_std_does_not_use {
-    pub use std::cmp::{Ord, PartialEq, PartialOrd};
-    pub use std::convert::{From, Into, TryFrom, TryInto};
-    pub use std::default::Default;
-    pub use std::iter::{DoubleEndedIterator, ExactSizeIterator, IntoIterator, Iterator, Product, Sum};
-    pub use std::ops::*;
+/// The same for the traits that have mirrors, each in a module of its name.
+#[allow(non_snake_case)]
+pub mod std_traits {
+    macro_rules! modules {
+        ($($module:ident: $($name:ident)*;)*) => {$($(
+            pub mod $name {
+                pub use std::$module::$name as give_your_trait_a_name_that_std_does_not_use;
+            }
+        )*)*};
+    }
+
+    modules! {
+        cmp: Ord PartialEq PartialOrd;
+        convert: From Into TryFrom TryInto;
+        default: Default;
+        iter: DoubleEndedIterator ExactSizeIterator IntoIterator Iterator Product Sum;
+        ops: Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not Index IndexMut Deref DerefMut;
+        ops: AddAssign SubAssign MulAssign DivAssign RemAssign BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign;
+    }
 }
 
 #[diagnostic::on_unimplemented(

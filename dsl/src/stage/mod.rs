@@ -68,8 +68,8 @@ pub struct Staged {
     pub(crate) overrides: Overrides,
     /// Those of each type that the function bounds.
     pub(crate) bounds: Vec<Bounds>,
-    /// The line and column of each literal without a suffix, and whether rustc makes it an `i32` or an `f64`.
-    pub(crate) literals: Vec<(u32, u32, bool)>,
+    /// For each literal without a suffix, whether rustc makes it an `i32` or an `f64`.
+    pub(crate) literals: Vec<bool>,
 }
 
 pub(crate) struct Bounds {
@@ -230,11 +230,11 @@ impl Staged {
     }
 
     /// Runs what the function that `call` calls would return. Neither is called.
-    pub fn include<K: Twin, R>(&mut self, _call: impl FnOnce() -> Call<K, R>) {
+    pub fn include<K: Twin, R, Taken: ?Sized>(&mut self, _call: impl FnOnce() -> Call<K, R, Taken>) {
         K::stage(self);
     }
 
-    pub fn literals(&mut self, literals: &[(u32, u32, bool)]) {
+    pub fn literals(&mut self, literals: &[bool]) {
         self.literals = literals.to_vec();
     }
 

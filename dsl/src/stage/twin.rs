@@ -91,6 +91,10 @@ impl<K, R, Taken: ?Sized> Call<K, R, Taken> {
         any()
     }
 
+    pub fn result(self) -> Slot<R> {
+        Empty
+    }
+
     pub fn returned(self, _: Slot<K>) -> R {
         any()
     }

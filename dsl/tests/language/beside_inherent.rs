@@ -200,3 +200,36 @@ conform! {
         doubled_area(a)
     }
 }
+
+/// Its variant has the name of one of std's traits.
+#[allow(dead_code, reason = "only its name matters")]
+enum Operation {
+    Add,
+}
+
+#[allow(unused_imports, reason = "it hides the trait's name")]
+use Operation::*;
+
+trait Element: Copy {}
+impl Element for u32 {}
+
+#[device]
+trait Piped: Sized {
+    fn pipe<R>(self, function: impl Fn(Self) -> R) -> R {
+        function(self)
+    }
+}
+
+#[device]
+impl<T> Piped for T {}
+
+#[device]
+fn widened<T: Element + std::ops::Add<Output = T>, U: From<T>>(value: T) -> U {
+    (value + value).into()
+}
+
+conform! {
+    fn an_impl_for_any_type_serves_stds_types_and_bounded_ones(a: u32, b: u32) -> [u64; 3] {
+        [[a, b].pipe(|pair| pair[1].into()), Some(a).pipe(|it| it.is_some().into()), widened(a / 2)]
+    }
+}

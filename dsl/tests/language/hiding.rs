@@ -354,3 +354,57 @@ fn a_bound_that_hides_a_method_is_not_taken_for_known() {
     assert_refused(count::kernel(), LINE, "cannot tell whether rustc calls `Iterator::count`");
     assert_refused(score::kernel(), LINE + 4, "cannot tell whether rustc calls `Score::score`");
 }
+
+#[derive(Clone, Copy, DeviceCopy)]
+struct Tile<const N: usize>(u32);
+
+impl Tile<{ 1 + 1 }> {
+    pub fn score(self) -> u32 {
+        2
+    }
+}
+
+mod written_by_macro {
+    use wavesmith::prelude::*;
+
+    use super::declared::Weight;
+
+    #[derive(Clone, Copy, DeviceCopy)]
+    pub struct Private(u32);
+
+    macro_rules! getter {
+        ($name:ident) => {
+            fn $name(self) -> u32 {
+                self.0
+            }
+        };
+    }
+
+    impl Private {
+        getter!(weight);
+    }
+
+    #[kernel]
+    pub fn weigh(private: Private, out: &mut u32) {
+        *out = private.weight() + Weight::weight(private);
+    }
+}
+
+#[device]
+impl declared::Weight for written_by_macro::Private {
+    fn weight(self) -> u32 {
+        1
+    }
+}
+
+#[test]
+fn the_search_of_the_source_misses_neither_braces_nor_macros() {
+    #[kernel]
+    fn score(tile: Tile<2>, out: &mut u32) {
+        *out = tile.score();
+    }
+    for kernel in [score::kernel(), written_by_macro::weigh::kernel()] {
+        let error = kernel.compile("gfx900".parse().unwrap()).unwrap_err().to_string();
+        assert!(error.contains("cannot tell whether rustc calls"), "{error}");
+    }
+}

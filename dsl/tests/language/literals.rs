@@ -115,3 +115,72 @@ conform! {
         [gain * 2.0_f32, gain * factor, gain * (b + 1.0), gain[0_usize], converted(a / 2)]
     }
 }
+
+#[device]
+trait Gains {
+    fn first_doubled(&self) -> u32;
+    fn all_doubled(&self) -> impl Iterator<Item = u32>;
+    fn indices(&self) -> impl Iterator<Item = u32>;
+}
+
+#[device]
+impl Gains for [Gain] {
+    fn first_doubled(&self) -> u32 {
+        self[0] * 2.0
+    }
+
+    fn all_doubled(&self) -> impl Iterator<Item = u32> {
+        self.iter().map(|&gain| gain * 2.0)
+    }
+
+    fn indices(&self) -> std::ops::Range<u32> {
+        0..self.len() as u32
+    }
+}
+
+macro_rules! twice {
+    ($name:ident, $factor:expr) => {
+        #[kernel]
+        fn $name(gain: Gain, out: &mut u32) {
+            let single: f32 = $factor;
+            *out = (gain * single) ^ (gain * $factor);
+        }
+    };
+}
+twice!(in_two_places, 2.0);
+
+#[test]
+fn so_is_one_wherever_it_stands() {
+    #[kernel]
+    fn of_slice(gains: &[Gain], out: &mut u32) {
+        *out = gains.first_doubled();
+    }
+    #[kernel]
+    fn of_opaque_result(gains: &[Gain], out: &mut u32) {
+        *out = gains.all_doubled().sum();
+    }
+    #[kernel]
+    fn under_cast(gain: Gain, out: &mut u8) {
+        *out = {
+            let factor = 2.0;
+            let product: u32 = gain * factor;
+            product / 2
+        } as u8;
+    }
+    for kernel in [of_slice::kernel(), of_opaque_result::kernel(), under_cast::kernel(), in_two_places::kernel()] {
+        let error = kernel.compile("gfx900".parse().unwrap()).unwrap_err().to_string();
+        assert!(error.contains("makes this literal an `f64`"), "{error}");
+    }
+}
+
+#[device]
+fn at_both_ends(function: impl Fn(f32) -> f32) -> f32 {
+    let stretched = |x: f32| function(x * 2.0);
+    [0.0, 1.0].map(&stretched)[1] + stretched(0.0)
+}
+
+conform! {
+    fn the_copy_for_literals_builds_wherever_the_function_does(a: f32, b: u32) -> (f32, u32) {
+        (at_both_ends(|x| x + a), [Gain(b); 3].indices().sum())
+    }
+}

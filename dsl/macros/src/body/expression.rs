@@ -8,10 +8,11 @@ use syn::{
     BinOp, Error, Expr, ExprPath, ExprRange, ExprStruct, Ident, Lifetime, Lit, Member, RangeLimits, Result, UnOp,
 };
 
+use super::literals::is_unsuffixed;
 use super::operator::ends_in_literal;
 use super::scope::self_name;
 use super::variants::by_name;
-use super::{Body, Piece, Use, unwrapped};
+use super::{Body, Origin, Piece, Use, unwrapped};
 use crate::paths::generated;
 
 impl Body<'_> {
@@ -24,7 +25,12 @@ impl Body<'_> {
         {
             return Ok(place);
         }
-        if let Some(literal) = signed_literal(expression)? {
+        if let Some(mut literal) = signed_literal(expression)? {
+            if self.origin == Origin::User && is_unsuffixed(expression) {
+                let number = Literal::usize_unsuffixed(self.literals.len());
+                literal = quote!(Unsuffixed(#number, &#literal));
+                self.literals.push(span);
+            }
             let piece = Piece { probed: quote!((#expression)), tree: self.node(span, literal) };
             return Ok(self.typed_literal(span, piece, usage));
         }

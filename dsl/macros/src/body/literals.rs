@@ -4,39 +4,53 @@
 //! `Mul<f64>` it makes the `2.0` in `v * 2.0` an `f32`, where rustc has a choice and takes `f64`. This copy calls the
 //! real functions, in a function of its own, and lowering refuses a literal on which the two disagree.
 
+use std::collections::HashMap;
+
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, Ident, Item, Lit, Macro, Pat, Token, Type, UnOp, parse_quote};
+use syn::{Block, Expr, Ident, Item, Lit, Macro, Pat, Stmt, Token, Type, UnOp, parse_quote};
 
 use super::expression::{head, last_name};
 use super::operator::is_destructuring;
-use super::{position, unwrapped};
+use super::unwrapped;
 use crate::paths::generated;
 
 /// The rewritten body, and what it needs around it.
 pub struct Literals {
     pub body: Block,
     pub slots: Vec<Ident>,
-    /// An array of each literal's line, its column, and whether it is an `i32` or an `f64`.
+    /// An array of whether each literal of the tree is an `i32` or an `f64`.
     pub answers: TokenStream,
 }
 
-/// `None` if every literal has a suffix. `start` is where the function is.
-pub fn probed(body: &Block, start: Span, may_return_closure: bool) -> Option<Literals> {
+/// `in_tree` is where each of the tree's literals without a suffix is.
+pub fn probed(body: &Block, in_tree: &[Span], may_return_closure: bool) -> Literals {
     let (mut body, mut rewrite) = (body.clone(), Rewrite { may_return_closure, ..Rewrite::default() });
     rewrite.visit_block_mut(&mut body);
-    // A macro may put one token in several places.
-    let passed_over = Vec::from_iter(rewrite.passed_over.iter().map(|&span| position(span, start)));
-    let answers = rewrite.slots.iter().filter_map(|(slot, span)| {
-        let (line, column) = Some(position(*span, start)).filter(|position| !passed_over.contains(position))?;
-        Some(quote!((#line, #column, __twin::is_fallback(#slot))))
+    let mut counts: HashMap<Position, usize> = HashMap::new();
+    let mut occurrence = |span: &Span| {
+        let count = counts.entry(position(*span)).or_default();
+        *count += 1;
+        (position(*span), *count - 1)
+    };
+    let occurrences = Vec::from_iter(in_tree.iter().map(&mut occurrence));
+    // A macro may put one token in several places. The tree has them in the same order, unless it leaves some out.
+    let answers = occurrences.iter().map(|(position, index)| match rewrite.answers.get(position) {
+        Some(answers) if answers.len() == counts[position] => answers[*index].clone(),
+        Some(answers) => quote!(#(#answers)&*),
+        None => quote!(false),
     });
-    let answers = quote!([#(#answers),*]);
-    let slots = Vec::from_iter(rewrite.slots.into_iter().map(|(slot, _)| slot));
-    (!slots.is_empty()).then_some(Literals { body, slots, answers })
+    Literals { answers: quote!([#(#answers),*]), body, slots: rewrite.slots }
+}
+
+/// A file, a line and a column.
+type Position = (String, usize, usize);
+
+fn position(span: Span) -> Position {
+    (span.unwrap().file(), span.unwrap().line(), span.unwrap().column())
 }
 
 #[derive(Default)]
@@ -44,59 +58,66 @@ struct Rewrite {
     may_return_closure: bool,
     /// Whether a cast's type would reach a literal here. A call around the literal would hide it.
     is_under_cast: bool,
-    slots: Vec<(Ident, Span)>,
-    /// The numbers that get no slot.
-    passed_over: Vec<Span>,
+    slots: Vec<Ident>,
+    answers: HashMap<Position, Vec<TokenStream>>,
 }
 
-/// The suffix of a number, which may have a minus sign.
-fn suffix_of_number(expression: &Expr) -> Option<&str> {
-    match expression {
-        Expr::Unary(unary) if matches!((unary.op, unwrapped(&unary.expr)), (UnOp::Neg(_), Expr::Lit(_))) => {
-            suffix_of_number(unwrapped(&unary.expr))
-        }
-        Expr::Lit(number) if matches!(number.lit, Lit::Int(_) | Lit::Float(_)) => Some(number.lit.suffix()),
-        Expr::Lit(byte) if matches!(byte.lit, Lit::Byte(_)) => Some("u8"),
-        _ => None,
-    }
+/// Whether `expression` is a number without a suffix, which may have a minus sign.
+pub(super) fn is_unsuffixed(expression: &Expr) -> bool {
+    let number = match expression {
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => unwrapped(&unary.expr),
+        _ => expression,
+    };
+    matches!(number, Expr::Lit(it) if matches!(it.lit, Lit::Int(_) | Lit::Float(_)) && it.lit.suffix().is_empty())
 }
 
 impl VisitMut for Rewrite {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
-        if let Some(suffix) = suffix_of_number(expression) {
-            let span = head(expression);
-            if self.is_under_cast || !suffix.is_empty() {
-                return self.passed_over.push(span);
+        let (is_under_cast, earlier_slots) = (std::mem::take(&mut self.is_under_cast), self.slots.len());
+        if is_unsuffixed(expression) {
+            let (span, slot) = (head(expression), format_ident!("__literal{earlier_slots}", span = Span::mixed_site()));
+            let answers = self.answers.entry(position(span)).or_default();
+            if is_under_cast {
+                return answers.push(quote!(false));
             }
-            let slot = format_ident!("__literal{}", self.slots.len(), span = Span::mixed_site());
+            answers.push(quote!(__twin::is_fallback(#slot)));
             *expression = Expr::Verbatim(quote_spanned!(generated(span)=> __gate.value(#slot, #expression)));
-            return self.slots.push((slot, span));
+            return self.slots.push(slot);
         }
-        let (outer, earlier_slots) = (self.is_under_cast, self.slots.len());
         match expression {
             Expr::Const(_) => return,
             Expr::Repeat(repeat) => return self.visit_expr_mut(&mut repeat.expr),
-            Expr::Assign(assignment) if is_destructuring(&assignment.left) => {
-                return self.visit_expr_mut(&mut assignment.right);
-            }
+            Expr::Assign(it) if is_destructuring(&it.left) => return self.visit_expr_mut(&mut it.right),
             Expr::Cast(_) => self.is_under_cast = true,
-            Expr::Binary(_) | Expr::Call(_) | Expr::MethodCall(_) | Expr::Index(_) => self.is_under_cast = false,
+            Expr::Paren(_) | Expr::Group(_) | Expr::Unary(_) | Expr::Block(_) | Expr::Unsafe(_) => {
+                self.is_under_cast = is_under_cast;
+            }
             // As in the probed copy.
             Expr::Closure(closure) if self.may_return_closure => closure.capture = Some(parse_quote!(move)),
             _ => {}
         }
         visit_mut::visit_expr_mut(self, expression);
-        if let Expr::Closure(syn::ExprClosure { body, .. }) = expression {
-            **body = Expr::Verbatim(quote_spanned!(Span::mixed_site()=> { loop {} #body }));
+        match expression {
+            Expr::Closure(syn::ExprClosure { body, .. }) => {
+                **body = Expr::Verbatim(quote_spanned!(Span::mixed_site()=> { loop {} #body }));
+            }
+            // Behind the gate, a wrong call gives no second error.
+            Expr::Call(syn::ExprCall { func, .. })
+                if matches!(**func, Expr::Path(_)) && self.slots.len() > earlier_slots =>
+            {
+                **func = Expr::Verbatim(quote_spanned!(generated(head(func))=> (*__gate.pointer(&#func))));
+            }
+            _ => {}
         }
-        // Behind the gate, a wrong call gives no second error.
-        if let Expr::Call(syn::ExprCall { func, .. }) = expression
-            && matches!(**func, Expr::Path(_))
-            && self.slots.len() > earlier_slots
-        {
-            **func = Expr::Verbatim(quote_spanned!(generated(head(func))=> (__gate.pass(#func))));
+    }
+
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        let (is_under_cast, count) = (self.is_under_cast, block.stmts.len());
+        for (index, statement) in block.stmts.iter_mut().enumerate() {
+            self.is_under_cast = is_under_cast && index + 1 == count && matches!(statement, Stmt::Expr(_, None));
+            self.visit_stmt_mut(statement);
         }
-        self.is_under_cast = outer;
+        self.is_under_cast = false;
     }
 
     fn visit_macro_mut(&mut self, invocation: &mut Macro) {
@@ -116,6 +137,7 @@ impl VisitMut for Rewrite {
             Ok(quote!(#arguments))
         };
         if name != "cfg"
+            && !name.starts_with("debug_")
             && let Ok(tokens) = invocation.parse_body_with(rewritten)
         {
             invocation.tokens = tokens;

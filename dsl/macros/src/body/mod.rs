@@ -89,6 +89,8 @@ struct Body<'a> {
     ties: TokenStream,
     /// The trees of the places that closures read.
     places: Vec<TokenStream>,
+    /// Where each literal without a suffix is.
+    literals: Vec<Span>,
     chunk: Chunk,
     chunks: Vec<Ident>,
     records: TokenStream,
@@ -96,14 +98,14 @@ struct Body<'a> {
     probe_count: usize,
 }
 
-/// The statements of the closure that stages `function`.
+/// The statements of the closure that stages `function`, and where its literals without a suffix are.
 pub fn stage(
     function: &Function,
     block: &Block,
     parameter_slots: &[Ident],
     returned: &Ident,
     gate: TokenStream,
-) -> Result<TokenStream> {
+) -> Result<(TokenStream, Vec<Span>)> {
     let signature = function.signature;
     if let Some(keyword) = signature.asyncness {
         return Err(Error::new_spanned(keyword, "device code cannot be `async`"));
@@ -111,7 +113,9 @@ pub fn stage(
     if function.origin == Origin::Library
         && let Some(intrinsic) = macros::intrinsic(block)
     {
-        return Ok(quote_spanned!(Span::mixed_site()=> { use __twin::intrinsics::*; __record.intrinsic(#intrinsic); }));
+        let statement =
+            quote_spanned!(Span::mixed_site()=> { use __twin::intrinsics::*; __record.intrinsic(#intrinsic); });
+        return Ok((statement, Vec::new()));
     }
     attributes::check(function)?;
     scope::check_hygiene()?;
@@ -131,6 +135,7 @@ pub fn stage(
         targets: Vec::new(),
         ties: TokenStream::new(),
         places: Vec::new(),
+        literals: Vec::new(),
         chunk: Chunk::default(),
         chunks: Vec::new(),
         records: TokenStream::new(),
@@ -166,7 +171,7 @@ pub fn stage(
     });
     let (places, private_methods, module) = (&body.places, body.rivals.private_methods(start), module_path());
     let empty = chunks.iter().map(|_| quote!(__twin::Empty));
-    Ok(quote_spanned! {Span::mixed_site()=>
+    let statements = quote_spanned! {Span::mixed_site()=>
         static __TREE: __twin::tree::Function = {
             use __twin::tree::{Expr, Kind::*, Member::*, Mode::*, Pattern::*, Statement::*, Variant::*};
             use ::core::option::Option::{None, Some};
@@ -197,7 +202,8 @@ pub fn stage(
         __record.tree(&__TREE, #probe_count);
         #(#bounds)*
         #records
-    })
+    };
+    Ok((statements, body.literals))
 }
 
 /// The line and column of `span`, in a function that begins at `start`.

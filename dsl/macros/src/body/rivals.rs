@@ -70,8 +70,7 @@ impl Rivals {
     /// A list of the names that may be private inherent methods, each with its type's name.
     pub fn private_methods(&self, caller: Span) -> TokenStream {
         let names = Vec::from_iter(self.called.iter().map(|name| name.unraw().to_string()));
-        let methods = source::private_methods(caller, &names);
-        let (names, owners) = (methods.iter().map(|method| &method.name), methods.iter().map(|method| &method.owner));
+        let (names, owners): (Vec<_>, Vec<_>) = source::private_methods(caller, &names).into_iter().unzip();
         quote!(&[#((#names, #owners)),*])
     }
 

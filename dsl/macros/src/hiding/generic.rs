@@ -18,17 +18,18 @@ use crate::source;
 use crate::twin::parameter_slot;
 
 // The inherent methods of foreign types that have generic parameters or bounds.
-const OF_SLICES_AND_POINTERS: &str = "align_to align_to_mut array_windows as_array as_chunks as_chunks_mut as_mut \
+pub const OF_SLICES_AND_POINTERS: &str = "align_to align_to_mut array_windows as_array as_chunks as_chunks_mut as_mut \
+    as_flattened as_flattened_mut \
     as_ref as_rchunks binary_search binary_search_by binary_search_by_key cast chunk_by chunk_by_mut clone_from_slice \
     concat connect contains copy_from_slice copy_within ends_with fill fill_with first_chunk first_chunk_mut get \
     get_disjoint_mut get_mut get_unchecked get_unchecked_mut is_sorted is_sorted_by is_sorted_by_key join last_chunk \
     last_chunk_mut map partition_point repeat rsplit select_nth_unstable sort sort_by sort_by_key sort_unstable \
     sort_unstable_by sort_unstable_by_key split split_first_chunk split_last_chunk split_mut split_off splitn \
     starts_with strip_prefix strip_suffix to_vec";
-const OF_OPTIONS: &str = "and and_then as_deref as_deref_mut cloned copied expect expect_err filter flatten \
+pub const OF_OPTIONS: &str = "and and_then as_deref as_deref_mut cloned copied expect expect_err filter flatten \
     get_or_insert_with inspect inspect_err is_err_and is_none_or is_ok_and is_some_and map map_err map_or map_or_else \
     ok_or ok_or_else or or_else take_if transpose unwrap unwrap_err unwrap_or_default unwrap_or_else unzip zip";
-const OF_COMPLEX: &str = "acos acosh arg asin asinh atan atanh cbrt conj cos cosh exp exp2 expf fdiv finv inv is_finite \
+pub const OF_COMPLEX: &str = "acos acosh arg asin asinh atan atanh cbrt conj cos cosh exp exp2 expf fdiv finv inv is_finite \
     is_infinite is_nan is_normal l1_norm ln log log10 log2 norm norm_sqr powc powf powi powu scale sin sinh sqrt tan \
     tanh to_polar unscale";
 
@@ -102,7 +103,7 @@ pub fn by_signature(block: &ItemImpl, method: &Signature) -> TokenStream {
 }
 
 /// The `Hiding` of a method that is known to be inherent too, where the question might not compile: rustc would have to
-/// choose among several, infer its parameters, and prove its bounds.
+/// choose among several, infer its parameters, and prove its bounds. `Unknown` leaves the answer to the type.
 fn without_asking(block: &ItemImpl, method: &Ident) -> Option<TokenStream> {
     let (name, unknown) = (method.unraw().to_string(), hiding("Unknown"));
     let owner = match referent(&block.self_ty) {
@@ -114,8 +115,7 @@ fn without_asking(block: &ItemImpl, method: &Ident) -> Option<TokenStream> {
         [] if owner == "Option" || owner == "Result" => lists(OF_OPTIONS, &name).then_some(unknown),
         [] if owner == "Complex" && !source::declares(owner) => lists(OF_COMPLEX, &name).then_some(unknown),
         [] => None,
-        _ if found.iter().all(|found| found.is_device || !found.takes_self) => Some(hiding("Clear")),
-        [only] if !only.has_conditions => None,
+        [only] if !only.has_conditions && !only.is_device && only.takes_self => None,
         _ => Some(unknown),
     }
 }

@@ -7,6 +7,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Ident, Type};
 
+use super::generic::{OF_OPTIONS, OF_SLICES_AND_POINTERS};
 use super::{hiding, marker_name};
 use crate::paths::{lists, wavesmith};
 use crate::source;
@@ -28,10 +29,7 @@ fn without_asking(ty: &Type, method: &Ident) -> Option<TokenStream> {
     let Type::Path(ty) = ty else { return None };
     let mut found = source::methods_called(&ty.path.segments.last()?.ident, method);
     found.retain(|found| !found.is_device);
-    if !found.is_empty() && found.iter().all(|found| !found.takes_self) {
-        return Some(hiding("Clear"));
-    }
-    found.iter().any(|found| found.has_conditions).then(|| hiding("Unknown"))
+    found.iter().any(|found| found.has_conditions || !found.takes_self).then(|| hiding("Unknown"))
 }
 
 fn ask(ty: &Type, methods: &[Ident]) -> TokenStream {
@@ -70,30 +68,36 @@ fn ask(ty: &Type, methods: &[Ident]) -> TokenStream {
     })
 }
 
-/// The same for an `impl` for any type, which can ask only about the numbers.
-pub fn on_numbers(methods: &[Ident]) -> TokenStream {
+/// The same for an `impl` for any type, which can ask about one type of each foreign family.
+pub fn on_foreign_types(methods: &[Ident]) -> TokenStream {
     let wavesmith = wavesmith();
-    let twin = quote!(#wavesmith::__private::twin);
+    let (twin, byte) = (quote!(#wavesmith::__private::twin), quote!(::core::primitive::u8));
     let primitives = "bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64".split_whitespace();
     let primitives = primitives.map(|name| format_ident!("{name}")).map(|name| quote!(::core::primitive::#name));
     let others = [quote!(f16), quote!(bf16), quote!(Complex64)].map(|name| quote!(#wavesmith::#name));
-    let numbers = Vec::from_iter(primitives.chain(others));
-    // A path cannot name these inherent methods, which are generic.
-    let is_nameable = |method: &&Ident| !lists("then then_some ok_or ok_or_else to_int_unchecked", &method.to_string());
-    let arms = methods.iter().filter(is_nameable).map(|method| {
+    // Each with the inherent methods that are generic, and that a path therefore cannot name.
+    let numbers = primitives.chain(others).map(|ty| (ty, "then then_some ok_or ok_or_else to_int_unchecked"));
+    let containers = [
+        (quote!([#byte]), OF_SLICES_AND_POINTERS),
+        (quote!([#byte; 1]), "map"),
+        (quote!(::core::option::Option<#byte>), OF_OPTIONS),
+        (quote!(::core::result::Result<#byte, #byte>), OF_OPTIONS),
+    ];
+    let types = Vec::from_iter(numbers.chain(containers));
+    let arms = methods.iter().map(|method| {
         let text = method.to_string();
-        quote!(#text => #twin::Hiding::Blanket(|family| {
-            #(if family == #twin::family::<#numbers>() {
-                return ::core::option::Option::Some(#twin::is_inherent(&<#numbers>::#method));
-            })*
-            ::core::option::Option::None
-        }),)
+        let answers = types.iter().map(|(ty, generic)| {
+            let is_inherent =
+                if lists(generic, &text) { quote!(true) } else { quote!(#twin::is_inherent(&<#ty>::#method)) };
+            quote!(if family == #twin::family::<#ty>() { return ::core::option::Option::Some(#is_inherent); })
+        });
+        quote!(#text => #twin::Hiding::Blanket(|family| { #(#answers)* ::core::option::Option::None }),)
     });
     quote!({
         #[no_implicit_prelude]
         mod isolated {
             trait Fallback { #(const #methods: () = ();)* }
-            impl<T> Fallback for T {}
+            impl<T: ?::core::marker::Sized> Fallback for T {}
             pub(super) struct Lookup;
             impl Lookup {
                 pub(super) fn __ask(name: &::core::primitive::str) -> #twin::Hiding {

@@ -23,7 +23,7 @@ pub use self::generic::add_switch;
 use crate::attributes::conditions;
 use crate::body::Origin;
 use crate::bounds::{bounds_of, identifiers, mirror_of, trait_paths, turbofish};
-use crate::paths::{allow_lints, lists, wavesmith};
+use crate::paths::{allow_lints, generated, lists, wavesmith};
 use crate::source;
 use crate::twin::Function;
 
@@ -73,7 +73,7 @@ impl Questions {
         match Implementer::of(&self.header) {
             Implementer::Known(ty) => isolation::on_type(&ty, &self.methods),
             Implementer::Generic => generic::by_name(&self.header, &self.methods),
-            Implementer::Any => isolation::on_numbers(&self.methods),
+            Implementer::Any => isolation::on_foreign_types(&self.methods),
         }
     }
 }
@@ -271,8 +271,8 @@ pub fn companions(definition: &ItemTrait, origin: Origin) -> TokenStream {
 }
 
 /// The foreign traits whose methods lowering knows by name.
-const FOREIGN_TRAITS: &str =
-    "Clone Copy Debug DeviceCopy Display Eq Fn FnMut FnOnce FusedIterator Send Sized Sync Unpin";
+pub const FOREIGN_TRAITS: &str =
+    "Clone Copy Debug DeviceCopy Display Eq Fn FnMut FnOnce FusedIterator Hash Pod Send Sized Sync Unpin Zeroable";
 
 /// An expression for whether each of these bounds is std's or a `#[device]` trait. A method of any other would outrank
 /// that of a blanket `impl` unseen.
@@ -283,9 +283,9 @@ pub fn are_known(bounds: &[Path]) -> TokenStream {
             let check = is_std_trait(&path);
             return Some(quote!(({ #check true })));
         }
-        // The inner name hides the outer one only if the trait has a function beside it.
-        (!lists(FOREIGN_TRAITS, &last.ident.to_string()))
-            .then(|| quote!(({ fn __Bound() -> bool { false } { use #path as __Bound; __Bound() } })))
+        let is_known = source::is_marker(&last.ident).unwrap_or_else(|| lists(FOREIGN_TRAITS, &last.ident.to_string()));
+        // The inner name hides the outer one only if the trait has the function of [`companions`] beside it.
+        (!is_known).then(|| quote!(({ fn __Bound() -> bool { false } { use #path as __Bound; __Bound() } })))
     });
     quote!(true #(&& #tests)*)
 }
@@ -293,9 +293,10 @@ pub fn are_known(bounds: &[Path]) -> TokenStream {
 /// A statement that compiles only if `path` is the trait of std's that has its last word for a name. rustc calls a name
 /// ambiguous if a glob import gives it another meaning than it has around the import.
 fn is_std_trait(path: &Path) -> TokenStream {
-    let (wavesmith, name) = (wavesmith(), path.segments.last().map(|last| &last.ident));
-    let import = path.get_ident().is_none().then(|| quote!(use #path;));
-    quote!({ #import { use #wavesmith::__private::twin::give_your_trait_a_name_that_std_does_not_use::*; use #name as _; } })
+    let Some(name) = path.segments.last().map(|last| &last.ident) else { return quote!() };
+    let (wavesmith, alias) =
+        (wavesmith(), Ident::new("give_your_trait_a_name_that_std_does_not_use", generated(name.span())));
+    quote!({ use #path as #alias; { use #wavesmith::__private::twin::std_traits::#name::*; use #alias as _; } })
 }
 
 /// The `impl`s by which a user's type answers for the methods of `impl`s that cannot ask it: those of

@@ -1,16 +1,19 @@
 //! Finds the items of source files. It reads tokens and not syntax, so as to see into the rules of macros.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use crate::attributes::INERT;
 use crate::bounds::identifiers;
+use crate::hiding::FOREIGN_TRAITS;
 use crate::paths::lists;
 
-/// The macros that write no `impl`.
-const STD_MACROS: &str = "assert assert_eq assert_ne dbg debug_assert debug_assert_eq debug_assert_ne eprint eprintln \
-    format matches offset_of panic print println todo unimplemented unreachable vec write writeln";
+/// Well-known macros that write no `impl`.
+const HARMLESS_MACROS: &str = "assert assert_eq assert_ne dbg debug_assert debug_assert_eq debug_assert_ne eprint eprintln \
+    format matches offset_of panic print println todo unimplemented unreachable vec write writeln trace debug info \
+    warn error assert_abs_diff_eq assert_relative_eq assert_ulps_eq";
 
 /// A function of an inherent `impl`.
 #[derive(Clone)]
@@ -35,22 +38,28 @@ pub struct Found {
     pub cloned: Vec<String>,
     /// The types of the inherent `impl`s to which a macro may add.
     pub unfinished: Vec<String>,
-    /// The words that are passed to macros.
-    pub passed: HashSet<String>,
+    /// Whether each trait is without methods, as are its supertraits.
+    pub traits: HashMap<String, bool>,
+    /// The words that are passed to each macro, and `$` if a macro's parameter is.
+    passed: HashMap<String, HashSet<String>>,
+    /// Those whose `macro_rules!` is here.
+    macros: HashSet<String>,
+    pub functions_in_rules: HashSet<String>,
     /// The words after `as`, which are the new names in imports. A macro's parameter gives `$`.
     pub renamed: HashSet<String>,
     pub has_main: bool,
-    /// Whether it has a `mod name;`.
-    pub has_modules: bool,
+    pub files: HashSet<PathBuf>,
+    /// The directory of each `mod name;` that is yet to be searched.
+    pub modules: Vec<PathBuf>,
     /// Whether it has `#[path]` or `include!`, which bring in code from anywhere.
     pub has_other_files: bool,
 }
 
-/// Splits `tokens` after each `;` and each pair of braces.
+/// Splits `tokens` after each `;` and each pair of braces that is no generic argument.
 fn items(tokens: &[TokenTree]) -> impl Iterator<Item = &[TokenTree]> {
-    tokens.split_inclusive(|token| match token {
-        TokenTree::Group(group) => group.delimiter() == Delimiter::Brace,
-        token => token.to_string() == ";",
+    tokens.chunk_by(|token, next| match token {
+        TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => is_mark(next, '>') || is_mark(next, ','),
+        token => !is_mark(token, ';'),
     })
 }
 
@@ -74,6 +83,10 @@ fn outer_words(tokens: &[TokenTree]) -> Vec<String> {
         previous = text;
     }
     words
+}
+
+fn plain(name: &TokenTree) -> String {
+    name.to_string().trim_start_matches("r#").to_owned()
 }
 
 fn all_words(tokens: &[TokenTree]) -> Vec<String> {
@@ -100,47 +113,85 @@ impl Found {
         owner == ty || !self.types.contains(owner)
     }
 
-    pub fn search(&mut self, tokens: TokenStream) {
+    pub fn is_passed(&self, word: &str) -> bool {
+        self.passed.values().any(|words| words.contains(word))
+    }
+
+    /// Whether a macro whose rules have not been searched may be given `word`.
+    pub fn reaches_foreign_macro(&self, word: &str) -> bool {
+        let mut foreign = self.passed.iter().filter(|(name, _)| !self.macros.contains(*name));
+        foreign.any(|(_, words)| words.contains(word) || words.contains("$") && self.is_passed(word))
+    }
+
+    /// `directory` holds the files of the modules that `tokens` declare.
+    pub fn search(&mut self, tokens: TokenStream, directory: &Path) {
         let tokens = Vec::from_iter(tokens);
-        for item in items(&tokens) {
-            if let Some((_, [name, ..])) = around(item, "struct enum union") {
-                self.types.insert(name.to_string());
-            }
-            self.has_modules |= around(item, "mod").is_some() && item.last().is_some_and(|last| is_mark(last, ';'));
-            if let Some((attributes, [header @ .., TokenTree::Group(body)])) = around(item, "impl")
-                && around(attributes, "fn").is_none()
-            {
-                self.note_impl(attributes, header, body.stream());
+        items(&tokens).for_each(|item| self.note_item(item, directory));
+        for (index, token) in tokens.iter().enumerate() {
+            self.note_token(&tokens[..index], token);
+            let TokenTree::Group(group) = token else { continue };
+            match &tokens[..index] {
+                [.., TokenTree::Ident(word), name] if word == "mod" => {
+                    self.search(group.stream(), &directory.join(plain(name)))
+                }
+                _ => self.search(group.stream(), directory),
             }
         }
-        for (index, token) in tokens.iter().enumerate() {
-            match (&tokens[..index], token) {
-                ([.., TokenTree::Ident(word)], name) if word == "as" => self.renamed.extend([name.to_string()]),
-                ([.., TokenTree::Ident(word)], TokenTree::Ident(name)) if word == "fn" => {
-                    self.has_main |= name == "main"
-                }
-                ([.., TokenTree::Ident(name), mark], TokenTree::Group(group))
-                    if is_mark(mark, '!')
-                        && !lists(STD_MACROS, &name.to_string())
-                        && !lists("if while", &name.to_string()) =>
-                {
-                    self.has_other_files |= name == "include";
-                    self.passed.extend(identifiers(group));
-                }
-                ([.., mark], TokenTree::Group(group)) if is_mark(mark, '#') => {
-                    self.has_other_files |= identifiers(group).iter().any(|word| word == "path");
-                }
-                _ => {}
+    }
+
+    fn note_item(&mut self, item: &[TokenTree], directory: &Path) {
+        if let Some((_, [name, ..])) = around(item, "struct enum union") {
+            self.types.insert(name.to_string());
+        }
+        match around(item, "mod") {
+            Some((_, [name, end])) if is_mark(end, ';') => self.modules.push(directory.join(plain(name))),
+            Some((_, [.., end])) => self.has_other_files |= is_mark(end, ';'),
+            _ => {}
+        }
+        if let Some((_, [name, header @ .., TokenTree::Group(body)])) = around(item, "trait") {
+            let is_marker = body.stream().is_empty()
+                && all_words(header).iter().all(|word| lists(FOREIGN_TRAITS, word) || word == "static");
+            *self.traits.entry(name.to_string()).or_insert(true) &= is_marker;
+        }
+        if let Some((attributes, [header @ .., TokenTree::Group(body)])) = around(item, "impl")
+            && around(attributes, "fn").is_none()
+        {
+            self.note_impl(attributes, header, body.stream());
+        }
+    }
+
+    fn note_token(&mut self, before: &[TokenTree], token: &TokenTree) {
+        match (before, token) {
+            ([.., TokenTree::Ident(word)], name) if word == "as" => self.renamed.extend([name.to_string()]),
+            ([.., TokenTree::Ident(word)], TokenTree::Ident(name)) if word == "fn" => self.has_main |= name == "main",
+            ([.., TokenTree::Ident(word), _, name], TokenTree::Group(rules)) if word == "macro_rules" => {
+                self.macros.insert(name.to_string());
+                let words = identifiers(rules);
+                self.functions_in_rules
+                    .extend(words.windows(2).filter(|pair| pair[0] == "fn").map(|pair| pair[1].clone()));
             }
-            if let TokenTree::Group(group) = token {
-                self.search(group.stream());
+            ([.., TokenTree::Ident(name), mark], TokenTree::Group(group)) if is_mark(mark, '!') => {
+                let name = name.to_string();
+                self.has_other_files |= name == "include";
+                // A keyword is followed by a negation.
+                if !lists(HARMLESS_MACROS, &name) && !lists("if while match return", &name) {
+                    let parameter = group.to_string().contains('$').then(|| "$".to_owned());
+                    self.passed.entry(name).or_default().extend(identifiers(group).into_iter().chain(parameter));
+                }
             }
+            ([.., mark], TokenTree::Group(group)) if is_mark(mark, '#') => {
+                self.has_other_files |= identifiers(group).iter().any(|word| word == "path");
+            }
+            _ => {}
         }
     }
 
     fn note_impl(&mut self, attributes: &[TokenTree], header: &[TokenTree], body: TokenStream) {
         let words = Vec::from_iter(outer_words(header).into_iter().take_while(|word| word != "where"));
-        let owner = words.last().cloned().unwrap_or_default();
+        // A macro's parameter may be called like a type.
+        let is_parameter =
+            |word: &&String| header.windows(2).any(|pair| is_mark(&pair[0], '$') && pair[1].to_string() == **word);
+        let owner = words.last().filter(|word| !is_parameter(word)).cloned().unwrap_or_default();
         if let Some(at) = words.iter().position(|word| word == "for") {
             return self.cloned.extend(words[..at].ends_with(&["Clone".to_owned()]).then_some(owner));
         }
@@ -149,10 +200,17 @@ impl Found {
         let has_bounds = count(":") > count("const");
         let is_device = all_words(attributes).iter().any(|word| word == "device");
         let body = Vec::from_iter(body);
-        let has_macro = body.iter().any(|token| is_mark(token, '$') || is_mark(token, '!'));
-        self.unfinished.extend(
-            (has_macro || has_attribute_macro(attributes) || has_attribute_macro(&body)).then(|| owner.clone()),
-        );
+        let is_macros = |item: &[TokenTree]| match around(item, "fn const type") {
+            _ if item.len() == 1 && is_mark(&item[0], ';') => false,
+            Some((_, [_, name, ..])) if is_mark(name, '$') => true,
+            Some((before, [name, ..])) => {
+                is_mark(name, '$') || before.iter().any(|token| is_mark(token, '!') || is_mark(token, '$'))
+            }
+            _ => true,
+        };
+        let is_unfinished =
+            items(&body).any(is_macros) || has_attribute_macro(attributes) || has_attribute_macro(&body);
+        self.unfinished.extend(is_unfinished.then(|| owner.clone()));
         for item in items(&body) {
             let Some((qualifiers, [name, signature @ .., _body])) = around(item, "fn") else { continue };
             let is_public = around(qualifiers, "pub").is_some_and(|(_, after)| match after.first() {
@@ -166,7 +224,7 @@ impl Found {
                 |it: &&TokenTree| matches!(it, TokenTree::Group(it) if it.delimiter() == Delimiter::Parenthesis);
             let takes_self =
                 signature.iter().filter(is_parameters).any(|it| identifiers(it).contains(&"self".to_owned()));
-            let name = name.to_string().trim_start_matches("r#").to_owned();
+            let name = plain(name);
             self.methods.push(Method { name, owner: owner.clone(), is_device, takes_self, is_public, has_conditions });
         }
     }

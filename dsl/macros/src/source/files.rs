@@ -1,0 +1,72 @@
+//! Which files a crate or a module has. A macro is told only its own file, so the root is guessed, and accepted if its
+//! `mod` items lead back there.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::{env, fs};
+
+use proc_macro2::Span;
+
+use super::search::Found;
+
+/// A file, and the directory of its modules.
+type Module = (PathBuf, PathBuf);
+
+/// What the crate around `span` has, if all of its files are known.
+pub fn whole_crate(span: Span) -> Option<Rc<Found>> {
+    of_crate(span).filter(|found| !found.has_other_files)
+}
+
+/// What the crate around `span` has, or else as much of it as is known.
+pub fn around(span: Span) -> Rc<Found> {
+    of_crate(span).unwrap_or_else(|| of_top_module(span))
+}
+
+/// What the outermost module around `span` has that is not the crate's root.
+pub fn of_top_module(span: Span) -> Rc<Found> {
+    let Some(file) = file_of(span) else { return Rc::default() };
+    let modules = file.ancestors().skip(1).map_while(module_in);
+    let mut candidates = Vec::from_iter(modules).into_iter().rev().map(|module| searched(vec![module]));
+    let outermost = candidates.find(|found| found.files.contains(&file));
+    outermost.unwrap_or_else(|| searched(vec![(file.clone(), file.with_extension(""))]))
+}
+
+fn of_crate(span: Span) -> Option<Rc<Found>> {
+    let file = file_of(span)?;
+    let as_root = |root: PathBuf| Some((root.clone(), root.parent()?.to_owned())).filter(|_| root.is_file());
+    if searched(vec![(file.clone(), file.with_extension(""))]).has_main && file.file_stem()? != "main" {
+        return Some(searched(vec![as_root(file)?]));
+    }
+    let own = env::var("CARGO_CRATE_NAME").unwrap_or_default();
+    let names = ["lib", "main", &own, &own.replace('_', "-")].map(|name| format!("{name}.rs"));
+    let roots = |directory: &Path| Vec::from_iter(names.iter().filter_map(|name| as_root(directory.join(name))));
+    file.ancestors().skip(1).map(|directory| searched(roots(directory))).find(|found| found.files.contains(&file))
+}
+
+fn file_of(span: Span) -> Option<PathBuf> {
+    std::path::absolute(span.unwrap().local_file()?).ok()
+}
+
+/// The module whose own modules are in `directory`.
+fn module_in(directory: &Path) -> Option<Module> {
+    let file = [directory.with_extension("rs"), directory.join("mod.rs")].into_iter().find(|file| file.is_file())?;
+    Some((file, directory.to_owned()))
+}
+
+/// What these modules and all within them have. Each list is searched once for a build.
+fn searched(modules: Vec<Module>) -> Rc<Found> {
+    thread_local!(static SEARCHED: RefCell<HashMap<Vec<Module>, Rc<Found>>> = RefCell::default());
+    let search = |modules: &Vec<Module>| {
+        let (mut pending, mut found) = (modules.clone(), Found::default());
+        while let Some((file, directory)) = pending.pop() {
+            if found.files.insert(file.clone()) {
+                found.search(fs::read_to_string(file).unwrap_or_default().parse().unwrap_or_default(), &directory);
+                pending.extend(found.modules.drain(..).filter_map(|directory| module_in(&directory)));
+            }
+        }
+        Rc::new(found)
+    };
+    SEARCHED.with_borrow_mut(|searched| searched.entry(modules).or_insert_with_key(search).clone())
+}
