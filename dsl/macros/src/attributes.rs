@@ -11,7 +11,7 @@ use crate::paths::lists;
 use crate::twin::Function;
 
 /// The built-in attributes that leave the meaning of code alone, and the tools whose attributes all do.
-pub const INERT: &str = "allow warn deny forbid expect doc deprecated must_use inline cold track_caller no_mangle \
+const INERT: &str = "allow warn deny forbid expect doc deprecated must_use automatically_derived inline cold track_caller no_mangle \
     export_name link_section unsafe target_feature rustfmt clippy diagnostic rust_analyzer";
 
 /// An error for each attribute of an item that may rewrite it, under the conditions on which it applies. A `cfg` is
@@ -63,7 +63,7 @@ impl Visit<'_> for Search {
     fn visit_item(&mut self, _: &Item) {}
 }
 
-fn is_inert(attribute: &Meta, allows_cfg: bool) -> bool {
+pub fn is_inert(attribute: &Meta, allows_cfg: bool) -> bool {
     match attribute.path().segments.first().map(|name| name.ident.to_string()).as_deref() {
         Some("cfg") => allows_cfg,
         Some("cfg_attr") => {

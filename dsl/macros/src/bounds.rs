@@ -219,6 +219,16 @@ pub fn is_called_once(ty: &Type, generics: &[&Generics]) -> bool {
     })
 }
 
+/// How many `&` or `&mut` begin `ty`.
+pub fn references_before(ty: &Type) -> usize {
+    match ty {
+        Type::Reference(ty) => 1 + references_before(&ty.elem),
+        Type::Paren(ty) => references_before(&ty.elem),
+        Type::Group(ty) => references_before(&ty.elem),
+        _ => 0,
+    }
+}
+
 pub fn bounds_of<'a>(ty: &Type, generics: &'a Generics) -> Vec<&'a TypeParamBound> {
     let name = ty.to_token_stream().to_string();
     let inline = generics.type_params().filter(|parameter| parameter.ident == name).map(|parameter| &parameter.bounds);

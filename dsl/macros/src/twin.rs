@@ -11,6 +11,7 @@ use crate::attributes;
 use crate::body::{self, Origin};
 use crate::bounds::{
     BoundImplTraits, closure_parameters, device_generics, identifiers, is_called_once, mentions_closure,
+    references_before,
 };
 use crate::checkers::{Checkers, Role};
 use crate::paths::{allow_lints, generated, wavesmith};
@@ -143,8 +144,8 @@ impl Function<'_> {
             let span = generated(ty.span());
             let slot = Ident::new(&slot.to_string(), span);
             if mentions_closure(ty, &closures) {
-                let is_once = is_called_once(ty, &generics);
-                quote_spanned!(span=> #record.closure_in_signature(#slot, #is_once);)
+                let (is_once, references) = (is_called_once(ty, &generics), references_before(ty));
+                quote_spanned!(span=> #record.closure_in_signature(#slot, #is_once, #references);)
             } else {
                 quote_spanned!(span=> #record.type_in_signature(#slot);)
             }

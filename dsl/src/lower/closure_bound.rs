@@ -5,7 +5,7 @@
 //! its type here: one closure can be an `FnMut` in one variable and an `FnOnce` in another. So the callee is followed
 //! back to the parameter, the call or the closure expression that it came from.
 
-use wavesmith_backend::mir::{Callee, Expr, ExprKind, Local, PointerKind, Ty, TyKind};
+use wavesmith_backend::mir::{Callee, Expr, ExprKind, Local, Ty};
 
 use super::{Builder, Lowering};
 use crate::stage::SignatureType;
@@ -22,12 +22,12 @@ pub(super) enum Bound {
 impl Lowering {
     /// The bound of a parameter or a result of type `ty`.
     fn declared_bound(&self, declared: SignatureType, mut ty: Ty) -> Bound {
-        while let TyKind::Pointer(PointerKind::Ref, pointee) = self.table.types[ty] {
-            ty = pointee;
+        let SignatureType::Closure { is_once: true, references, .. } = declared else { return Bound::Many };
+        for _ in 0..references {
+            ty = self.table.types.pointee(ty).unwrap_or(ty);
         }
-        // Where a `&mut` is the `FnOnce`, a call consumes only the reference.
-        let is_once = matches!(declared, SignatureType::Closure { is_once: true, .. });
-        if is_once && self.closures.contains_key(&ty) { Bound::Once } else { Bound::Many }
+        // Where a reference is the `FnOnce`, a call consumes only that.
+        if self.closures.contains_key(&ty) { Bound::Once } else { Bound::Many }
     }
 
     /// Notes the bound of the result of `callee`, which has been lowered.

@@ -94,18 +94,20 @@ impl Builder<'_> {
         let others = || self.staged.bounds.iter().filter(|bounds| !bounds.names.contains(&trait_name));
         let has_unknown_rival = trait_name != "Clone" && others().any(|bounds| !bounds.are_known);
         let hiding = match (method.hiding, owner) {
-            (Hiding::Universal | Hiding::Blanket(_), Some(Owner::Reference)) => Hiding::Clear,
-            (Hiding::Universal | Hiding::Blanket(_) | Hiding::Unknown, Some(Owner::User(ask))) => ask(name),
+            (Hiding::Clear | Hiding::Hidden, Some(_)) => method.hiding,
+            (_, Some(Owner::Reference)) => Hiding::Clear,
+            (_, Some(Owner::User(ask))) => ask(name),
             (Hiding::Universal, Some(_)) => Hiding::Clear,
-            (Hiding::Blanket(is_inherent), Some(Owner::Foreign(family) | Owner::Simple(family))) => {
-                match is_inherent(family) {
-                    Some(true) => Hiding::Hidden,
-                    Some(false) => Hiding::Clear,
-                    None if matches!(owner, Some(Owner::Simple(_))) && !is_foreign_name => Hiding::Clear,
-                    None => Hiding::Unknown,
-                }
-            }
-            (hiding, Some(_)) => hiding,
+            (
+                Hiding::Blanket(is_inherent) | Hiding::ByFamily(is_inherent),
+                Some(Owner::Foreign(family) | Owner::Simple(family)),
+            ) => match is_inherent(family) {
+                Some(true) => Hiding::Hidden,
+                Some(false) => Hiding::Clear,
+                None if matches!(owner, Some(Owner::Simple(_))) && !is_foreign_name => Hiding::Clear,
+                None => Hiding::Unknown,
+            },
+            (Hiding::Unknown, Some(_)) => Hiding::Unknown,
             (Hiding::Universal | Hiding::Blanket(_), None) if has_unknown_rival => Hiding::Unknown,
             (Hiding::Blanket(_), None)
                 if is_foreign_name && (self.staged.bounds.is_empty() || others().count() > 0) =>

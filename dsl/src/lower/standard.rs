@@ -5,6 +5,7 @@ use std::panic::catch_unwind;
 use wavesmith_backend::mir::{Constant, Expr, ExprKind, Exprs, Ty, TyKind};
 
 use super::{Builder, Result};
+use crate::stage::types::Declared;
 
 impl Builder<'_> {
     /// The type's own device `clone`, or else a copy, which is what a derived one comes to if those of its parts do.
@@ -29,7 +30,10 @@ impl Builder<'_> {
     }
 
     fn part_cloned_by_hand(&self, ty: Ty) -> Option<Ty> {
-        if self.shared.table.declared(ty).is_some_and(|declared| !declared.derives_clone) {
+        // The library's own types are the states of std's iterators, which derive it.
+        let is_written =
+            |it: &Declared| !it.derives_clone && !it.module.starts_with(concat!(env!("CARGO_CRATE_NAME"), "::"));
+        if self.shared.table.declared(ty).is_some_and(is_written) {
             return Some(ty);
         }
         let parts: Vec<Ty> = match &self.types()[ty] {

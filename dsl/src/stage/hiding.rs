@@ -12,11 +12,13 @@ use super::twin::{Empty, Slot};
 pub enum Hiding {
     Clear,
     Hidden,
-    /// Stable Rust gives no way to ask.
+    /// The `impl` has no way to ask. A user's type may still answer for itself.
     Unknown,
     /// The user's `impl` is for any type. The function answers for the [`family`] of each number, and of
     /// slices, arrays, `Option` and `Result`.
     Blanket(fn(&str) -> Option<bool>),
+    /// The `impl` is for a generic foreign type. The function is the same.
+    ByFamily(fn(&str) -> Option<bool>),
     /// std's `impl` is for any type, and each of the user's types answers for itself.
     Universal,
 }

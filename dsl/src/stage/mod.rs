@@ -112,6 +112,8 @@ pub(crate) enum SignatureType {
         id: TypeId,
         /// Whether its bound is only `FnOnce`.
         is_once: bool,
+        /// How many references the signature writes before the type that has the bound.
+        references: usize,
     },
 }
 
@@ -197,8 +199,8 @@ impl Staged {
         self.signature.push(SignatureType::Described(<fn() -> T>::DESCRIBER));
     }
 
-    pub fn closure_in_signature<F>(&mut self, _: Slot<F>, is_once: bool) {
-        self.signature.push(SignatureType::Closure { id: typeid::of::<F>(), is_once });
+    pub fn closure_in_signature<F>(&mut self, _: Slot<F>, is_once: bool, references: usize) {
+        self.signature.push(SignatureType::Closure { id: typeid::of::<F>(), is_once, references });
     }
 
     /// `S` is the struct that shares the function's name.

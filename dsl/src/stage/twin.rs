@@ -79,7 +79,7 @@ impl<K: Fn(&mut Staged)> Twin for K {
 /// What a twin returns: `K` stages the function, whose own result is `R` and whose `self` is a `Taken`.
 pub struct Call<K, R: ?Sized, Taken: ?Sized = ()>(Slot<K>, Slot<R>, Slot<Taken>);
 
-impl<K: Fn(&mut Staged), R, Taken: ?Sized> Call<K, R, Taken> {
+impl<K: Fn(&mut Staged), R: ?Sized, Taken: ?Sized> Call<K, R, Taken> {
     pub fn new(_: Slot<R>, _: K) -> Self {
         Call(Empty, Empty, Empty)
     }

@@ -309,3 +309,18 @@ fn a_variable_that_only_an_unchecked_assertion_may_consume_cannot_be_assigned_ag
     }
     crate::harness::assert_refused(reuse::kernel(), LINE, "code that never runs may consume it");
 }
+
+#[device]
+fn twice_behind<F: FnOnce() -> u32 + Copy>(next: &mut F) -> [u32; 2] {
+    [next(), next()]
+}
+
+conform! {
+    fn a_call_through_a_written_reference_copies_an_fn_once(a: u32, _b: bool) -> [u32; 2] {
+        let mut count = a;
+        twice_behind(&mut move || {
+            count = count.wrapping_add(1);
+            count
+        })
+    }
+}

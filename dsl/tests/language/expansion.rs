@@ -74,6 +74,15 @@ fn device_code_crosses_crates_and_editions() {
     }
 }
 
+#[test]
+fn a_crates_source_answers_for_its_generic_types() {
+    let directory = tempfile::tempdir().unwrap();
+    let program = directory.path().join("program");
+    let built = rustc("2024").args(["tests/crates/searched.rs", "-o"]).arg(&program).output().unwrap();
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    assert_eq!(String::from_utf8_lossy(&Command::new(&program).output().unwrap().stdout), "[8.0, 2.0] true\n");
+}
+
 /// After a change of the messages, `TRYBUILD=overwrite` rewrites the `.stderr` files.
 #[test]
 fn errors_at_build_time() {

@@ -124,6 +124,7 @@ trait Gains {
 }
 
 #[device]
+#[allow(refining_impl_trait, reason = "it is what is tested")]
 impl Gains for [Gain] {
     fn first_doubled(&self) -> u32 {
         self[0] * 2.0

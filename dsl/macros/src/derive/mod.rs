@@ -108,12 +108,6 @@ impl Derives {
         self.0.iter().any(|path| path.segments.last().is_some_and(|last| last.ident == name) && is_ours(path))
     }
 
-    fn may_add_methods(&self) -> bool {
-        let known =
-            "Clone Copy Debug Default DeviceCopy Eq Hash Ord PartialEq PartialOrd Pod Zeroable Serialize Deserialize";
-        self.0.iter().filter_map(|path| path.segments.last()).any(|last| !lists(known, &last.ident.to_string()))
-    }
-
     /// A statement that compiles only if those that have just a name are std's. rustc calls a name ambiguous if a glob
     /// import gives it another meaning than it has around the import.
     fn are_stds(&self) -> TokenStream {
@@ -302,8 +296,7 @@ impl<'a> Shape<'a> {
         });
         let generics = device_generics(&self.input.generics);
         let ((parameters, arguments, where_clause), allow) = (generics.split_for_impl(), allow_lints());
-        let (universal, restricted) =
-            (hiding::of_type(self.input, derived.may_add_methods()), self.restricted_fields());
+        let (universal, restricted) = (hiding::of_type(self.input), self.restricted_fields());
         // A macro may have put the derive where we cannot see it.
         let has_other_clone =
             derived.0.iter().any(|path| path.segments.last().is_some_and(|last| last.ident == "Clone"));

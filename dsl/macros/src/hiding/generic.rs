@@ -6,7 +6,6 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
-use syn::ext::IdentExt;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, GenericArgument, Ident, ItemImpl, Lifetime, Signature, Type, TypeReference, parse_quote};
 
@@ -17,29 +16,13 @@ use crate::paths::{lists, wavesmith};
 use crate::source;
 use crate::twin::parameter_slot;
 
-// The inherent methods of foreign types that have generic parameters or bounds.
-pub const OF_SLICES_AND_POINTERS: &str = "align_to align_to_mut array_windows as_array as_chunks as_chunks_mut as_mut \
-    as_flattened as_flattened_mut \
-    as_ref as_rchunks binary_search binary_search_by binary_search_by_key cast chunk_by chunk_by_mut clone_from_slice \
-    concat connect contains copy_from_slice copy_within ends_with fill fill_with first_chunk first_chunk_mut get \
-    get_disjoint_mut get_mut get_unchecked get_unchecked_mut is_sorted is_sorted_by is_sorted_by_key join last_chunk \
-    last_chunk_mut map partition_point repeat rsplit select_nth_unstable sort sort_by sort_by_key sort_unstable \
-    sort_unstable_by sort_unstable_by_key split split_first_chunk split_last_chunk split_mut split_off splitn \
-    starts_with strip_prefix strip_suffix to_vec";
-pub const OF_OPTIONS: &str = "and and_then as_deref as_deref_mut cloned copied expect expect_err filter flatten \
-    get_or_insert_with inspect inspect_err is_err_and is_none_or is_ok_and is_some_and map map_err map_or map_or_else \
-    ok_or ok_or_else or or_else take_if transpose unwrap unwrap_err unwrap_or_default unwrap_or_else unzip zip";
-pub const OF_COMPLEX: &str = "acos acosh arg asin asinh atan atanh cbrt conj cos cosh exp exp2 expf fdiv finv inv is_finite \
-    is_infinite is_nan is_normal l1_norm ln log log10 log2 norm norm_sqr powc powf powi powu scale sin sinh sqrt tan \
-    tanh to_polar unscale";
-
 /// Whether the `impl` has the condition that [`add_switch`] gives it: any that a question about a generic type may find.
 fn has_switch(block: &ItemImpl) -> bool {
     let implemented = block.trait_.as_ref().and_then(|(_, path, _)| path.segments.last());
     let needs_one = |name: &Ident| !is_mirrored(name) || name.to_string().ends_with("Iterator");
     let may_compete = match Implementer::of(block) {
         Implementer::Known(ty) => ty.to_token_stream().to_string().contains('<'),
-        Implementer::Generic | Implementer::Any => true,
+        _ => true,
     };
     may_compete && implemented.is_some_and(|last| needs_one(&last.ident))
 }
@@ -105,18 +88,11 @@ pub fn by_signature(block: &ItemImpl, method: &Signature) -> TokenStream {
 /// The `Hiding` of a method that is known to be inherent too, where the question might not compile: rustc would have to
 /// choose among several, infer its parameters, and prove its bounds. `Unknown` leaves the answer to the type.
 fn without_asking(block: &ItemImpl, method: &Ident) -> Option<TokenStream> {
-    let (name, unknown) = (method.unraw().to_string(), hiding("Unknown"));
-    let owner = match referent(&block.self_ty) {
-        Type::Path(ty) => &ty.path.segments.last()?.ident,
-        _ => return lists(OF_SLICES_AND_POINTERS, &name).then_some(unknown),
-    };
-    let found = source::methods_called(owner, method);
-    match &*found {
-        [] if owner == "Option" || owner == "Result" => lists(OF_OPTIONS, &name).then_some(unknown),
-        [] if owner == "Complex" && !source::declares(owner) => lists(OF_COMPLEX, &name).then_some(unknown),
+    let Type::Path(owner) = referent(&block.self_ty) else { return Some(hiding("Unknown")) };
+    match &*source::methods_called(&owner.path.segments.last()?.ident, method) {
         [] => None,
         [only] if !only.has_conditions && !only.is_device && only.takes_self => None,
-        _ => Some(unknown),
+        _ => Some(hiding("Unknown")),
     }
 }
 
@@ -167,13 +143,8 @@ fn switched_off(block: &ItemImpl, methods: &[Ident]) -> Option<TokenStream> {
     elided.names.iter().for_each(|name| generics.params.insert(0, parse_quote!(#name)));
     generics.params.insert(0, parse_quote!('__off));
     generics.make_where_clause().predicates.push(parse_quote!((): #twin::Switch<'__off>));
-    // std's traits stay on. Arrays and tuples have most of them, and no inherent methods of their names.
-    let of_std = "clone cmp eq ge gt le lt max min ne clamp partial_cmp into_iter into try_into";
-    let is_built_in = |method: &Ident| !matches!(owner, Type::Path(_)) && lists(of_std, &method.to_string());
-    let (built_in, clear) =
-        (methods.iter().filter(|method| is_built_in(method)).map(Ident::to_string), hiding("Clear"));
-    let is_asked = |method: &&Ident| !is_built_in(method) && !lists("into try_into", &method.to_string());
-    let methods = Vec::from_iter(methods.iter().filter(is_asked));
+    // std's traits stay on, and every type has these.
+    let methods = Vec::from_iter(methods.iter().filter(|method| !lists("into try_into", &method.to_string())));
     let markers = methods.iter().map(|method| marker_name(method));
     let arms = methods.iter().map(|method| {
         let (text, expected) = (method.to_string(), quote!(__twin::slot_of(&<#owner as __Fallback>::#method)));
@@ -190,7 +161,7 @@ fn switched_off(block: &ItemImpl, methods: &[Ident]) -> Option<TokenStream> {
         impl<T: ?::core::marker::Sized> __Fallback for T {}
         // As a parameter's type, each reference implies that what it points to lives as long.
         fn ask #parameters(_: __twin::Slot<#whole>, name: &::core::primitive::str) -> __twin::Hiding #clause {
-            match name { #(#arms)* #(#built_in => #clear,)* _ => #unknown }
+            match name { #(#arms)* _ => #unknown }
         }
         ask #instance(__twin::Empty::<*mut Self>, name)
     }))

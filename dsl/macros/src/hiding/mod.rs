@@ -16,7 +16,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{
     DeriveInput, Ident, ImplItem, ItemImpl, ItemTrait, Path, PathArguments, Result, Signature, Token, TraitItem, Type,
-    Visibility, parse_quote,
+    TypePath, Visibility, parse_quote,
 };
 
 pub use self::generic::add_switch;
@@ -73,7 +73,12 @@ impl Questions {
         match Implementer::of(&self.header) {
             Implementer::Known(ty) => isolation::on_type(&ty, &self.methods),
             Implementer::Generic => generic::by_name(&self.header, &self.methods),
-            Implementer::Any => isolation::on_foreign_types(&self.methods),
+            Implementer::Searched => {
+                let unknown = hiding("Unknown");
+                quote!(|_| #unknown)
+            }
+            Implementer::Foreign => isolation::on_foreign_types(&self.methods, &hiding("ByFamily")),
+            Implementer::Any => isolation::on_foreign_types(&self.methods, &hiding("Blanket")),
         }
     }
 }
@@ -82,6 +87,11 @@ impl Questions {
 enum Implementer {
     /// With `'static` for its lifetimes.
     Known(Box<Type>),
+    /// A generic type of this crate, whose source shows all of its methods. It answers for itself, as [`of_type`] says.
+    Searched,
+    /// A generic type of std's, or `Complex`.
+    Foreign,
+    /// Any other generic type. The question about one does not always compile, and so is the last resort.
     Generic,
     /// A type parameter.
     Any,
@@ -93,9 +103,24 @@ impl Implementer {
         if parameters.contains(&owner.to_token_stream().to_string()) {
             Implementer::Any
         } else if identifiers(owner).iter().any(|word| parameters.contains(word)) {
-            Implementer::Generic
+            Implementer::generic(owner)
         } else {
             Implementer::Known(Box::new(generic::with_lifetimes(owner, parse_quote!('static))))
+        }
+    }
+
+    fn generic(owner: &Type) -> Implementer {
+        let name = match owner {
+            Type::Slice(_) | Type::Array(_) | Type::Tuple(_) => return Implementer::Foreign,
+            Type::Path(TypePath { qself: None, path }) => &path.segments[path.segments.len() - 1].ident,
+            _ => return Implementer::Generic,
+        };
+        if lists("Complex Option Range RangeInclusive Result Wrapping", &name.to_string()) && !source::declares(name) {
+            Implementer::Foreign
+        } else if source::may_declare(name) && source::host_methods(name).is_some() {
+            Implementer::Searched
+        } else {
+            Implementer::Generic
         }
     }
 }
@@ -300,14 +325,14 @@ fn is_std_trait(path: &Path) -> TokenStream {
 }
 
 /// The `impl`s by which a user's type answers for the methods of `impl`s that cannot ask it: those of
-/// [`UNIVERSAL_METHODS`], and any other if its source shows them all. `has_other_derives` says that it may not.
-pub fn of_type(input: &DeriveInput, has_other_derives: bool) -> TokenStream {
+/// [`UNIVERSAL_METHODS`], and any other if its source shows them all.
+pub fn of_type(input: &DeriveInput) -> TokenStream {
     let wavesmith = wavesmith();
     let (name, (parameters, arguments, where_clause)) = (&input.ident, input.generics.split_for_impl());
     let header: ItemImpl = parse_quote!(impl #parameters #name #arguments #where_clause {});
     let (twin, allow) = (quote!(#wavesmith::__private::twin), allow_lints());
     let (clear, unknown) = (hiding("Clear"), hiding("Unknown"));
-    let others = match source::host_methods(name).filter(|_| !has_other_derives) {
+    let others = match source::host_methods(name) {
         Some(names) => quote!(#(#names => #unknown,)* _ => #clear),
         None => quote!(_ => #unknown),
     };
@@ -324,6 +349,9 @@ pub fn of_type(input: &DeriveInput, has_other_derives: bool) -> TokenStream {
         let ask = isolation::on_type(&ty, &UNIVERSAL_METHODS.map(|method| format_ident!("{method}")));
         let names = UNIVERSAL_METHODS;
         return implementation(quote!(Concrete), &where_clause, quote!(#(#names)|* => (#ask)(name),));
+    }
+    if matches!(Implementer::of(&header), Implementer::Searched) {
+        return implementation(quote!(Concrete), &where_clause, quote!());
     }
     let ask = |implemented: Path, method: &str| {
         let header = parse_quote!(impl #parameters #implemented for #name #arguments #where_clause {});

@@ -1,7 +1,7 @@
 //! Searches the user's source files for `impl`s and imports, where no question to rustc would do.
 //!
 //! It goes by names, and cannot see what another crate's macro writes. So finding nothing counts only where the search
-//! knows that it has seen the whole crate, and that no macro is given the name.
+//! knows that it has seen the whole crate, and that no such macro is given the type.
 
 mod files;
 mod search;
@@ -27,36 +27,51 @@ pub fn private_methods(span: Span, names: &[String]) -> Vec<(String, String)> {
     let may_be_written = |name: &&String| found.is_passed(name) || found.functions_in_rules.contains(*name);
     let by_macro =
         names.iter().filter(may_be_written).flat_map(|name| found.unfinished.iter().map(move |owner| (name, owner)));
-    let known = |owner: &String| found.types.get(owner).cloned().unwrap_or_default();
+    let whole = around(span);
+    let known = |owner: &String| whole.types.get(owner).cloned().unwrap_or_default();
     written.chain(by_macro).map(|(name, owner)| (name.clone(), known(owner))).collect()
 }
 
-/// The inherent functions of the type `ty` that are called `name`.
+/// Some inherent functions of `ty` that are called `name`. There may be more.
 pub fn methods_called(ty: &Ident, name: &Ident) -> Vec<Method> {
     let (found, ty, name) = (around_type(ty), ty.to_string(), name.unraw().to_string());
     found.methods.iter().filter(|method| method.owner == ty && method.name == name).cloned().collect()
 }
 
+/// What the crate has, if that includes every `impl` for `ty`.
+fn with_all_impls(ty: &Ident) -> Option<Rc<Found>> {
+    let name = ty.to_string();
+    whole_crate(ty.span()).filter(|found| !found.reaches_foreign_macro(&name) && !found.with_macros.contains(&name))
+}
+
 /// The names of all inherent methods of `ty` that lack `#[device]`. `None` if a macro or another file may add one.
 pub fn host_methods(ty: &Ident) -> Option<Vec<String>> {
-    let (found, ty) = (whole_crate(ty.span())?, ty.to_string());
-    let is_complete =
-        !found.reaches_foreign_macro(&ty) && !found.unfinished.iter().any(|owner| found.may_mean(owner, &ty));
+    let (found, ty) = (with_all_impls(ty)?, ty.to_string());
+    let is_complete = !found.unfinished.iter().any(|owner| found.may_mean(owner, &ty));
     let methods = found.methods.iter().filter(|it| !it.is_device && it.takes_self && found.may_mean(&it.owner, &ty));
     is_complete.then(|| methods.map(|method| method.name.clone()).collect())
 }
 
 /// Whether the crate has a type of its own with this name.
 pub fn declares(ty: &Ident) -> bool {
-    around_type(ty).types.contains(&ty.to_string())
+    around(ty.span()).types.contains(&ty.to_string())
 }
 
-/// Whether the crate has no `impl Clone` that may be for `ty`.
+/// The same, where one of its macros may declare it.
+pub fn may_declare(ty: &Ident) -> bool {
+    let found = around(ty.span());
+    declares(ty) || found.types.contains("$") && found.is_passed(&ty.to_string())
+}
+
+/// Whether the crate is known to have no `impl Clone` for `ty` that does more than copy.
 pub fn lacks_written_clone(ty: &Ident) -> bool {
-    whole_crate(ty.span()).is_some_and(|found| !found.cloned.iter().any(|owner| found.may_mean(owner, &ty.to_string())))
+    with_all_impls(ty).is_some_and(|found| {
+        let by_macro = found.maybe_cloned.iter().filter(|_| found.is_passed("Clone"));
+        !found.cloned.iter().chain(by_macro).any(|owner| found.may_mean(owner, &ty.to_string()))
+    })
 }
 
-/// Whether no import in the crate gives anything this name.
+/// Whether the crate is known to have no import that gives anything this name.
 pub fn is_original(name: &Ident) -> bool {
     let (found, name) = (whole_crate(name.span()), name.to_string());
     let by_macro = |found: &Found| found.renamed.contains("$") && found.is_passed(&name);

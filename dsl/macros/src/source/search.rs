@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-use crate::attributes::INERT;
+use crate::attributes::is_inert;
 use crate::bounds::identifiers;
 use crate::hiding::FOREIGN_TRAITS;
 use crate::paths::lists;
@@ -14,6 +14,10 @@ use crate::paths::lists;
 const HARMLESS_MACROS: &str = "assert assert_eq assert_ne dbg debug_assert debug_assert_eq debug_assert_ne eprint eprintln \
     format matches offset_of panic print println todo unimplemented unreachable vec write writeln trace debug info \
     warn error assert_abs_diff_eq assert_relative_eq assert_ulps_eq";
+
+/// The words of attributes that write no inherent method.
+const HARMLESS_WORDS: &str = "device wavesmith non_exhaustive cfg_attr feature test derive std core Clone Copy Debug \
+    Default DeviceCopy Eq Hash Ord PartialEq PartialOrd bytemuck Pod Zeroable serde Serialize Deserialize";
 
 /// A function of an inherent `impl`.
 #[derive(Clone)]
@@ -34,8 +38,12 @@ pub struct Found {
     pub methods: Vec<Method>,
     /// The structs, enums and unions.
     pub types: HashSet<String>,
-    /// The types in the headers of `impl Clone`.
+    /// Those with a derive or an attribute that may write an `impl`.
+    pub with_macros: HashSet<String>,
+    /// The types in the headers of `impl Clone`, unless that returns `*self`.
     pub cloned: Vec<String>,
+    /// The same where the trait is a macro's parameter.
+    pub maybe_cloned: Vec<String>,
     /// The types of the inherent `impl`s to which a macro may add.
     pub unfinished: Vec<String>,
     /// Whether each trait is without methods, as are its supertraits.
@@ -97,12 +105,13 @@ fn is_mark(token: &TokenTree, mark: char) -> bool {
     matches!(token, TokenTree::Punct(punctuation) if punctuation.as_char() == mark)
 }
 
-/// Whether an attribute among `tokens` may be a macro other than ours.
+/// Whether an attribute among `tokens` may be a macro that writes methods.
 fn has_attribute_macro(tokens: &[TokenTree]) -> bool {
     tokens.windows(2).any(|pair| {
-        let words = all_words(&pair[1..]);
-        let is_known = |word: &String| lists(INERT, word) || lists("cfg device wavesmith", word);
-        is_mark(&pair[0], '#') && words.first().is_some_and(|first| !is_known(first))
+        let (true, TokenTree::Group(attribute)) = (is_mark(&pair[0], '#'), &pair[1]) else { return false };
+        let is_known = identifiers(attribute).iter().all(|word| lists(HARMLESS_WORDS, word));
+        let is_helper = identifiers(attribute).first().is_some_and(|word| lists("repr serde", word));
+        !is_known && !is_helper && !syn::parse2(attribute.stream()).is_ok_and(|meta| is_inert(&meta, true))
     })
 }
 
@@ -140,8 +149,9 @@ impl Found {
     }
 
     fn note_item(&mut self, item: &[TokenTree], directory: &Path) {
-        if let Some((_, [name, ..])) = around(item, "struct enum union") {
+        if let Some((attributes, [name, ..])) = around(item, "struct enum union") {
             self.types.insert(name.to_string());
+            self.with_macros.extend(has_attribute_macro(attributes).then(|| name.to_string()));
         }
         match around(item, "mod") {
             Some((_, [name, end])) if is_mark(end, ';') => self.modules.push(directory.join(plain(name))),
@@ -187,19 +197,23 @@ impl Found {
     }
 
     fn note_impl(&mut self, attributes: &[TokenTree], header: &[TokenTree], body: TokenStream) {
+        let body = Vec::from_iter(body);
         let words = Vec::from_iter(outer_words(header).into_iter().take_while(|word| word != "where"));
         // A macro's parameter may be called like a type.
         let is_parameter =
             |word: &&String| header.windows(2).any(|pair| is_mark(&pair[0], '$') && pair[1].to_string() == **word);
         let owner = words.last().filter(|word| !is_parameter(word)).cloned().unwrap_or_default();
         if let Some(at) = words.iter().position(|word| word == "for") {
-            return self.cloned.extend(words[..at].ends_with(&["Clone".to_owned()]).then_some(owner));
+            let is_copy = matches!(items(&body).collect::<Vec<_>>()[..], [[.., TokenTree::Group(it)]] if it.stream().to_string().replace(' ', "") == "*self");
+            let may_be_clone = words[..at].last().is_some_and(|name| name == "Clone" || is_parameter(&name));
+            let is_named = words[..at].ends_with(&["Clone".to_owned()]);
+            let list = if is_named { &mut self.cloned } else { &mut self.maybe_cloned };
+            return list.extend((may_be_clone && !is_copy).then_some(owner));
         }
         let count = |text: &str| header.iter().filter(|token| token.to_string() == text).count();
         // A const parameter has a colon too.
         let has_bounds = count(":") > count("const");
         let is_device = all_words(attributes).iter().any(|word| word == "device");
-        let body = Vec::from_iter(body);
         let is_macros = |item: &[TokenTree]| match around(item, "fn const type") {
             _ if item.len() == 1 && is_mark(&item[0], ';') => false,
             Some((_, [_, name, ..])) if is_mark(name, '$') => true,
