@@ -122,7 +122,7 @@ impl Builder<'_> {
             Hiding::Hidden => Err(self.hidden(method)),
             _ => Err(self.error(format!(
                 "device code cannot tell whether rustc calls `{trait_name}::{name}` here or another `{name}` of this \
-                 type; write `{trait_name}::{name}(x, ..)` in place of `x.{name}(..)`"
+                 type; write `{trait_name}::{name}(..)`, with the receiver as its first argument"
             ))),
         }
     }
@@ -130,7 +130,7 @@ impl Builder<'_> {
     fn hidden(&self, method: TraitMethod) -> wavesmith_backend::Error {
         let (name, trait_name) = (method.name, method.trait_name());
         self.error(format!(
-            "rustc calls the inherent method `{name}` here, which is not a device function; \
+            "rustc may call the inherent method `{name}` here, which is not a device function; \
              add `#[device]` to its `impl`, or write `{trait_name}::{name}(..)` for the trait's"
         ))
     }

@@ -77,6 +77,6 @@ fn main() -> Result<(), wavesmith::Error> {
     let mut out = device.zeros(2)?;
     accepted::launch(&device, Grid::new(1, 1), 3.0, &mut out)?;
     let error = hidden::kernel().compile(device.target()).unwrap_err().to_string();
-    println!("{:?} {}", out.to_vec()?, error.contains("write `Total::first(x, ..)`"));
+    println!("{:?} {}", out.to_vec()?, error.contains("write `Total::first(..)`"));
     Ok(())
 }

@@ -74,13 +74,23 @@ fn device_code_crosses_crates_and_editions() {
     }
 }
 
-#[test]
-fn a_crates_source_answers_for_its_generic_types() {
+/// What a program in `tests/crates` prints.
+fn output_of(file: &str) -> String {
     let directory = tempfile::tempdir().unwrap();
     let program = directory.path().join("program");
-    let built = rustc("2024").args(["tests/crates/searched.rs", "-o"]).arg(&program).output().unwrap();
+    let built = rustc("2024").arg(format!("tests/crates/{file}")).arg("-o").arg(&program).output().unwrap();
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
-    assert_eq!(String::from_utf8_lossy(&Command::new(&program).output().unwrap().stdout), "[8.0, 2.0] true\n");
+    String::from_utf8(Command::new(&program).output().unwrap().stdout).unwrap()
+}
+
+#[test]
+fn a_crates_source_answers_for_its_generic_types() {
+    assert_eq!(output_of("searched.rs"), "[8.0, 2.0] true\n");
+}
+
+#[test]
+fn rustc_answers_where_the_source_may_not_show_everything() {
+    assert_eq!(output_of("asked.rs"), "[[9, 3, 2, 4]] [true, true, true]\n");
 }
 
 /// After a change of the messages, `TRYBUILD=overwrite` rewrites the `.stderr` files.

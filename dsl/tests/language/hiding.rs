@@ -123,7 +123,7 @@ fn those_of_impls_for_any_type_are_refused() {
     fn default(plain: Plain, out: &mut u32) {
         *out = Plain::default().0 + plain.0;
     }
-    assert_refused(score::kernel(), LINE, "write `Score::score(x, ..)`");
+    assert_refused(score::kernel(), LINE, "write `Score::score(..)`");
     assert_refused(clone::kernel(), LINE + 4, "the inherent method `clone`");
     assert_refused(into::kernel(), LINE + 8, "the inherent method `into`");
     assert_refused(default::kernel(), LINE + 12, "the inherent method `default`");
@@ -145,7 +145,7 @@ fn those_of_generic_types_are_refused() {
         *out = (&value).of_reference();
     }
     assert_refused(instance::kernel(), LINE, "the inherent method `of_one_instance`");
-    assert_refused(parameter::kernel(), LINE + 4, "write `ByValue::with_parameter(x, ..)`");
+    assert_refused(parameter::kernel(), LINE + 4, "write `ByValue::with_parameter(..)`");
     assert_refused(reference::kernel(), LINE + 8, "the inherent method `of_reference`");
 }
 
@@ -188,7 +188,7 @@ mod elsewhere {
     use wavesmith::prelude::*;
 
     use super::declared::Shared;
-    #[allow(unused_imports, reason = "rustc calls the inherent method")]
+    #[allow(unused_imports, reason = "the inherent method")]
     use super::declared::Weight;
 
     impl Shared {
@@ -204,7 +204,7 @@ mod elsewhere {
         fn weigh(shared: Shared, out: &mut u32) {
             *out = shared.weight();
         }
-        crate::harness::assert_refused(weigh::kernel(), LINE, "write `Weight::weight(x, ..)`");
+        crate::harness::assert_refused(weigh::kernel(), LINE, "write `Weight::weight(..)`");
     }
 }
 
@@ -405,6 +405,6 @@ fn the_search_of_the_source_misses_neither_braces_nor_macros() {
     }
     for kernel in [score::kernel(), written_by_macro::weigh::kernel()] {
         let error = kernel.compile("gfx900".parse().unwrap()).unwrap_err().to_string();
-        assert!(error.contains("cannot tell whether rustc calls"), "{error}");
+        assert!(error.contains("write `"), "{error}");
     }
 }

@@ -48,8 +48,8 @@ fn a_hidden_trait_method_is_not_called_in_place_of_an_inherent_one() {
     fn path<T: DeviceCopy>(_: T, out: &mut f32) {
         *out = Meters::unit();
     }
-    assert_refused(method::kernel(), LINE, "rustc calls the inherent method `length`");
-    assert_refused(path::kernel::<u8>(), LINE + 4, "rustc calls the inherent method `unit`");
+    assert_refused(method::kernel(), LINE, "the inherent method `length`");
+    assert_refused(path::kernel::<u8>(), LINE + 4, "the inherent method `unit`");
 }
 
 #[test]
@@ -88,7 +88,7 @@ fn a_generic_types_hidden_trait_method_is_refused_too() {
     fn wrapped(given: Wrapper<Meters>, out: &mut f32) {
         *out = Wrapper::<Meters>::unit() + given.length();
     }
-    assert_refused(wrapped::kernel(), LINE, "write `Measure::length(x, ..)`");
+    assert_refused(wrapped::kernel(), LINE, "write `Measure::length(..)`");
 }
 
 #[test]
@@ -196,10 +196,10 @@ fn a_hidden_default_method_is_refused() {
     fn of_a_derive(given: Count<u8>, out: &mut u8) {
         *out = given.max(Count(1)).0;
     }
-    assert_refused(plain::kernel(), LINE, "rustc calls the inherent method `twice`");
-    assert_refused(generic_method::kernel(), LINE + 4, "rustc calls the inherent method `plus`");
-    assert_refused(generic_type::kernel(), LINE + 8, "rustc calls the inherent method `twice`");
-    assert_refused(of_a_derive::kernel(), LINE + 12, "rustc calls the inherent method `max`");
+    assert_refused(plain::kernel(), LINE, "the inherent method `twice`");
+    assert_refused(generic_method::kernel(), LINE + 4, "the inherent method `plus`");
+    assert_refused(generic_type::kernel(), LINE + 8, "the inherent method `twice`");
+    assert_refused(of_a_derive::kernel(), LINE + 12, "the inherent method `max`");
 }
 
 #[test]
@@ -209,7 +209,7 @@ fn a_hidden_method_of_a_generic_trait_is_refused() {
     fn scaled(given: Count<f32>, out: &mut f32) {
         *out = given * given + given.mul(&2.0);
     }
-    assert_refused(scaled::kernel(), LINE, "rustc calls the inherent method `mul`");
+    assert_refused(scaled::kernel(), LINE, "the inherent method `mul`");
 }
 
 #[test]

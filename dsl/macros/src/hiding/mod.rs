@@ -331,9 +331,9 @@ pub fn of_type(input: &DeriveInput) -> TokenStream {
     let (name, (parameters, arguments, where_clause)) = (&input.ident, input.generics.split_for_impl());
     let header: ItemImpl = parse_quote!(impl #parameters #name #arguments #where_clause {});
     let (twin, allow) = (quote!(#wavesmith::__private::twin), allow_lints());
-    let (clear, unknown) = (hiding("Clear"), hiding("Unknown"));
+    let [clear, hidden, unknown] = ["Clear", "Hidden", "Unknown"].map(hiding);
     let others = match source::host_methods(name) {
-        Some(names) => quote!(#(#names => #unknown,)* _ => #clear),
+        Some(names) => quote!(#(#names => #hidden,)* _ => #clear),
         None => quote!(_ => #unknown),
     };
     let implementation = |implemented: TokenStream, clause: &dyn ToTokens, arms: TokenStream| {

@@ -11,9 +11,10 @@ use crate::hiding::FOREIGN_TRAITS;
 use crate::paths::lists;
 
 /// Well-known macros that write no `impl`.
-const HARMLESS_MACROS: &str = "assert assert_eq assert_ne dbg debug_assert debug_assert_eq debug_assert_ne eprint eprintln \
-    format matches offset_of panic print println todo unimplemented unreachable vec write writeln trace debug info \
-    warn error assert_abs_diff_eq assert_relative_eq assert_ulps_eq";
+const HARMLESS_MACROS: &str = "assert assert_eq assert_ne cfg compile_error concat dbg debug_assert debug_assert_eq \
+    debug_assert_ne eprint eprintln format format_args matches offset_of panic print println stringify thread_local todo \
+    unimplemented unreachable vec write writeln trace debug info warn error assert_abs_diff_eq assert_relative_eq \
+    assert_ulps_eq column env file include_bytes include_str line module_path option_env";
 
 /// The words of attributes that write no inherent method.
 const HARMLESS_WORDS: &str = "device wavesmith non_exhaustive cfg_attr feature test derive std core Clone Copy Debug \
@@ -204,7 +205,8 @@ impl Found {
             |word: &&String| header.windows(2).any(|pair| is_mark(&pair[0], '$') && pair[1].to_string() == **word);
         let owner = words.last().filter(|word| !is_parameter(word)).cloned().unwrap_or_default();
         if let Some(at) = words.iter().position(|word| word == "for") {
-            let is_copy = matches!(items(&body).collect::<Vec<_>>()[..], [[.., TokenTree::Group(it)]] if it.stream().to_string().replace(' ', "") == "*self");
+            let is_copy = |token: &TokenTree| token.to_string().split_whitespace().collect::<String>() == "{*self}";
+            let is_copy = items(&body).count() == 1 && body.last().is_some_and(is_copy);
             let may_be_clone = words[..at].last().is_some_and(|name| name == "Clone" || is_parameter(&name));
             let is_named = words[..at].ends_with(&["Clone".to_owned()]);
             let list = if is_named { &mut self.cloned } else { &mut self.maybe_cloned };
@@ -214,13 +216,11 @@ impl Found {
         // A const parameter has a colon too.
         let has_bounds = count(":") > count("const");
         let is_device = all_words(attributes).iter().any(|word| word == "device");
+        // `#[device]` sees what a macro's parameters stand for, but not what an invocation writes.
+        let is_unseen = |token: &TokenTree| is_mark(token, '!') || is_mark(token, '$') && !is_device;
         let is_macros = |item: &[TokenTree]| match around(item, "fn const type") {
-            _ if item.len() == 1 && is_mark(&item[0], ';') => false,
-            Some((_, [_, name, ..])) if is_mark(name, '$') => true,
-            Some((before, [name, ..])) => {
-                is_mark(name, '$') || before.iter().any(|token| is_mark(token, '!') || is_mark(token, '$'))
-            }
-            _ => true,
+            Some((before, after)) => before.iter().chain(after.iter().take(2)).any(is_unseen),
+            None => item.iter().any(is_unseen),
         };
         let is_unfinished =
             items(&body).any(is_macros) || has_attribute_macro(attributes) || has_attribute_macro(&body);
