@@ -102,7 +102,8 @@ impl Walk<'_> {
     fn capture(&self, path: Path) -> Capture {
         let mentions = self.mentions.iter().filter(|(other, _)| *other == path).map(|&(_, expr)| expr).collect();
         let (mut reads, mut may_change) = (Vec::new(), false);
-        for (part, usage) in self.uses.iter().filter(|(part, ..)| path.contains(part) && !part.is_indirect()) {
+        let is_own = |part: &Path| path.contains(part) && !part.steps[path.steps.len()..].contains(&Step::Deref);
+        for (part, usage) in self.uses.iter().filter(|(part, ..)| is_own(part)) {
             match *usage {
                 Use::Read(taken) => reads.push((part.clone(), taken)),
                 Use::InPlace => may_change = true,

@@ -110,7 +110,9 @@ impl Builder<'_> {
     /// Whether a closure without `move` holds the captured place's value.
     fn is_by_value(&mut self, capture: &Capture, variable: Expr, binding: Binding) -> Result<bool> {
         if capture.is_indirect {
-            return Ok(false);
+            // rustc may reborrow a reference that we only copy, and then lets another be put in its place.
+            let place = self.follow(variable, &capture.path)?;
+            return Ok(self.reference_kind(place).is_some() && !capture.may_change);
         }
         // Even a call may consume a closure.
         let (mut readings, mut is_copied) = (Vec::new(), self.shared.closures.contains_key(&self.ty(variable)));

@@ -324,3 +324,21 @@ conform! {
         })
     }
 }
+
+conform! {
+    #[allow(clippy::explicit_auto_deref, reason = "it names the place")]
+    fn a_reference_that_is_passed_on_is_reborrowed(a: u32, b: u32) -> [u32; 3] {
+        let (first, second) = (Token(a), Token(b));
+        let mut shared = &first;
+        let outer = &mut shared;
+        let read = || peek(*outer);
+        *outer = &second;
+
+        let (mut one, mut other) = (a, b);
+        let mut unique = &mut one;
+        let outer = &mut unique;
+        let mut clear = || std::mem::take::<u32>(*outer);
+        *outer = &mut other;
+        [read(), clear(), other]
+    }
+}

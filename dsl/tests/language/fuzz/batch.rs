@@ -80,6 +80,17 @@ fn without_wavesmith(module: &str) -> String {
     lines.map(|line| if is_ours(line) { "" } else { line }).collect::<Vec<_>>().join("\n")
 }
 
+/// The first error of each module that rustc rejects even without our attributes.
+pub fn invalid<C: Case>(mut modules: BTreeMap<usize, String>, directory: &Path) -> BTreeMap<usize, String> {
+    modules.values_mut().for_each(|module| *module = without_wavesmith(module));
+    let support = format!("{RUNNER}\n{}", C::SUPPORT);
+    if modules.is_empty() {
+        modules
+    } else {
+        build(&support, modules, |_| String::new(), &["--emit=metadata"], directory)
+    }
+}
+
 /// An error is a refusal if it names a source line, and is no panic of a macro.
 fn refusal(error: &str) -> Verdict {
     if !error.contains(".rs:") || error.starts_with("note:") || error.contains(" panicked") {
@@ -92,19 +103,17 @@ fn refusal(error: &str) -> Verdict {
 
 /// Builds and runs the cases in `directory`.
 pub fn verdicts<C: Case>(cases: &mut [C], directory: &Path) -> Vec<Verdict> {
-    let invalid = C::consult_rustc(cases, directory);
+    let known = C::consult_rustc(cases, directory);
     let mut modules = BTreeMap::from_iter(cases.iter().map(C::source).enumerate());
-    modules.retain(|index, _| !invalid.as_ref().is_some_and(|invalid| invalid.contains_key(index)));
+    modules.retain(|index, _| !known.as_ref().is_some_and(|invalid| invalid.contains_key(index)));
     let support = format!("{RUNNER}\n{}", C::SUPPORT);
     let rejected =
         build(&support, modules.clone(), |index| format!("report({index}, case_{index}::run);"), &[], directory);
     let output = Command::new(directory.join("batch")).output().unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
 
-    let invalid = invalid.unwrap_or_else(|| {
-        let plain = BTreeMap::from_iter(rejected.keys().map(|&index| (index, without_wavesmith(&modules[&index]))));
-        if plain.is_empty() { plain } else { build(&support, plain, |_| String::new(), &[], directory) }
-    });
+    modules.retain(|index, _| rejected.contains_key(index));
+    let invalid = known.unwrap_or_else(|| invalid::<C>(modules, directory));
 
     let verdict = |index: usize| {
         if let Some(error) = invalid.get(&index) {

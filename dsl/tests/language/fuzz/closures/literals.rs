@@ -65,8 +65,10 @@ impl Generator {
         self.state.borrows = caller;
 
         let Type::Closure { kind, is_copy } = value.ty else { unreachable!("the block gives a closure") };
+        // Without `move`, a returned closure that is declared `Copy` may not build, and would cost the batch a second try.
+        let is_move = body.matches("|n: u32|").count() == body.matches("move |n: u32|").count();
         let bound = self.random.choice([Kind::Fn, Kind::Fn, Kind::FnMut, Kind::FnOnce])?;
-        let result = Type::Closure { kind: kind.max(bound), is_copy: is_copy && !self.one_in(3) };
+        let result = Type::Closure { kind: kind.max(bound), is_copy: is_copy && is_move && !self.one_in(3) };
         let name = format!("make{}", self.state.functions.len());
         self.state.functions.push(format!("\n#[device]\nfn {name}<'a>({parameters}) -> {result} {body}\n"));
         Some((format!("{name}({})", arguments.join(", ")), Value::without_loans(result)))

@@ -6,6 +6,10 @@ mod literals;
 mod types;
 mod uses;
 
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::batch::invalid;
 use super::driver::Case;
 use crate::harness::TARGETS;
 
@@ -49,6 +53,11 @@ impl Case for Program {
         let launch = "|device, grid, logs| case::launch(device, grid, logs)";
         let run = format!("compare({:?}, case::reference, {launch})", self.target);
         format!("{}\n\npub fn run() -> Result<(), Problem> {{\n{run}\n}}\n", self.lines.join("\n"))
+    }
+
+    /// Without our attributes, the few that rustc rejects cost far less to find.
+    fn consult_rustc(cases: &mut [Program], directory: &Path) -> Option<BTreeMap<usize, String>> {
+        Some(invalid::<Program>(cases.iter().map(Program::source).enumerate().collect(), directory))
     }
 
     fn group_of_refusal(&self) -> Option<&'static str> {
