@@ -3,11 +3,14 @@
 pub mod derived;
 pub(crate) mod hiding;
 pub(crate) mod implements;
+mod indexed;
 mod lookup;
 pub(crate) mod names;
+mod operand;
 mod reading;
 pub mod record;
 pub mod refine;
+mod scopes;
 pub mod tree;
 pub mod twin;
 pub mod types;

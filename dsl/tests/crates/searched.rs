@@ -34,6 +34,7 @@ impl<T: Element> Clone for Tile<T> {
     }
 }
 
+#[cfg_attr(any(), device)]
 impl Tile<f64> {
     #[cfg_attr(all(), allow(dead_code))]
     fn first(&self) -> f64 {

@@ -215,7 +215,9 @@ impl Found {
         let count = |text: &str| header.iter().filter(|token| token.to_string() == text).count();
         // A const parameter has a colon too.
         let has_bounds = count(":") > count("const");
-        let is_device = all_words(attributes).iter().any(|word| word == "device");
+        let is_our_path = |path: syn::Path| path.segments.last().is_some_and(|last| last.ident == "device");
+        let is_ours = |token: &TokenTree| matches!(token, TokenTree::Group(it) if syn::parse2(it.stream()).is_ok_and(is_our_path));
+        let is_device = attributes.iter().any(is_ours);
         // `#[device]` sees what a macro's parameters stand for, but not what an invocation writes.
         let is_unseen = |token: &TokenTree| is_mark(token, '!') || is_mark(token, '$') && !is_device;
         let is_macros = |item: &[TokenTree]| match around(item, "fn const type") {

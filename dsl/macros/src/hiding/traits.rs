@@ -1,0 +1,79 @@
+//! What is known of a trait from its path alone: its default methods, and whether a bound of it may hide a method.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Ident, ItemTrait, Path, TraitItem, Visibility, parse_quote};
+
+use super::without_arguments;
+use crate::body::Origin;
+use crate::bounds::{bounds_of, identifiers, mirror_of, trait_paths};
+use crate::paths::{allow_lints, generated, lists, wavesmith};
+use crate::source;
+
+/// Two items with the trait's name, so that they follow it through every `use`: a macro that adds the names of the
+/// default methods to [`Questions`](super::Questions), and a function that says whether device code knows all of the trait's methods.
+pub fn companions(definition: &ItemTrait, origin: Origin) -> TokenStream {
+    let (name, visibility, allow) = (&definition.ident, &definition.vis, allow_lints());
+    let supertraits =
+        trait_paths(bounds_of(&parse_quote!(Self), &definition.generics).into_iter().chain(&definition.supertraits));
+    // Through `Deref`, a bound brings fields and methods that its name does not show.
+    let has_deref = identifiers(&quote!(#(#supertraits)*)).iter().any(|word| word.starts_with("Deref"));
+    let has_macro = definition.items.iter().any(|item| matches!(item, TraitItem::Macro(_)));
+    let is_known = match origin {
+        Origin::Library => quote!(true),
+        Origin::User if has_deref || has_macro => quote!(false),
+        Origin::User => are_known(&supertraits),
+    };
+    let function = quote!(#allow #[doc(hidden)] #[inline] #visibility fn #name() -> bool { #is_known });
+    if origin == Origin::Library {
+        return function;
+    }
+    let defaults = definition.items.iter().filter_map(|item| match item {
+        TraitItem::Fn(method) if method.default.is_some() && method.sig.receiver().is_some() => Some(&method.sig.ident),
+        _ => None,
+    });
+    // An exported macro is in the crate's root, and each expansion has a span of its own.
+    let expansion = BuildHasherDefault::<DefaultHasher>::default().hash_one(format!("{:?}", Span::call_site()));
+    let unique = format_ident!("__defaults_of_{}_{:x}", name, expansion);
+    let export = matches!(visibility, Visibility::Public(_)).then(|| quote!(#[macro_export]));
+    quote! {
+        #function
+        #[cfg(not(doc))] #allow #[doc(hidden)] #export
+        macro_rules! #unique {
+            ([$($callback:tt)*] $($questions:tt)*) => { $($callback)*!($($questions)* #(#defaults)*) };
+        }
+        #[cfg(not(doc))] #allow #[doc(hidden)]
+        #visibility use #unique as #name;
+    }
+}
+
+/// The foreign traits whose methods lowering knows by name.
+pub const FOREIGN_TRAITS: &str =
+    "Clone Copy Debug DeviceCopy Display Eq Fn FnMut FnOnce FusedIterator Hash Pod Send Sized Sync Unpin Zeroable";
+
+/// An expression for whether each of these bounds is std's or a `#[device]` trait. A method of any other would outrank
+/// that of a blanket `impl` unseen.
+pub fn are_known(bounds: &[Path]) -> TokenStream {
+    let tests = bounds.iter().filter_map(|bound| {
+        let (last, path) = (bound.segments.last()?, without_arguments(bound));
+        if mirror_of(last).is_some() {
+            let check = is_std_trait(&path);
+            return Some(quote!(({ #check true })));
+        }
+        let is_known = source::is_marker(&last.ident).unwrap_or_else(|| lists(FOREIGN_TRAITS, &last.ident.to_string()));
+        // The inner name hides the outer one only if the trait has the function of [`companions`] beside it.
+        (!is_known).then(|| quote!(({ fn __Bound() -> bool { false } { use #path as __Bound; __Bound() } })))
+    });
+    quote!(true #(&& #tests)*)
+}
+
+/// A statement that compiles only if `path` is the trait of std's that has its last word for a name. rustc calls a name
+/// ambiguous if a glob import gives it another meaning than it has around the import.
+pub(super) fn is_std_trait(path: &Path) -> TokenStream {
+    let Some(name) = path.segments.last().map(|last| &last.ident) else { return quote!() };
+    let (wavesmith, alias) =
+        (wavesmith(), Ident::new("give_your_trait_a_name_that_std_does_not_use", generated(name.span())));
+    quote!({ use #path as #alias; { use #wavesmith::__private::twin::std_traits::#name::*; use #alias as _; } })
+}
