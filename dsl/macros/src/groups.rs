@@ -12,7 +12,7 @@
 
 use proc_macro2::{Delimiter, Group, Punct, Spacing, TokenStream, TokenTree};
 use syn::parse::Parser;
-use syn::{Expr, Lit, Pat};
+use syn::{Expr, ExprRange, Lit, Pat};
 
 use crate::paths::generated;
 
@@ -69,9 +69,12 @@ fn is_statement(fragment: TokenStream, before: &[TokenTree], after: &[TokenTree]
         Some(TokenTree::Ident(word)) => word != "as",
         token => matches!(token, Some(TokenTree::Literal(_))),
     };
+    let mut statement = after.windows(2).take_while(|pair| punctuation(pair.first()) != Some(';'));
+    let is_in_arm =
+        statement.any(|pair| (punctuation(pair.first()), punctuation(pair.last())) == (Some('='), Some('>')));
     match syn::parse2(fragment.clone()) {
         Ok(Expr::Assign(_) | Expr::Binary(_) | Expr::Call(_) | Expr::MethodCall(_) | Expr::Macro(_)) => {
-            is_at_start && is_before_another
+            is_at_start && is_before_another && !is_in_arm
         }
         _ => fragment.into_iter().next().is_some_and(|word| word.to_string() == "let"),
     }
@@ -99,6 +102,8 @@ fn needs_parentheses(fragment: TokenStream, before: &[TokenTree], after: &[Token
     };
     let next = punctuation(after.first());
     match expression {
+        // As a pattern, it would become a tuple's.
+        Expr::Range(ExprRange { start: None, end: None, .. }) => !after.is_empty() && next != Some(','),
         Expr::Binary(_) | Expr::Cast(_) | Expr::Range(_) => true,
         Expr::Unary(_) | Expr::Reference(_) | Expr::RawAddr(_) => begins_with_postfix(after),
         Expr::Lit(literal) => is_negative(&literal.lit) && begins_with_postfix(after),

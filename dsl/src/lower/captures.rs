@@ -10,7 +10,7 @@
 //!
 //! A variable that the body only reads is copied, which is right whether rustc moves or borrows it.
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use wavesmith_backend::mir::{Callee, Expr, ExprKind, Function, PointerKind, Ty, TyKind, Types};
 
 /// The way from a variable to a place within it or behind it.
@@ -63,6 +63,10 @@ pub(super) struct Capture {
 /// Whether a function is the body of a closure of this type, and leaves what the closure holds as it is.
 type IsStatelessCall<'a> = &'a dyn Fn(Callee, Ty) -> bool;
 
+/// The expressions that copy or borrow a whole place where rustc takes only values of some types out of it: what an
+/// inner closure holds, and the rest of an array in a pattern.
+pub(super) type PartialReads = HashMap<Expr, (Expr, Vec<Ty>)>;
+
 /// The captures of the closure whose body is `function`, in which `variables` stand for those around it.
 pub(super) fn captures(
     function: &Function,
@@ -70,9 +74,10 @@ pub(super) fn captures(
     variables: &[Expr],
     is_move: bool,
     is_stateless_call: IsStatelessCall,
+    partial_reads: &PartialReads,
 ) -> Vec<Capture> {
     let (visited, uses, mentions) = Default::default();
-    let mut walk = Walk { function, types, variables, is_stateless_call, visited, uses, mentions };
+    let mut walk = Walk { function, types, variables, is_stateless_call, partial_reads, visited, uses, mentions };
     walk.visit(function.body, Use::Read(function.result));
     let captured = |(path, ..): &(Path, Use)| {
         // A `move` closure takes a reference itself, and not what it points to.
@@ -91,6 +96,7 @@ struct Walk<'a> {
     types: &'a Types,
     variables: &'a [Expr],
     is_stateless_call: IsStatelessCall<'a>,
+    partial_reads: &'a PartialReads,
     visited: HashSet<(Expr, Use)>,
     /// Each longest path in the body.
     uses: Vec<(Path, Use)>,
@@ -120,6 +126,13 @@ impl Walk<'_> {
     fn visit(&mut self, expr: Expr, usage: Use) {
         if !self.visited.insert((expr, usage)) {
             return;
+        }
+        if let Some((place, types)) = self.partial_reads.get(&expr) {
+            self.visit(*place, Use::Inspect);
+            types.iter().for_each(|&taken| self.visit(*place, Use::Read(taken)));
+            if !matches!(self.function[expr].kind, ExprKind::Borrow(_)) {
+                return;
+            }
         }
         if let Some(path) = self.path(expr) {
             return self.uses.push((path, usage));

@@ -1,7 +1,7 @@
 //! Closures. One is a struct of its captures, and its body is a function that takes a pointer to that struct.
 
 use wavesmith_backend::Error;
-use wavesmith_backend::mir::{Callee, Expr, ExprKind, Exprs, PointerKind, Ty, TyKind};
+use wavesmith_backend::mir::{Callee, Expr, ExprKind, Exprs, Field, PointerKind, Ty, TyKind};
 
 use super::call::Function;
 use super::captures::{Capture, Path, Step, captures};
@@ -17,6 +17,15 @@ pub(super) struct ClosureType {
     has_state: bool,
     /// The body of the latest closure that points to a variable, among this one and those that it holds.
     borrower: Option<Callee>,
+}
+
+/// What a closure keeps of a place.
+#[derive(PartialEq, Eq)]
+enum Holding {
+    Pointer,
+    Value,
+    /// rustc moves or borrows it, to take out values of these types. Nothing changes it, so a copy serves for both.
+    Either(Vec<Ty>),
 }
 
 impl Lowering {
@@ -67,21 +76,32 @@ impl Builder<'_> {
             body.parameter(pattern, ty, &mut statements)?;
         }
         body.finish(statements, &closure.body)?;
-        let Builder { mut function, skips_code, .. } = body;
+        let Builder { mut function, skips_code, partial_reads, .. } = body;
         self.skips_code |= skips_code;
 
         let (mut fields, mut has_state, mut borrows) = (Exprs::new(), false, false);
         let is_stateless_call =
             |callee, ty| self.shared.closures.get(&ty).is_some_and(|it| it.body == callee && !it.has_state);
-        for capture in captures(&function, self.types(), &variables, closure.is_move, &is_stateless_call) {
+        for capture in
+            captures(&function, self.types(), &variables, closure.is_move, &is_stateless_call, &partial_reads)
+        {
             let (variable, binding) = (outer[capture.path.variable], closure.captures[capture.path.variable]);
             let place = self.follow(variable, &capture.path)?;
-            let is_by_value = closure.is_move || self.is_by_value(&capture, variable, binding)?;
+            let holding = if closure.is_move { Holding::Value } else { self.holding(&capture, variable, binding)? };
+            let is_by_value = holding != Holding::Pointer;
             let is_doubtful = skips_code && !is_by_value && !capture.is_indirect;
-            if is_doubtful && self.reading(variable, binding, self.ty(variable))? != Reading::Copies {
+            if is_doubtful && self.may_be_moved(variable, binding)? {
                 self.maybe_consumed.push(variable);
             }
-            let held = if is_by_value { place } else { self.borrow(PointerKind::Ref, place)? };
+            let held = match holding {
+                Holding::Pointer => self.borrow(PointerKind::Ref, place)?,
+                Holding::Value => place,
+                Holding::Either(taken) => {
+                    let copy = self.add(ExprKind::Sequence(vec![place]), self.ty(place));
+                    self.partial_reads.insert(copy, (place, taken));
+                    copy
+                }
+            };
             let mut kind = ExprKind::Field { base: own, variant: 0, field: fields.len() as u32 };
             if !is_by_value {
                 kind = ExprKind::Deref(function.add(kind, self.ty(held), self.location));
@@ -107,12 +127,13 @@ impl Builder<'_> {
         })
     }
 
-    /// Whether a closure without `move` holds the captured place's value.
-    fn is_by_value(&mut self, capture: &Capture, variable: Expr, binding: Binding) -> Result<bool> {
+    /// What a closure without `move` holds of the captured place.
+    fn holding(&mut self, capture: &Capture, variable: Expr, binding: Binding) -> Result<Holding> {
+        let value_if = |is_unchanged: bool| if is_unchanged { Holding::Value } else { Holding::Pointer };
         if capture.is_indirect {
             // rustc may reborrow a reference that we only copy, and then lets another be put in its place.
             let place = self.follow(variable, &capture.path)?;
-            return Ok(self.reference_kind(place).is_some() && !capture.may_change);
+            return Ok(value_if(self.reference_kind(place).is_some() && !capture.may_change));
         }
         // Even a call may consume a closure.
         let (mut readings, mut is_copied) = (Vec::new(), self.shared.closures.contains_key(&self.ty(variable)));
@@ -121,11 +142,18 @@ impl Builder<'_> {
             readings.push(self.reading(place, binding, *taken)?);
             is_copied |= self.ty(place) == *taken;
         }
-        if readings.iter().all(|&reading| reading == Reading::Copies) {
-            return Ok(is_copied && !capture.may_change);
+        if is_copied && readings.is_empty() && !capture.may_change {
+            return Ok(Holding::Either(Vec::new()));
         }
-        if readings.contains(&Reading::Moves) || !capture.may_change {
-            return Ok(true);
+        if readings.iter().all(|&reading| reading == Reading::Copies) {
+            return Ok(value_if(is_copied && !capture.may_change));
+        }
+        if readings.contains(&Reading::Moves) {
+            return Ok(Holding::Value);
+        }
+        if !capture.may_change {
+            let unknown = capture.reads.iter().zip(readings).filter(|&(_, reading)| reading == Reading::Unknown);
+            return Ok(Holding::Either(unknown.map(|(&(_, taken), _)| taken).collect()));
         }
         Err(self.error(format!(
             "device code cannot tell whether this closure borrows or consumes `{}`; add `move`, and to borrow, \
@@ -152,14 +180,31 @@ impl Builder<'_> {
                 _ => {}
             }
         }
-        let may_move = |kind: &TyKind| match kind {
-            TyKind::Struct(record) => !record.name.is_empty(),
-            TyKind::Enum(_) | TyKind::Union(_) | TyKind::Pointer(PointerKind::Mut, _) => true,
-            _ => false,
-        };
         // The library's closures never outlive what they change.
-        let copies = self.tree.is_library || !self.tree.is_generic && !self.types().holds(taken, &may_move);
+        let copies = self.tree.is_library || !self.tree.is_generic && self.is_copy(taken);
         Ok(if copies { Reading::Copies } else { Reading::Unknown })
+    }
+
+    /// Whether code could take something out of `variable` so that it may be assigned again.
+    fn may_be_moved(&self, variable: Expr, binding: Binding) -> Result<bool> {
+        let ty = self.ty(variable);
+        // An `Option` is `Copy` if what it holds is.
+        let is_option = self.types().name(ty).starts_with("Option<") && self.shared.table.declared(ty).is_none();
+        let taken = if is_option { self.types().fields(ty, 1).first().map_or(ty, |field| field.ty) } else { ty };
+        Ok(self.reading(variable, binding, taken)? != Reading::Copies)
+    }
+
+    /// Whether `ty` is known to be `Copy`.
+    fn is_copy(&self, ty: Ty) -> bool {
+        let are_copy = |fields: &[Field]| fields.iter().all(|field| self.is_copy(field.ty));
+        match (self.shared.table.declared(ty), &self.types()[ty]) {
+            // std's iterators are described by the library's own types, whatever they are themselves.
+            (Some(declared), _) => declared.is_copy && !declared.is_the_librarys(),
+            (None, TyKind::Struct(record)) => record.name.is_empty() && are_copy(&record.fields),
+            (None, TyKind::Enum(_) | TyKind::Union(_) | TyKind::Pointer(PointerKind::Mut, _)) => false,
+            (None, &TyKind::Array(element, _)) => self.is_copy(element),
+            (None, _) => true,
+        }
     }
 
     /// A constant, or a function as a closure that captures nothing.

@@ -163,7 +163,10 @@ impl Builder<'_> {
     }
 
     fn branch(&mut self, test: Option<Expr>, then: Expr, otherwise: Option<Expr>) -> Expr {
-        let Some(condition) = test else { return self.sequence(Vec::new(), then) };
+        let Some(condition) = test else {
+            self.skips_code |= otherwise.is_some_and(|it| !matches!(self.function[it].kind, ExprKind::Unreachable));
+            return self.sequence(Vec::new(), then);
+        };
         let ty = match otherwise {
             Some(otherwise) if self.ty(then) == Ty::NEVER => self.ty(otherwise),
             Some(_) => self.ty(then),

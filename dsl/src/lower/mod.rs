@@ -27,6 +27,7 @@ use wavesmith_backend::Error;
 use wavesmith_backend::ir::{File, Location};
 use wavesmith_backend::mir::{self, Callee, Constant, Expr, ExprKind, Item, Local, Program, Ty, Types};
 
+use self::captures::PartialReads;
 use self::closure::ClosureType;
 use self::closure_bound::Bound;
 use self::control::Target;
@@ -111,6 +112,7 @@ struct Builder<'a> {
     skips_code: bool,
     /// The variables that such a closure points to, and that rustc may have moved into it.
     maybe_consumed: Vec<Expr>,
+    partial_reads: PartialReads,
     /// In a closure, the bound of each variable that stands for one around it.
     captured_bounds: HashMap<Local, Bound>,
     /// Whether the pattern that is being lowered has a guard with effects, which runs for each alternative that matches.
@@ -184,6 +186,7 @@ impl<'a> Builder<'a> {
             is_closure: false,
             skips_code: false,
             maybe_consumed: Vec::new(),
+            partial_reads: HashMap::new(),
             captured_bounds: HashMap::new(),
             repeats_guard: false,
         }

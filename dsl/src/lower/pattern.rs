@@ -326,6 +326,9 @@ impl Builder<'_> {
         let (is_slice, gap) = (matches!(kind, TyKind::Slice(_)), types.intern(kind));
         let (thin, pointer) = (types.pointer(PointerKind::Raw, element), types.pointer(PointerKind::Raw, gap));
         let whole = self.borrow(PointerKind::Raw, whole)?;
+        if let (false, &ExprKind::Borrow(array)) = (is_slice, &self.function[whole].kind) {
+            self.partial_reads.insert(whole, (array, vec![gap]));
+        }
         let (first, start) = (self.cast(whole, thin)?, self.bits(start as u128, Ty::U64));
         let first = self.intrinsic(Intrinsic::Offset, &[first, start], thin);
         let gap = if is_slice {

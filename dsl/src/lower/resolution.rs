@@ -42,7 +42,7 @@ fn is_mirrored(path: &str) -> bool {
 
 impl Builder<'_> {
     pub(super) fn probed_function(&mut self, probe: ProbeId) -> Result<Function> {
-        let probe = self.probe(probe)?;
+        let (is_on_open_integer, probe) = (self.staged.open_integers.contains(&probe), self.probe(probe)?);
         let function = match probe {
             Probe::Callee(stage)
             | Probe::Overloaded(stage)
@@ -67,6 +67,12 @@ impl Builder<'_> {
             (Probe::Method(_, owner) | Probe::MethodButNoOperator(_, owner), Some(method)) => {
                 let may_be_private = matches!(owner, Some(Owner::User(_))) && self.may_be_private(&function, method);
                 self.check_method(method, owner, may_be_private)?;
+            }
+            (_, None) if is_on_open_integer => {
+                return Err(self.error(
+                    "this integer has no type yet, so rustc calls a trait's method and not the integer's own; give it a \
+                     type, or write `Trait::method(..)`",
+                ));
             }
             (Probe::Associated(_, chosen), _) => self.check_associated(&function, chosen)?,
             (Probe::Function(_, original), _) => self.check_free(&function, original)?,
@@ -170,7 +176,7 @@ impl Builder<'_> {
 
     /// The literal with this number, unless rustc gives it another type for the sake of another `impl`.
     pub(super) fn unsuffixed(&mut self, number: u32, literal: &Kind, expect: Expect) -> Result<Expr> {
-        let literal = self.literal(literal, expect)?;
+        let literal = self.natural(literal, expect)?;
         let (ty, falls_back) = (self.ty(literal), self.staged.literals.get(number as usize) == Some(&true));
         if !falls_back || ty == Ty::F64 || self.types()[ty] == TyKind::Int(Int::signed(32)) {
             return Ok(literal);

@@ -31,8 +31,7 @@ impl Builder<'_> {
 
     fn part_cloned_by_hand(&self, ty: Ty) -> Option<Ty> {
         // The library's own types are the states of std's iterators, which derive it.
-        let is_written =
-            |it: &Declared| !it.derives_clone && !it.module.starts_with(concat!(env!("CARGO_CRATE_NAME"), "::"));
+        let is_written = |it: &Declared| !it.derives_clone && !it.is_the_librarys();
         if self.shared.table.declared(ty).is_some_and(is_written) {
             return Some(ty);
         }

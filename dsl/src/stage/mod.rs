@@ -73,6 +73,8 @@ pub struct Staged {
     pub(crate) bounds: Vec<Bounds>,
     /// For each literal without a suffix, whether rustc makes it an `i32` or an `f64`.
     pub(crate) literals: Vec<bool>,
+    /// The calls of methods on an integer whose type rustc does not know there.
+    pub(crate) open_integers: Vec<tree::ProbeId>,
 }
 
 pub(crate) struct Bounds {

@@ -1,9 +1,12 @@
 //! The reachable side of the probes. Each function records what is in its slots under the probe's number, and its
 //! bounds are what refuses the user's code at `cargo build`.
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 
-use super::twin::{Call, Describe, Empty, Evaluated, NoTwin, Operands, OutOfScope, Slot, Twin, any, conjure};
+use super::tree::ProbeId;
+use super::twin::{
+    Call, Describe, Empty, Evaluated, NoTwin, Operands, OutOfScope, Slot, Twin, Unclaimed, any, conjure,
+};
 use super::types::{DeviceType, TypeTable};
 use super::{Original, Probe, Stage, Staged};
 use crate::library::mirrors::*;
@@ -48,6 +51,20 @@ pub fn operator<Scope>(staged: &mut Staged, number: usize, _: Slot<Scope>) {
     {
         staged.set(number, Probe::MethodButNoOperator(stage, owner));
     }
+}
+
+/// `Found` is what [`MaybeOpen`](super::twin::MaybeOpen)'s method gives on the receiver, which is a `Base`.
+pub fn integer<Base: ?Sized, Found>(staged: &mut Staged, number: usize, _: Slot<Operands<Base, Found>>) {
+    if typeid::of::<Found>() == typeid::of::<Unclaimed>() && is_integer(typeid::of::<Base>()) {
+        staged.open_integers.push(number as ProbeId);
+    }
+}
+
+fn is_integer(ty: TypeId) -> bool {
+    macro_rules! is_one_of {
+        ($($type:ty)*) => { [$(TypeId::of::<$type>()),*].contains(&ty) };
+    }
+    is_one_of!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize)
 }
 
 pub fn constructor<F>(staged: &mut Staged, number: usize, _: Slot<F>) {

@@ -48,7 +48,7 @@ pub enum Kind {
     Integer(u128),
     /// The bits as an `f32` and as an `f64`.
     Float(u32, u64),
-    /// One of those two without a suffix, and its number among the function's.
+    /// One of those two without a suffix, or a constant that such a literal may decide the type of, and its number among the function's.
     Unsuffixed(u32, &'static Kind),
     /// A struct, tuple, range, union or variant, with its fields as written and `..base`.
     Construct(Variant, &'static [(&'static str, Expr)], Option<Child>),

@@ -10,7 +10,7 @@ use wavesmith_backend::mir::{Constant, Ty};
 
 use super::Staged;
 pub use super::hiding::*;
-pub use super::implements::{implements_clones_by_copy, implements_device_deref};
+pub use super::implements::{implements_clones_by_copy, implements_copy, implements_device_deref};
 pub use super::indexed::*;
 pub use super::lookup::*;
 pub use super::operand::*;
@@ -46,8 +46,8 @@ pub fn slot_of<T>(_: &T) -> Slot<T> {
 }
 
 /// Whether `T` is a type that a literal gets if nothing decides.
-pub fn is_fallback<T: 'static>(_: Slot<T>) -> bool {
-    [TypeId::of::<i32>(), TypeId::of::<f64>()].contains(&TypeId::of::<T>())
+pub fn is_fallback<T>(_: Slot<T>) -> bool {
+    [TypeId::of::<i32>(), TypeId::of::<f64>()].contains(&typeid::of::<T>())
 }
 
 /// A value of a zero-sized type, which must be a closure that captures only slots, or a tuple of slots.
@@ -300,6 +300,22 @@ impl<T> Deref for Leak<T> {
 /// Stands before a method's receiver, of type `Whole`, which is `Base` behind up to two references. The library gives
 /// it those inherent methods of foreign types that must outrank a trait's; every other call derefs to the receiver.
 pub struct Receiver<Base: ?Sized, Whole: ?Sized>(PhantomData<Base>, PhantomData<Whole>);
+
+impl<Base: ?Sized, Whole: ?Sized> Receiver<Base, Whole> {
+    pub fn base<R>(&self, _: Slot<Operands<Base, R>>) -> &Base {
+        any()
+    }
+}
+
+/// Has a method that every integer has inherently. This one is found on an integer whose type is not known yet, on which
+/// rustc finds only the methods of traits.
+pub trait MaybeOpen {
+    fn unbounded_shr(&self, _: u32) -> Unclaimed {
+        Unclaimed
+    }
+}
+
+impl<T: ?Sized> MaybeOpen for T {}
 
 impl<Base: ?Sized, Whole: ?Sized> Deref for Receiver<Base, Whole> {
     type Target = Whole;

@@ -70,6 +70,7 @@ pub struct Declared {
     pub module: &'static str,
     /// Each field that is not `pub`, with the path in which it is visible.
     pub restricted_fields: &'static [(&'static str, &'static str)],
+    pub is_copy: bool,
     /// Whether its `Clone` is known to be derived, or to be `*self`.
     pub derives_clone: bool,
     /// The methods of the `impl`s that have `#[device]` and hold for every instantiation.
@@ -81,6 +82,10 @@ pub struct Declared {
 }
 
 impl Declared {
+    pub(crate) fn is_the_librarys(&self) -> bool {
+        self.module.starts_with(concat!(env!("CARGO_CRATE_NAME"), "::"))
+    }
+
     /// Whether code in `module` can name the field.
     pub(crate) fn shows(&self, field: &str, module: &str) -> bool {
         let Some((_, relative)) = self.restricted_fields.iter().find(|(name, _)| *name == field) else { return true };

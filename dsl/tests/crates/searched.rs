@@ -34,10 +34,17 @@ impl<T: Element> Clone for Tile<T> {
     }
 }
 
+type Wide = Tile<f64>;
+
+mod other {
+    #[allow(dead_code)]
+    struct Wide;
+}
+
 #[cfg_attr(any(), device)]
-impl Tile<f64> {
+impl Wide {
     #[cfg_attr(all(), allow(dead_code))]
-    fn first(&self) -> f64 {
+    pub fn first(&self) -> f64 {
         0.0
     }
 }

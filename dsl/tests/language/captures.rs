@@ -342,3 +342,62 @@ conform! {
         [read(), clear(), other]
     }
 }
+
+#[derive(Clone, Copy, DeviceCopy)]
+struct Point(u32);
+
+#[device]
+fn at(function: &impl Fn(u32) -> u32, x: u32) -> u32 {
+    function(x)
+}
+
+conform! {
+    fn what_an_inner_closure_copies_stays_borrowed_by_the_outer_one(a: u32, b: u32) -> [u32; 3] {
+        let mut best = Some((Point(a), Token(0)));
+        (0..3).for_each(|i| {
+            let old = || if let Some((point, _)) = best { point.0 } else { 0 };
+            best = Some((Point(old() ^ (b >> i)), Token(i)));
+        });
+        let mixed = |x: u32| x ^ a;
+        let nested = (0..3).map(|j| at(&mixed, j) ^ (0..j).fold(0, |all, i| all ^ mixed(i))).fold(0, u32::max);
+
+        let mut last = None;
+        let mut note = |x: u32| {
+            debug_assert!(x == b);
+            last = Some(Point(x));
+        };
+        note(b);
+        let noted = last.map_or(0, |point| point.0);
+        last = None;
+        [best.map_or(0, |best| best.0.0), nested, last.map_or(noted, |point| point.0)]
+    }
+}
+
+#[test]
+fn what_a_rest_pattern_or_a_dead_arm_may_consume_is_not_borrowed() {
+    const LINE: u32 = line!() + 4;
+    #[kernel]
+    fn rest(n: u32, out: &mut u32) {
+        let mut tokens = [Token(1), Token(n)];
+        let last = || {
+            let [_, rest @ ..] = tokens;
+            rest[0].0
+        };
+        tokens = [Token(7), Token(8)];
+        *out = last() + tokens[0].0;
+    }
+    #[kernel]
+    #[allow(unreachable_patterns, unused_assignments, clippy::match_single_binding, reason = "it is what is tested")]
+    fn dead(n: u32, out: &mut u32) {
+        let mut token = Token(n);
+        let bump = || match n {
+            x => token.0 += x,
+            _ => _ = spend(token),
+        };
+        token = Token(50);
+        bump();
+        *out = token.0;
+    }
+    crate::harness::assert_refused(rest::kernel(), LINE, "borrows or consumes `tokens`");
+    crate::harness::assert_refused(dead::kernel(), LINE + 15, "code that never runs may consume it");
+}

@@ -128,3 +128,31 @@ fn a_statement_needs_no_semicolon() {
         assert_eq!([out.to_vec().unwrap()[0], statements(3)], [70; 2]);
     }
 }
+
+macro_rules! with_patterns {
+    ($rest:pat, $some:pat, $guard:expr) => {
+        #[device]
+        fn patterns(pairs: &[(u32, u32)]) -> u32 {
+            let [$rest, (last, _)] = *pairs else { return 0 };
+            match last.checked_sub(1) {
+                $some if $guard => last,
+                _ => 1,
+            }
+        }
+    };
+}
+with_patterns!(.., Some(x), x > 1);
+
+#[test]
+fn a_pattern_stays_a_pattern() {
+    const PAIRS: [(u32, u32); 3] = [(1, 2), (3, 4), (5, 6)];
+    #[kernel]
+    fn store(out: &mut u32) {
+        *out = patterns(&PAIRS);
+    }
+    for device in simulators() {
+        let mut out = device.zeros(1).unwrap();
+        store::launch(&device, Grid::new(1, 1), &mut out).unwrap();
+        assert_eq!([out.to_vec().unwrap()[0], patterns(&PAIRS)], [5; 2]);
+    }
+}

@@ -185,3 +185,33 @@ conform! {
         (at_both_ends(|x| x + a), [Gain(b); 3].indices().sum())
     }
 }
+
+#[test]
+fn so_is_one_in_a_constant() {
+    const LINE: u32 = line!() + 3;
+    #[kernel]
+    fn third(gain: Gain, out: &mut u32) {
+        *out = gain * const { 1.0 / 3.0 };
+    }
+    assert_refused(third::kernel(), LINE, "makes this literal an `f64`");
+}
+
+#[test]
+fn an_integer_without_a_type_has_no_inherent_methods() {
+    trait Mean {
+        fn midpoint(self, other: Self) -> Self;
+    }
+    impl Mean for u32 {
+        fn midpoint(self, other: u32) -> u32 {
+            (self + other).div_ceil(2)
+        }
+    }
+    const LINE: u32 = line!() + 4;
+    #[kernel]
+    fn means(n: u32, out: &mut u32) {
+        for i in 0..2 {
+            *out = i.midpoint(n);
+        }
+    }
+    assert_refused(means::kernel(), LINE, "this integer has no type yet");
+}

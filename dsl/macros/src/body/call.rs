@@ -82,9 +82,9 @@ impl Body<'_> {
         let (slot, number) = self.probe(span, "callee");
         let (arguments, trees) = self.arguments(&call.args, &call.method.to_string())?;
         let tree = quote!(Method(#number, &#receiver_tree, &[#(#trees),*]));
-        let call_of_twin = quote_spanned!(generated(span)=> peel().#method #turbofish(#(#arguments),*));
+        let call_of_twin = quote_spanned!(generated(span)=> #method #turbofish(#(#arguments),*));
         let probed = if self.origin == Origin::Library {
-            quote_spanned!(generated(span)=> __gate.receiver(&#receiver).#call_of_twin.returned(#slot))
+            quote_spanned!(generated(span)=> __gate.receiver(&#receiver).peel().#call_of_twin.returned(#slot))
         } else {
             let lookup = self.slot(span);
             self.refine(&lookup, "__record_method", &number);
@@ -92,10 +92,15 @@ impl Body<'_> {
                 self.refine(&lookup, "__record_clone", &number);
             }
             let rivals = self.rivals.check(&call.method, arguments.len());
-            let scope = self.check_operator(&call.method, &number);
+            let (scope, integer) = (self.check_operator(&call.method, &number), self.slot(span));
+            self.chunk
+                .records
+                .extend(quote_spanned!(generated(span)=> __twin::record::integer(__record, #number, #integer);));
             quote_spanned! {generated(span)=>
                 ({
-                    let __call = __gate.receiver_in(#lookup, &#receiver).#call_of_twin;
+                    let __receiver = __gate.receiver_in(#lookup, &#receiver).peel();
+                    __gate.right(#integer, (*__receiver.base(#integer)).unbounded_shr(0));
+                    let __call = { __receiver }.#call_of_twin;
                     let __lookup = __call.lookup(#lookup);
                     #scope
                     #rivals

@@ -25,12 +25,8 @@ impl Body<'_> {
         {
             return Ok(place);
         }
-        if let Some(mut literal) = signed_literal(expression)? {
-            if self.origin == Origin::User && is_unsuffixed(expression) {
-                let number = Literal::usize_unsuffixed(self.literals.len());
-                literal = quote!(Unsuffixed(#number, &#literal));
-                self.literals.push(span);
-            }
+        if let Some(literal) = signed_literal(expression)? {
+            let literal = if is_unsuffixed(expression) { self.unsuffixed(span, literal) } else { literal };
             let piece = Piece { probed: quote!((#expression)), tree: self.node(span, literal) };
             return Ok(self.typed_literal(span, piece, usage));
         }
@@ -46,7 +42,10 @@ impl Body<'_> {
                 let message = "the cast decides this literal's type; give the literal a suffix, or cast inside `const`";
                 return Err(Error::new_spanned(expression, message));
             }
-            Expr::Const(block) => self.constant(span, block),
+            Expr::Const(block) => {
+                let Piece { probed, tree } = self.constant(span, block);
+                Piece { probed, tree: self.unsuffixed(span, tree) }
+            }
             Expr::Field(field) => {
                 let usage = if usage == Use::Mutated { usage } else { Use::Value };
                 let Piece { probed, tree } = self.expression(&field.base, usage)?;
@@ -123,6 +122,16 @@ impl Body<'_> {
         if usage == Use::Expected { piece } else { self.typed(span, piece, usage) }
     }
 
+    /// `kind`, whose type is to be compared with what rustc gives the literal at `span`.
+    fn unsuffixed(&mut self, span: Span, kind: TokenStream) -> TokenStream {
+        if self.origin == Origin::Library {
+            return kind;
+        }
+        self.literals.push(span);
+        let number = Literal::usize_unsuffixed(self.literals.len() - 1);
+        quote!(Unsuffixed(#number, &#kind))
+    }
+
     fn typed_literal(&mut self, span: Span, piece: Piece, usage: Use) -> Piece {
         match usage {
             Use::Expected => piece,
@@ -146,6 +155,7 @@ impl Body<'_> {
         let Piece { probed, tree } = if !is_mutable && self.constant_divides(operand) == Some(true) {
             // Rust lets this reference live for ever, and not every division folds.
             let Piece { probed, tree } = self.constant(operand.span(), &quote!((#operand)));
+            let tree = self.unsuffixed(head(unwrapped(operand)), tree);
             Piece { probed, tree: self.node(operand.span(), tree) }
         } else {
             self.expression(operand, if is_mutable { Use::Mutated } else { Use::Borrowed })?

@@ -74,7 +74,7 @@ pub(super) fn is_unsuffixed(expression: &Expr) -> bool {
 impl VisitMut for Rewrite {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         let (is_under_cast, earlier_slots) = (std::mem::take(&mut self.is_under_cast), self.slots.len());
-        if is_unsuffixed(expression) {
+        if is_unsuffixed(expression) || matches!(expression, Expr::Const(_)) {
             let (span, slot) = (head(expression), format_ident!("__literal{earlier_slots}", span = Span::mixed_site()));
             let answers = self.answers.entry(position(span)).or_default();
             if is_under_cast {
@@ -85,7 +85,8 @@ impl VisitMut for Rewrite {
             return self.slots.push(slot);
         }
         match expression {
-            Expr::Const(_) => return,
+            // Only a constant can be repeated without being `Copy`.
+            Expr::Repeat(repeat) if matches!(unwrapped(&repeat.expr), Expr::Const(_)) => return,
             Expr::Repeat(repeat) => return self.visit_expr_mut(&mut repeat.expr),
             Expr::Assign(it) if is_destructuring(&it.left) => return self.visit_expr_mut(&mut it.right),
             Expr::Cast(_) => self.is_under_cast = true,

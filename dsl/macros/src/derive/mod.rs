@@ -316,6 +316,7 @@ impl<'a> Shape<'a> {
                     types.declare(ty, #private::Declared {
                         module: #module,
                         restricted_fields: #restricted,
+                        is_copy: #private::twin::implements_copy::<Self>(),
                         derives_clone: #derives_clone || #private::twin::implements_clones_by_copy::<Self>(),
                         clone: slot.__own_clone(),
                         default: slot.__own_default(),

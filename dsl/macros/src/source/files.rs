@@ -36,13 +36,13 @@ pub fn of_top_module(span: Span) -> Rc<Found> {
 fn of_crate(span: Span) -> Option<Rc<Found>> {
     let file = file_of(span)?;
     let as_root = |root: PathBuf| Some((root.clone(), root.parent()?.to_owned())).filter(|_| root.is_file());
-    if searched(vec![(file.clone(), file.with_extension(""))]).has_main && file.file_stem()? != "main" {
-        return Some(searched(vec![as_root(file)?]));
-    }
     let own = env::var("CARGO_CRATE_NAME").unwrap_or_default();
     let names = ["lib", "main", &own, &own.replace('_', "-")].map(|name| format!("{name}.rs"));
     let roots = |directory: &Path| Vec::from_iter(names.iter().filter_map(|name| as_root(directory.join(name))));
-    file.ancestors().skip(1).map(|directory| searched(roots(directory))).find(|found| found.files.contains(&file))
+    let mut candidates = file.ancestors().skip(1).map(|directory| searched(roots(directory)));
+    // Without Cargo, a program's root may have any name.
+    let as_program = || Some(searched(vec![as_root(file.clone())?])).filter(|found| found.has_main);
+    candidates.find(|found| found.files.contains(&file)).or_else(as_program)
 }
 
 fn file_of(span: Span) -> Option<PathBuf> {

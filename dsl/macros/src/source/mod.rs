@@ -21,14 +21,17 @@ pub fn private_methods(span: Span, names: &[String]) -> Vec<(String, String)> {
     if names.is_empty() {
         return Vec::new();
     }
-    let found = of_top_module(span);
+    // What a macro writes may end up in any module. Only the user's own tokens have the context 0.
+    let found = if format!("{span:?}").starts_with("#0 ") { of_top_module(span) } else { around(span) };
     let written = found.methods.iter().filter(|it| !it.is_device && !it.is_public && it.takes_self);
     let written = written.filter(|it| names.contains(&it.name)).map(|it| (&it.name, &it.owner));
     let may_be_written = |name: &&String| found.is_passed(name) || found.functions_in_rules.contains(*name);
-    let by_macro =
-        names.iter().filter(may_be_written).flat_map(|name| found.unfinished.iter().map(move |owner| (name, owner)));
+    let by_macro = names
+        .iter()
+        .filter(may_be_written)
+        .flat_map(|name| found.unfinished_in_private.iter().map(move |owner| (name, owner)));
     let whole = around(span);
-    let known = |owner: &String| whole.types.get(owner).cloned().unwrap_or_default();
+    let known = |owner: &String| if whole.is_only_a_type(owner) { owner.clone() } else { String::new() };
     written.chain(by_macro).map(|(name, owner)| (name.clone(), known(owner))).collect()
 }
 

@@ -17,7 +17,7 @@ const HARMLESS_MACROS: &str = "assert assert_eq assert_ne cfg compile_error conc
     assert_ulps_eq column env file include_bytes include_str line module_path option_env";
 
 /// The words of attributes that write no inherent method.
-const HARMLESS_WORDS: &str = "device wavesmith non_exhaustive cfg_attr feature test derive std core Clone Copy Debug \
+const HARMLESS_WORDS: &str = "device wavesmith non_exhaustive cfg_attr all any not feature test derive std core Clone Copy Debug \
     Default DeviceCopy Eq Hash Ord PartialEq PartialOrd bytemuck Pod Zeroable serde Serialize Deserialize";
 
 /// A function of an inherent `impl`.
@@ -39,6 +39,7 @@ pub struct Found {
     pub methods: Vec<Method>,
     /// The structs, enums and unions.
     pub types: HashSet<String>,
+    aliases: HashSet<String>,
     /// Those with a derive or an attribute that may write an `impl`.
     pub with_macros: HashSet<String>,
     /// The types in the headers of `impl Clone`, unless that returns `*self`.
@@ -47,6 +48,8 @@ pub struct Found {
     pub maybe_cloned: Vec<String>,
     /// The types of the inherent `impl`s to which a macro may add.
     pub unfinished: Vec<String>,
+    /// Those to which it may add a method that is not `pub`.
+    pub unfinished_in_private: Vec<String>,
     /// Whether each trait is without methods, as are its supertraits.
     pub traits: HashMap<String, bool>,
     /// The words that are passed to each macro, and `$` if a macro's parameter is.
@@ -120,7 +123,11 @@ impl Found {
     /// Whether the word `owner` in an `impl`'s header may stand for the type `ty`. One that is not declared may be an
     /// alias, or a macro's parameter.
     pub fn may_mean(&self, owner: &str, ty: &str) -> bool {
-        owner == ty || !self.types.contains(owner)
+        owner == ty || !self.is_only_a_type(owner)
+    }
+
+    pub fn is_only_a_type(&self, word: &str) -> bool {
+        self.types.contains(word) && !self.aliases.contains(word) && !self.renamed.contains(word)
     }
 
     pub fn is_passed(&self, word: &str) -> bool {
@@ -173,8 +180,11 @@ impl Found {
 
     fn note_token(&mut self, before: &[TokenTree], token: &TokenTree) {
         match (before, token) {
+            ([.., TokenTree::Ident(word)], name) if word == "type" => self.aliases.extend([name.to_string()]),
             ([.., TokenTree::Ident(word)], name) if word == "as" => self.renamed.extend([name.to_string()]),
-            ([.., TokenTree::Ident(word)], TokenTree::Ident(name)) if word == "fn" => self.has_main |= name == "main",
+            ([.., TokenTree::Ident(word), name], TokenTree::Group(parameters)) if word == "fn" => {
+                self.has_main |= name.to_string() == "main" && parameters.stream().is_empty();
+            }
             ([.., TokenTree::Ident(word), _, name], TokenTree::Group(rules)) if word == "macro_rules" => {
                 self.macros.insert(name.to_string());
                 let words = identifiers(rules);
@@ -227,6 +237,15 @@ impl Found {
         let is_unfinished =
             items(&body).any(is_macros) || has_attribute_macro(attributes) || has_attribute_macro(&body);
         self.unfinished.extend(is_unfinished.then(|| owner.clone()));
+        let is_public = |item: &[TokenTree]| {
+            let words = all_words(item);
+            words.contains(&"fn".into())
+                && words.windows(2).all(|pair| pair[1] != "fn" || pair[0] == "pub")
+                && words[0] != "fn"
+        };
+        let has_private =
+            items(&body).any(|item| is_macros(item) && !is_public(item)) || has_attribute_macro(attributes);
+        self.unfinished_in_private.extend(has_private.then(|| owner.clone()));
         for item in items(&body) {
             let Some((qualifiers, [name, signature @ .., _body])) = around(item, "fn") else { continue };
             let is_public = around(qualifiers, "pub").is_some_and(|(_, after)| match after.first() {

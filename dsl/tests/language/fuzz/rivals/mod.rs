@@ -69,6 +69,7 @@ impl Case for Program {
     const SUPPORT: &str = include_str!("support.rs");
     /// Not more, since the time that rustc takes to report a missing method grows with the crate.
     const BATCH: usize = 80;
+    const MAY_BE_INVALID: bool = true;
 
     fn new(seed: u64) -> Program {
         let mut random = fastrand::Rng::with_seed(seed);

@@ -72,16 +72,25 @@ pub fn outcomes(programs: &[String], directory: &Path) -> Vec<Result<Outcome, St
     let modules = BTreeMap::from_iter(programs.iter().map(|items| without_attributes(items)).enumerate());
     // MIR leaves out the module of a function whose name is unique, so the crate has another `case`.
     let support = format!("{SUPPORT}\nfn case() {{}}");
-    let statement = |index| format!("show({index}, &{INPUTS:?}, case_{index}::case);");
+    let first = "std::env::args().nth(1).unwrap().parse().unwrap()";
+    let statement =
+        |index| format!("if {index}_usize >= {first} {{ show({index}, &{INPUTS:?}, case_{index}::case); }}");
     let mut rejected = build(&support, modules, statement, OPTIONS, directory);
     let chosen = marks_in_kernels(&fs::read_to_string(directory.join("batch.mir")).unwrap());
 
-    let output = Command::new(directory.join("batch")).output().unwrap();
-    assert!(output.status.success(), "a plain program fails: {}", String::from_utf8_lossy(&output.stderr));
-    let mut results = vec![Vec::new(); programs.len()];
-    for line in String::from_utf8_lossy(&output.stdout).lines() {
-        let numbers = Vec::from_iter(line.split(' ').map(|number| number.parse::<u32>().unwrap()));
-        results[numbers[0] as usize].push((numbers[1], numbers[2]));
+    let (mut results, mut first) = (vec![Vec::new(); programs.len()], 0);
+    loop {
+        let output = Command::new(directory.join("batch")).arg(first.to_string()).output().unwrap();
+        for line in String::from_utf8_lossy(&output.stdout).lines() {
+            let numbers = Vec::from_iter(line.split(' ').map(|number| number.parse::<u32>().unwrap()));
+            results[numbers[0] as usize].push((numbers[1], numbers[2]));
+        }
+        let is_unfinished = |index: &usize| !rejected.contains_key(index) && results[*index].len() < INPUTS.len();
+        let Some(unfinished) = (first..programs.len()).find(is_unfinished) else { break };
+        let error = String::from_utf8_lossy(&output.stderr);
+        assert!(error.contains("overflowed its stack"), "a plain program fails: {error}");
+        rejected.insert(unfinished, "a candidate calls itself".to_owned());
+        first = unfinished + 1;
     }
     let outcome = |(index, results): (usize, Vec<_>)| {
         if let Some(error) = rejected.remove(&index) {
