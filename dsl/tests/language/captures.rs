@@ -401,3 +401,26 @@ fn what_a_rest_pattern_or_a_dead_arm_may_consume_is_not_borrowed() {
     crate::harness::assert_refused(rest::kernel(), LINE, "borrows or consumes `tokens`");
     crate::harness::assert_refused(dead::kernel(), LINE + 15, "code that never runs may consume it");
 }
+
+#[device]
+fn offset_by(token: Token) -> impl Fn(usize) -> u32 + Copy {
+    move |index| index as u32 ^ token.0.min(7)
+}
+
+conform! {
+    fn a_move_closure_that_takes_a_copy_field_is_copy(a: u32, b: u32) -> [u32; 2] {
+        let token = Token(b);
+        [twice(offset_by(Token(a))), twice(move |index| index as u32 ^ token.0.count_ones())]
+    }
+}
+
+#[device]
+fn applied<T>(function: impl Fn(T) -> T, value: T) -> T {
+    function(value)
+}
+
+conform! {
+    fn a_later_argument_gives_a_closures_parameter_its_type(a: f32, b: f32) -> f32 {
+        applied(|x| x.abs() + b, a)
+    }
+}

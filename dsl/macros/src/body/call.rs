@@ -6,7 +6,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Error, Expr, ExprCall, ExprMethodCall, ExprPath, Ident, PathSegment, Result, Token, parse_quote_spanned};
 
-use super::expression::last_name;
+use super::expression::{head, last_name};
 use super::rivals::operator_scope;
 use super::variants::by_name;
 use super::{Body, Origin, Piece, Use, is_capitalised, unwrapped};
@@ -191,7 +191,12 @@ impl Body<'_> {
         };
         let closures: Vec<Option<Expr>> = arguments.iter().enumerate().map(closure).collect();
         let piece = |(argument, closure): (&Expr, &Option<Expr>)| {
-            let Piece { probed, tree } = self.value_or_function(closure.as_ref().unwrap_or(argument), Use::Expected)?;
+            let argument = unwrapped(closure.as_ref().unwrap_or(argument));
+            if let Expr::Closure(closure) = argument {
+                let Piece { probed, tree } = self.closure(closure)?;
+                return Ok((probed, self.node(head(argument), tree)));
+            }
+            let Piece { probed, tree } = self.value_or_function(argument, Use::Expected)?;
             Ok((probed, tree))
         };
         arguments.iter().zip(&closures).map(piece).collect()

@@ -30,6 +30,16 @@ impl Body<'_> {
         Ok(Some(Piece { probed: quote_spanned!(span=> (*__gate.raw_place(#slot, &raw const #probed))), tree }))
     }
 
+    /// Puts before what `rewrite` gives the statements that tie the captures of its closures to their slots.
+    pub(super) fn with_captures(&mut self, rewrite: impl FnOnce(&mut Self) -> Result<Piece>) -> Result<Piece> {
+        let outer = std::mem::take(&mut self.captured);
+        let Piece { probed, tree } = rewrite(self)?;
+        let ties = std::mem::replace(&mut self.captured, outer);
+        Ok(Piece { probed: if ties.is_empty() { probed } else { quote!(({ #ties #probed })) }, tree })
+    }
+
+    /// Must be inside [`Body::with_captures`]. rustc checks an argument last only if it is a bare closure, so for one of
+    /// those that goes around the call.
     pub(super) fn closure(&mut self, closure: &ExprClosure) -> Result<Piece> {
         if let Some(keyword) = closure.asyncness {
             return Err(Error::new_spanned(keyword, "device code cannot be `async`"));
@@ -53,16 +63,24 @@ impl Body<'_> {
         let Piece { probed, tree } = self.expression(&closure.body, Use::Expected)?;
         let span = generated(closure.or2_token.span);
         let (slot, result) = self.probe(span, "ty");
-        let captures = self.scope.leave_closure();
+        let (captures, names) = self.scope.leave_closure();
         self.scope.restore(mark);
         self.targets = targets;
         let (is_move, output) = (closure.capture.is_some(), &closure.output);
         // A returned closure that borrowed in unreachable code could capture only `'static` types.
-        let capture = (is_move || self.may_return_closure).then(|| quote!(move));
+        let capture = self.may_return_closure.then(|| quote!(move));
+        // It captures only slots, so that the probes do not change whether it is `Copy`, or how it can be called.
+        let slots = Vec::from_iter(names.iter().map(|_| self.slot(span)));
+        self.captured.extend(quote_spanned!(span=> #(__gate.place(#slots, &#names);)*));
         Ok(Piece {
             // The borrow checker sees each closure on its own, so each must be unreachable on its own.
             probed: quote_spanned! {span=>
-                (#capture |#(#inputs),*| #output { loop {} #declarations __gate.value(#slot, #probed) })
+                (#capture |#(#inputs),*| #output {
+                    loop {}
+                    #(let #names = __gate.get(#slots);)*
+                    #declarations
+                    __gate.value(#slot, #probed)
+                })
             },
             tree: quote!(Closure(&__twin::tree::Closure {
                 is_move: #is_move,

@@ -87,6 +87,8 @@ struct Body<'a> {
     targets: Vec<Target>,
     /// What [`Body::matched`] has yet to place.
     ties: TokenStream,
+    /// What [`Body::with_captures`] has yet to place.
+    captured: TokenStream,
     /// The trees of the places that closures read.
     places: Vec<TokenStream>,
     /// Where each literal without a suffix is.
@@ -134,6 +136,7 @@ pub fn stage(
         scope: Scope::default(),
         targets: Vec::new(),
         ties: TokenStream::new(),
+        captured: TokenStream::new(),
         places: Vec::new(),
         literals: Vec::new(),
         chunk: Chunk::default(),

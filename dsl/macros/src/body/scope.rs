@@ -90,12 +90,12 @@ impl Scope {
         self.closures.push((self.bindings.len(), Vec::new()));
     }
 
-    /// The bindings that the closure captures.
-    pub fn leave_closure(&mut self) -> Vec<Literal> {
+    /// The bindings that the closure captures, and their names.
+    pub fn leave_closure(&mut self) -> (Vec<Literal>, Vec<Ident>) {
         let (_, mut captures) = self.closures.pop().unwrap_or_default();
         captures.sort_unstable();
         captures.dedup();
-        captures.into_iter().map(Literal::usize_unsuffixed).collect()
+        captures.into_iter().map(|binding| (Literal::usize_unsuffixed(binding), self.bindings[binding].clone())).unzip()
     }
 
     pub fn names(&self) -> Vec<String> {
