@@ -12,7 +12,7 @@
 
 use proc_macro2::{Delimiter, Group, Punct, Spacing, TokenStream, TokenTree};
 use syn::parse::Parser;
-use syn::{Expr, ExprRange, Lit, Pat};
+use syn::{Expr, ExprRange, Lifetime, Lit, Pat};
 
 use crate::paths::generated;
 
@@ -39,8 +39,10 @@ fn rewritten(tokens: TokenStream) -> Option<TokenStream> {
             continue;
         }
         let is_enclosed = is_fragment && needs_parentheses(group.stream(), &result, after);
-        // rustc lets it end a statement, which syn would go on with.
-        let is_dissolved = is_fragment && !is_enclosed && !after.is_empty() && is_block_like(group.stream());
+        // rustc lets a block end a statement, which syn would go on with; and syn sees no label inside a group.
+        let is_label = || syn::parse2::<Lifetime>(group.stream()).is_ok();
+        let is_dissolved =
+            is_fragment && !is_enclosed && !after.is_empty() && (is_block_like(group.stream()) || is_label());
         has_changed |= inner.is_some() || is_enclosed || is_dissolved;
         if is_dissolved {
             result.extend(inner.unwrap_or_else(|| group.stream()));

@@ -156,3 +156,31 @@ fn a_pattern_stays_a_pattern() {
         assert_eq!([out.to_vec().unwrap()[0], patterns(&PAIRS)], [5; 2]);
     }
 }
+
+macro_rules! with_label {
+    ($outer:lifetime) => {
+        #[kernel]
+        fn labelled(n: u32, out: &mut u32) {
+            *out = $outer: {
+                10 + 'end: {
+                    if n > 2 {
+                        break $outer 1;
+                    }
+                    break 'end 2;
+                }
+            };
+        }
+    };
+}
+with_label!('end);
+
+#[test]
+fn a_label_may_be_a_fragment() {
+    for device in simulators() {
+        for (n, expected) in [(0, 12), (3, 1)] {
+            let mut out = device.zeros(1).unwrap();
+            labelled::launch(&device, Grid::new(1, 1), n, &mut out).unwrap();
+            assert_eq!(out.to_vec().unwrap(), [expected]);
+        }
+    }
+}
