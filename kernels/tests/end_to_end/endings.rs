@@ -31,7 +31,7 @@ fn texts(output: Output) -> [String; 2] {
 }
 
 #[kernel]
-fn greet() {
+fn say_hello() {
     println!("hello from {}", global_id().x);
 }
 
@@ -41,7 +41,7 @@ fn lines_and_failures_outlive_every_way_to_end() -> Outcome {
         on_one_chip(|device| {
             let (x, mut y) = (device.upload(&BAD)?, device.zeros(3)?);
             invert::launch(&device.stream()?, three(), &x, &mut y)?;
-            greet::launch(device, Grid::new(1, 2))?;
+            say_hello::launch(device, Grid::new(1, 2))?;
             match &*how {
                 "static" => std::mem::forget(device.clone()),
                 "exit" => std::process::exit(0),
@@ -70,14 +70,16 @@ fn a_thread_may_wait_for_the_device_while_it_holds_standard_output() -> Outcome 
     if ending().is_some() {
         on_one_chip(|device| {
             for waits in [true, false] {
-                greet::launch(device, Grid::new(1, 1))?;
+                say_hello::launch(device, Grid::new(1, 1))?;
                 std::thread::scope(|scope| {
                     let _locked = std::io::stdout().lock();
                     // Either call delivers the line, for which it needs the lock.
-                    scope.spawn(|| if waits { device.synchronize() } else { greet::launch(device, Grid::new(1, 1)) });
+                    scope.spawn(
+                        || if waits { device.synchronize() } else { say_hello::launch(device, Grid::new(1, 1)) },
+                    );
                     // The order of the threads changes nothing, but this one is the harder.
                     std::thread::sleep(std::time::Duration::from_millis(100));
-                    greet::launch(device, Grid::new(1, 1))?;
+                    say_hello::launch(device, Grid::new(1, 1))?;
                     device.synchronize()
                 })?;
             }
