@@ -1,14 +1,28 @@
 //! Running one dispatch packet.
 
+use std::collections::BTreeMap;
 use std::error::Error;
-use std::ffi::c_void;
+use std::sync::Arc;
 use std::{ptr, slice};
 
-use wavesmith_hsaco::CodeObject;
-use wavesmith_sim::{Dispatch, Module, Options};
+use parking_lot::Mutex;
+use wavesmith_sim::{Dispatch, LoadError, Module, Options};
 
 use crate::memory::Mapped;
+use crate::rocr;
 use crate::topology::processor;
+
+/// How the names of HIP's own copy and fill kernels begin.
+const HIP_PREFIX: &str = "__amd_rocclr_";
+
+/// By the address of their image. A module keeps its decoded instructions from one dispatch to the next.
+static MODULES: Mutex<BTreeMap<u64, Cached>> = Mutex::new(BTreeMap::new());
+
+struct Cached {
+    /// Another file may come to be loaded at the same address.
+    file: Vec<u8>,
+    module: Arc<Module>,
+}
 
 /// `hsa_kernel_dispatch_packet_t`, without its tail.
 #[repr(C)]
@@ -20,26 +34,6 @@ pub struct Packet {
     shared_bytes: u32,
     descriptor: u64,
     arguments: *const u8,
-}
-
-type Visit = extern "C" fn(executable: u64, code_object: u64, found: &mut u64) -> u32;
-
-/// `hsa_ven_amd_loader_1_01_pfn_t`. Each function returns 0 for success.
-#[derive(Default)]
-#[repr(C)]
-struct Loader {
-    unused: [usize; 2],
-    executable_at: Option<unsafe extern "C" fn(u64, &mut u64) -> u32>,
-    each_code_object: Option<unsafe extern "C" fn(u64, Visit, &mut u64) -> u32>,
-    attribute: Option<unsafe extern "C" fn(u64, Attribute, &mut u64) -> u32>,
-}
-
-/// `hsa_ven_amd_loader_loaded_code_object_info_t`.
-#[repr(u32)]
-enum Attribute {
-    FileAddress = 5,
-    FileSize = 6,
-    LoadBase = 9,
 }
 
 /// Ends the process if the kernel faults, as ROCr does.
@@ -80,11 +74,10 @@ unsafe fn copy_or_fill(packet: &Packet) {
 }
 
 unsafe fn simulate(node: u32, packet: &Packet) -> Result<(), Box<dyn Error>> {
-    let [file, size, base] = loaded_at(packet.descriptor).ok_or("the kernel is in no loaded code object")?;
-    // SAFETY: HIP keeps a module's file in memory while the module is loaded.
-    let file = unsafe { slice::from_raw_parts(file as *const u8, size as usize) };
-
-    let code_object = CodeObject::read(file)?;
+    let rocr::Loaded { file, base } = rocr::loaded_at(packet.descriptor).ok_or("the kernel is in no code object")?;
+    // SAFETY: the module stays loaded during the dispatch.
+    let module = module(unsafe { &*file }, base)?;
+    let code_object = module.object();
     if code_object.target().processor() != processor(node) {
         return Err(format!("code for {} was sent to a {}", code_object.target(), processor(node)).into());
     }
@@ -102,35 +95,29 @@ unsafe fn simulate(node: u32, packet: &Packet) -> Result<(), Box<dyn Error>> {
         arguments: unsafe { slice::from_raw_parts(packet.arguments, kernel.kernarg_segment_size as usize) },
         dynamic_shared_bytes: packet.shared_bytes - kernel.group_segment_fixed_size,
     };
-    Module::at(file, base)?.dispatch(&Mapped { node }, &dispatch, &Options::default())?;
+    let mut options = Options::default();
+    options.sanitize = !kernel.name.starts_with(HIP_PREFIX);
+    module.dispatch(&Mapped { node }, &dispatch, &options)?;
     Ok(())
 }
 
-/// The file's address and size, and the image's address, of the code object that ROCr loaded at `address`.
-fn loaded_at(address: u64) -> Option<[u64; 3]> {
-    type GetTable = unsafe extern "C" fn(u16, u16, usize, &mut Loader) -> u32;
-    const LOADER_EXTENSION: u16 = 0x201;
-
-    // HIP puts one code object in each executable.
-    extern "C" fn keep(_executable: u64, code_object: u64, found: &mut u64) -> u32 {
-        *found = code_object;
-        0
+fn module(file: &[u8], base: u64) -> Result<Arc<Module>, LoadError> {
+    let mut modules = MODULES.lock();
+    if modules.get(&base).is_none_or(|cached| cached.file != file) {
+        let module = Arc::new(Module::at(&with_true_group_limits(file), base)?);
+        modules.insert(base, Cached { file: file.to_vec(), module });
     }
+    Ok(modules[&base].module.clone())
+}
 
-    let succeeded = |status: u32| (status == 0).then_some(());
-    let (mut loader, mut executable, mut code_object, mut values) = (Loader::default(), 0, 0, [0; 3]);
-    // SAFETY: ROCr is loaded, since it made the queue, and these are the types in `hsa_ven_amd_loader.h`.
-    unsafe {
-        let rocr = libc::dlopen(c"libhsa-runtime64.so.1".as_ptr(), libc::RTLD_NOW | libc::RTLD_NOLOAD);
-        let get_table = libc::dlsym(rocr, c"hsa_system_get_major_extension_table".as_ptr());
-        let get_table = std::mem::transmute::<*mut c_void, Option<GetTable>>(get_table)?;
-        succeeded(get_table(LOADER_EXTENSION, 1, size_of::<Loader>(), &mut loader))?;
-        succeeded(loader.executable_at?(address, &mut executable))?;
-        succeeded(loader.each_code_object?(executable, keep, &mut code_object))?;
-        let attributes = [Attribute::FileAddress, Attribute::FileSize, Attribute::LoadBase];
-        for (attribute, value) in attributes.into_iter().zip(&mut values) {
-            succeeded(loader.attribute?(code_object, attribute, value))?;
+/// HIP 7 launches its own kernels in larger groups than the 256 that their metadata allows. This makes that 1024.
+fn with_true_group_limits(file: &[u8]) -> Vec<u8> {
+    const LIMIT: &[u8] = b".max_flat_workgroup_size\xcd\x01\x00";
+    let mut changed = file.to_vec();
+    if file.windows(HIP_PREFIX.len()).any(|bytes| bytes == HIP_PREFIX.as_bytes()) {
+        for (start, _) in file.windows(LIMIT.len()).enumerate().filter(|&(_, bytes)| bytes == LIMIT) {
+            changed[start + LIMIT.len() - 2] = 4;
         }
     }
-    Some(values)
+    changed
 }

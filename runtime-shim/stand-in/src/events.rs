@@ -1,18 +1,25 @@
 //! Time, and waking threads that wait for a signal. ROCr looks at its signals after every wait, so one bell serves all
 //! events.
 
+use std::cell::Cell;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::Status;
+use crate::{Status, interrupts};
 
-/// A waiter that missed the bell sleeps no longer than this.
+/// Not every change of a signal rings the bell, so a waiter looks again after this long.
 const LONGEST_WAIT: Duration = Duration::from_millis(2);
 
 static BELL: Condvar = Condvar::new();
-static WAITERS: Mutex<()> = Mutex::new(());
+/// How often the bell has rung.
+static RINGS: Mutex<u64> = Mutex::new(0);
+
+thread_local! {
+    /// The value of [`RINGS`] at the end of this thread's last wait.
+    static HEARD: Cell<u64> = const { Cell::new(0) };
+}
 
 /// `HsaEvent`, whose second word is its type.
 type Event = [u32; 12];
@@ -23,15 +30,22 @@ pub fn nanoseconds() -> u64 {
 }
 
 pub fn ring() {
+    *RINGS.lock() += 1;
     BELL.notify_all();
 }
 
+/// Sleeps until the bell rings, unless it has rung since this thread's last wait.
 pub fn wait() {
-    BELL.wait_for(&mut WAITERS.lock(), LONGEST_WAIT);
+    let mut rings = RINGS.lock();
+    if *rings == HEARD.get() {
+        BELL.wait_for(&mut rings, LONGEST_WAIT);
+    }
+    HEARD.set(*rings);
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn hsaKmtGetClockCounters(_node: u32, out: *mut [u64; 4]) -> Status {
+    interrupts::restore();
     let now = nanoseconds();
     // SAFETY: `out` is an `HsaClockCounters`: three clocks and a frequency.
     unsafe { out.write_unaligned([now, now, now, 1_000_000_000]) };
@@ -56,15 +70,4 @@ extern "C" fn hsaKmtDestroyEvent(_event: Option<Box<Event>>) -> Status {
 extern "C" fn hsaKmtSetEvent() -> Status {
     ring();
     Status::Success
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn hsaKmtWaitOnEvent() -> Status {
-    wait();
-    Status::WaitTimeout
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn hsaKmtWaitOnMultipleEvents() -> Status {
-    hsaKmtWaitOnEvent()
 }

@@ -8,9 +8,11 @@ use parking_lot::RwLock;
 use wavesmith_sim::{Memory, Region};
 
 use crate::Status;
-use crate::topology::{CPU, gpus_that_reach};
+use crate::topology::{CPU, MEMORY_BYTES, gpus_that_reach};
 
 const PAGE: u64 = 4096;
+/// In `HsaMemFlags`: addresses that are set aside for scratch memory, with no pages behind them yet.
+const SCRATCH: u32 = 1 << 9;
 
 static MAPPINGS: RwLock<Vec<Mapping>> = RwLock::new(Vec::new());
 
@@ -102,6 +104,14 @@ unsafe extern "C" fn hsaKmtFreeMemory(address: u64) -> Status {
     let Some(mapping) = remove(Origin::Allocated, address) else { return Status::Error };
     // SAFETY: we mapped it, and ROCr is done with it.
     unsafe { libc::munmap(address as *mut _, mapping.size as usize) };
+    Status::Success
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsaKmtAvailableMemory(node: u32, bytes: &mut u64) -> Status {
+    let mappings = MAPPINGS.read();
+    let own = mappings.iter().filter(|mapping| mapping.node == node && mapping.flags & SCRATCH == 0);
+    *bytes = MEMORY_BYTES.saturating_sub(own.map(|mapping| mapping.size).sum());
     Status::Success
 }
 

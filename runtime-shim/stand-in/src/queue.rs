@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU16, AtomicU64};
-use std::thread::JoinHandle;
+use std::thread::{JoinHandle, Thread};
 use std::time::Duration;
+
+use parking_lot::Mutex;
 
 use crate::{Status, dispatch, events};
 
@@ -12,8 +14,25 @@ const COMPUTE_AQL: u32 = 21;
 const INVALID: u16 = 1;
 const KERNEL_DISPATCH: u16 = 2;
 const BARRIER_AND: u16 = 3;
-/// A doorbell is a plain store, so the ring is polled.
-const POLL: Duration = Duration::from_micros(300);
+/// Under ROCm 5.2 a doorbell is a plain store, so a ring is polled as long as nobody waits for it.
+const POLL: Duration = Duration::from_millis(2);
+
+static PROCESSORS: Mutex<Vec<Processor>> = Mutex::new(Vec::new());
+
+/// The thread of a queue, and the counts of the packets that have been written to its ring and read from it.
+struct Processor {
+    thread: Thread,
+    written: &'static AtomicU64,
+    read: &'static AtomicU64,
+}
+
+pub fn wake_those_with_work() {
+    for processor in &*PROCESSORS.lock() {
+        if processor.read.load(Acquire) < processor.written.load(Acquire) {
+            processor.thread.unpark();
+        }
+    }
+}
 
 /// `HsaQueueResource`.
 #[repr(C, packed(4))]
@@ -76,19 +95,44 @@ unsafe extern "C" fn hsaKmtCreateQueue(
                 if index < written.load(Acquire) && (*packet).header.load(Acquire) & 0xff != INVALID {
                     process(node, packet, || read.store(index + 1, Release));
                 } else {
-                    std::thread::sleep(POLL);
+                    std::thread::park_timeout(POLL);
                 }
             }
         }
     });
+    PROCESSORS.lock().push(Processor { thread: thread.thread().clone(), written, read });
     let queue = Box::leak(Box::new(Queue { doorbell: AtomicU64::new(0), stop, thread }));
     (resource.doorbell, resource.id) = (&raw const queue.doorbell, queue);
     Status::Success
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn hsaKmtCreateQueueExt(
+    node: u32,
+    kind: u32,
+    percentage: u32,
+    priority: i32,
+    _dma_engine: u32,
+    ring: usize,
+    ring_bytes: usize,
+    event: usize,
+    resource: &mut Resource,
+) -> Status {
+    // SAFETY: the other arguments mean the same.
+    unsafe { hsaKmtCreateQueue(node, kind, percentage, priority, ring, ring_bytes, event, resource) }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsaKmtQueueRingDoorbell(queue: &Queue) -> Status {
+    queue.thread.thread().unpark();
+    Status::Success
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn hsaKmtDestroyQueue(queue: Box<Queue>) -> Status {
+    PROCESSORS.lock().retain(|processor| processor.thread.id() != queue.thread.thread().id());
     queue.stop.store(true, Release);
+    queue.thread.thread().unpark();
     if queue.thread.join().is_ok() { Status::Success } else { Status::Error }
 }
 

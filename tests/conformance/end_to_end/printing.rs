@@ -169,12 +169,17 @@ fn a_full_buffer_says_how_much_was_dropped() {
         eprintln!("{value}");
     }
     let run = |device: &Device| {
+        // Some builds of ROCm write to standard error when they start and end.
+        eprint!("{MARK}");
         flood::launch(device, Grid::cover(1 << 16, 256), 7)?;
         flood::launch(device, Grid::new(1, 2), 8)?;
-        device.synchronize()
+        device.synchronize()?;
+        eprint!("{MARK}");
+        Ok(())
     };
     if let Some(stderr) = in_child(|| on_one_chip(|device| compare(|| (), || run(device)))) {
-        let (before, after) = stderr.split_once("wavesmith: dropped 32769 of the 65536 lines that `flood`").unwrap();
+        let printed = stderr.split(MARK).nth(1).unwrap();
+        let (before, after) = printed.split_once("wavesmith: dropped 32769 of the 65536 lines that `flood`").unwrap();
         assert!(before == "7\n".repeat(32767) && after.ends_with("work-items\n8\n8\n"));
     }
 }
