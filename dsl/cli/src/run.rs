@@ -41,6 +41,9 @@ pub struct Run {
     /// Also write a page with the source beside its machine code, and a roofline plot
     #[arg(long, value_name = "FILE", requires = "profile")]
     html: Option<PathBuf>,
+    /// Run on the simulator, and do not look for races or for reads of unwritten shared memory
+    #[arg(long)]
+    no_sanitize: bool,
     /// Print one JSON object, and send what the kernel prints to standard error
     #[arg(long)]
     json: bool,
@@ -96,7 +99,8 @@ impl Buffers {
 impl Run {
     pub fn execute(&self, out: &mut impl Write) -> Result<()> {
         let code = crate::read_code_object(&self.file)?;
-        let device = if self.profile { self.simulator(&code)? } else { Device::open_or_simulate(code.target())? };
+        let is_simulated = self.profile || self.no_sanitize;
+        let device = if is_simulated { self.simulator(&code)? } else { Device::open_or_simulate(code.target())? };
         if self.json {
             device.print_to_stderr();
         }
@@ -142,7 +146,9 @@ impl Run {
                 gpu.target()
             );
         }
-        Ok(Device::simulator_with(target, &SimulatorOptions::default().gpu(gpu).estimate_only(self.estimate_only)))
+        let options =
+            SimulatorOptions::default().gpu(gpu).estimate_only(self.estimate_only).sanitize(!self.no_sanitize);
+        Ok(Device::simulator_with(target, &options))
     }
 
     fn check_page_is_no_input(&self, buffers: &Buffers) -> Result<()> {

@@ -47,8 +47,8 @@ pub struct Options {
     pub parallel: bool,
     /// Whether to look for races, reads of unwritten shared memory, and accesses that leave their array or extent.
     pub sanitize: bool,
-    /// Whether to let pass the two hazards that rocBLAS's kernels have: `USER_SGPR_PADDING`, and `MatrixSource` where
-    /// the wait state that is present is an MFMA.
+    /// Whether another compiler's code may have the two hazards that rocBLAS ships with: `USER_SGPR_PADDING`, and
+    /// `MatrixSource` where the wait state that is present is an MFMA. Wavesmith's code never may.
     pub lenient: bool,
     /// The GPU whose time is estimated, if not the [default](Gpu::default_for) for the code's target.
     pub gpu: Option<Gpu>,
@@ -64,7 +64,7 @@ impl Default for Options {
             approximation: Approximation::Nearest,
             parallel: true,
             sanitize: true,
-            lenient: false,
+            lenient: true,
             gpu: None,
             estimate_only: false,
         }

@@ -57,12 +57,14 @@ impl<'a> Launch<'a> {
         options: &Options,
     ) -> Outcome<Launch<'a>> {
         let (kernel, program) = module.program(dispatch.kernel)?;
-        if !options.lenient {
+        let is_exact = program.is_exact();
+        let lenient = options.lenient && !is_exact;
+        if !lenient {
             program.descriptor.check_padding(&program.chip)?;
         }
         let shared_bytes = kernel.metadata.group_segment_fixed_size.saturating_add(dispatch.dynamic_shared_bytes);
         check_shape(&kernel.metadata, program, dispatch, shared_bytes)?;
-        let options = Options { sanitize: options.sanitize && !options.estimate_only, ..*options };
+        let options = Options { sanitize: options.sanitize && !options.estimate_only, lenient, ..*options };
         let target = program.chip.target;
         let gpu = options.gpu.unwrap_or_else(|| Gpu::default_for(target));
         if !gpu.models(target) {
@@ -73,7 +75,6 @@ impl<'a> Launch<'a> {
         let mut registers = Registers::unwritten(program.register_end(), program.chip.lanes);
         program.descriptor.start_dispatch(&mut registers, PACKET_ADDRESS, ARGUMENTS_ADDRESS, &arguments);
         let read_only = vec![Region::holding(PACKET_ADDRESS, &packet), Region::holding(ARGUMENTS_ADDRESS, &arguments)];
-        let is_exact = program.is_exact();
         Ok(Launch {
             kernel: dispatch.kernel,
             program,

@@ -44,6 +44,7 @@ impl Runner {
             return;
         }
         let mut options = Options::default();
+        options.lenient = false;
         let mut outcome = run(&options);
         let is_known =
             |fault: &&Fault| BREACHES.iter().any(|&(start, kind)| name.starts_with(start) && kind == fault.kind);

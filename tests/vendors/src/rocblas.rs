@@ -166,7 +166,6 @@ pub fn estimate(directory: &Path, types: &str, chip: &str, sizes: [u32; 3], gpu:
     let mut options = Options::default();
     options.gpu = Some(gpu);
     options.estimate_only = true;
-    options.lenient = true;
     Ok(launch(&stem, &solution, problem, &heap, &options)?.estimate().clone())
 }
 

@@ -54,6 +54,17 @@ fn run_writes_buffers_back_and_profiles() {
 }
 
 #[test]
+fn a_race_stops_a_run_unless_the_sanitizer_is_off() {
+    let directory = directory();
+    let buffer = format!("buf:{Y}");
+    // Both groups along y update the same elements.
+    let start = ["run", "k.hsaco", "saxpy", "--groups", "1,2", "--group-size", "64"];
+    let words = [&start[..], &["f32:2", "buf:x", "u64:2", &buffer, "u64:2", "--profile"]].concat();
+    assert_failure(wavesmith(directory.path(), &words), 1, "race");
+    success(wavesmith(directory.path(), &[&words[..], &["--no-sanitize"]].concat()));
+}
+
+#[test]
 fn a_profile_is_printed_and_written_as_a_page() {
     let directory = directory();
     let buffer = format!("buf:{Y}");

@@ -37,7 +37,9 @@ macro_rules! arguments {
 impl Machine {
     pub fn load(bytes: &[u8]) -> Machine {
         let heap = Heap::new();
-        Machine { module: Module::load(bytes, &heap).unwrap(), heap, options: Options::default() }
+        let mut options = Options::default();
+        options.lenient = false;
+        Machine { module: Module::load(bytes, &heap).unwrap(), heap, options }
     }
 
     /// Has clang compile HIP source, which may include the test kit's `prelude.h`.
