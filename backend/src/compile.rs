@@ -4,7 +4,7 @@ use wavesmith_hsaco::Module;
 use wavesmith_isa::Target;
 
 use crate::Error;
-use crate::ir::{Function, Signature};
+use crate::ir::Function;
 use crate::machine::{self, Phase};
 use crate::pipeline::{self, Form, Kernel, Options, Pass, Session, Trace};
 
@@ -59,9 +59,9 @@ pub fn run_passes(
 
 /// Like [`run_passes`], from the text of machine IR that is not yet allocated. That is verified first.
 pub fn run_machine_passes(text: &str, passes: &[Pass], target: Target, options: &Options) -> Result<String, Error> {
-    let (name, machine) = machine::text::parse(text, target).map_err(Error::new)?;
+    let (signature, machine) = machine::text::parse(text, target).map_err(Error::new)?;
     machine::verify(&machine, target, Phase::BeforeAllocation).map_err(Error::new)?;
-    let mut function = Function::new(Signature { name, ..Signature::default() });
+    let mut function = Function::new(signature);
     let mut trace = Trace::default();
     let mut session = Session::new(options, &mut trace)?;
     let mut kernel = Kernel::new(&mut session, &mut function, target);

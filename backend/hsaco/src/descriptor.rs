@@ -97,11 +97,15 @@ impl Descriptor {
             *dword = (u32::from_le_bytes(*dword) | value << field.shift).to_le_bytes();
         };
         set(Field::LDS_BYTES, kernel.lds_bytes);
+        set(Field::PRIVATE_BYTES, kernel.private_bytes);
         set(Field::ARGUMENT_BYTES, argument_bytes);
         set(Field::VGPR_GRANULES, granules(chip.total_vgprs(usage.vgprs, usage.agprs), chip.vgpr_encoding_granule()));
         set(Field::DENORM_MODE_32, KEEP_SUBNORMALS);
         set(Field::DENORM_MODE_16_64, KEEP_SUBNORMALS);
-        set(Field::USER_SGPRS, EntryState::new(target, inputs).user_sgprs);
+        let entry = EntryState::new(target, inputs);
+        set(Field::USER_SGPRS, entry.user_sgprs);
+        set(Field::PRIVATE_SEGMENT, inputs.scratch.into());
+        set(Field::PRIVATE_SEGMENT_BUFFER, entry.scratch.is_some().into());
         set(Field::DISPATCH_PACKET, inputs.dispatch_packet.into());
         set(Field::ARGUMENTS, inputs.arguments.into());
         set(Field::LAST_LOCAL_ID, inputs.last_local_id() as u32);

@@ -10,6 +10,8 @@ pub struct Inputs {
     pub dispatch_packet: bool,
     /// The address of the argument segment.
     pub arguments: bool,
+    /// What a wave needs to reach its scratch memory.
+    pub scratch: bool,
     pub group_ids: [bool; 3],
     /// The hardware always gives x, and gives y whenever it gives z.
     pub local_ids: [bool; 3],
@@ -30,9 +32,19 @@ pub struct Bits {
     pub width: u8,
 }
 
+/// How a wave reaches its scratch memory, unless the processor has architected scratch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ScratchBuffer {
+    /// A buffer descriptor for the scratch memory of all waves. It comes before the other inputs.
+    pub descriptor: Reg,
+    /// Where this wave's part starts in that buffer. It comes after the other inputs.
+    pub wave_offset: Reg,
+}
+
 /// Where each of the [`Inputs`] arrives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct EntryState {
+    pub scratch: Option<ScratchBuffer>,
     pub dispatch_packet: Option<Reg>,
     pub arguments: Option<Reg>,
     /// In SGPRs, or on GFX12 in trap temporaries, which instructions read like SGPRs.
@@ -56,6 +68,7 @@ impl EntryState {
             *next += dwords;
             Reg::sgpr(*next - dwords, dwords)
         };
+        let descriptor = (inputs.scratch && !chip.has_architected_scratch()).then(|| take(&mut next, 4));
         let dispatch_packet = inputs.dispatch_packet.then(|| take(&mut next, 2));
         let arguments = inputs.arguments.then(|| take(&mut next, 2));
         if chip.has(Features::USER_SGPR_PADDING) && target.wave_size() == 32 {
@@ -71,6 +84,7 @@ impl EntryState {
                 _ => Bits { reg: ttmp(7), shift: 16 * (axis as u8 - 1), width: 16 },
             })
         });
+        let scratch = descriptor.map(|descriptor| ScratchBuffer { descriptor, wave_offset: take(&mut next, 1) });
 
         let last = inputs.last_local_id();
         let is_packed = chip.has(Features::PACKED_IDS) && last > 0;
@@ -79,6 +93,6 @@ impl EntryState {
             (axis <= last).then(|| if is_packed { packed } else { whole(Reg::vgpr(axis as u8, 1)) })
         });
         let vgprs = if is_packed { 1 } else { last as u32 + 1 };
-        EntryState { dispatch_packet, arguments, group_ids, local_ids, user_sgprs, sgprs: next.into(), vgprs }
+        EntryState { scratch, dispatch_packet, arguments, group_ids, local_ids, user_sgprs, sgprs: next.into(), vgprs }
     }
 }

@@ -17,7 +17,7 @@ mod write;
 
 pub use debug::{InlinedCall, SourceLine};
 pub use descriptor::{Descriptor, Field};
-pub use entry::{Bits, EntryState, Inputs};
+pub use entry::{Bits, EntryState, Inputs, ScratchBuffer};
 pub use metadata::{ArgumentMetadata, KernelMetadata};
 pub use module::{
     Argument, ArgumentAccess, ArgumentKind, Call, Contents, Data, Fixup, Half, Kernel, LineStart, Module, SharedAccess,

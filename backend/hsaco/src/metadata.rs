@@ -113,7 +113,7 @@ impl KernelMetadata {
             kernarg_segment_size: end.next_multiple_of(4),
             max_flat_workgroup_size: usage.group_size,
             name: kernel.name.clone(),
-            private_segment_fixed_size: 0,
+            private_segment_fixed_size: kernel.private_bytes,
             reqd_workgroup_size: kernel.group_size,
             sgpr_count: usage.sgprs + chip.reserved_sgprs(),
             symbol: format!("{}.kd", kernel.name),

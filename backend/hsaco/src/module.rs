@@ -48,6 +48,8 @@ pub struct Kernel {
     pub agprs: u32,
     pub sgprs: u32,
     pub lds_bytes: u32,
+    /// The scratch memory of each work-item. It is 0 unless `inputs` asks for scratch memory.
+    pub private_bytes: u32,
     /// The only group size that it may be launched with. Without one, the largest that its registers allow is
     /// declared.
     pub group_size: Option<[u32; 3]>,

@@ -305,6 +305,15 @@ impl Chip {
         0..=0xffff
     }
 
+    /// The most scratch memory that a work-item can have. GFX9 counts a wave's share in 13 bits, in KiB.
+    pub const MAX_PRIVATE_BYTES: u32 = 0x1fff * 1024 / 64;
+
+    /// Whether the hardware sets each wave up for `scratch_` instructions. Earlier processors reach scratch memory
+    /// through a buffer descriptor, which arrives in SGPRs.
+    pub fn has_architected_scratch(self) -> bool {
+        self.generation() >= Generation::Gfx11 || self.has(Features::CDNA3)
+    }
+
     /// The most LDS that one group can have.
     pub fn max_lds_bytes(self) -> u32 {
         if self.has(Features::CDNA4) { 160 << 10 } else { 64 << 10 }

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use wavesmith_isa::{Chip, Class, Features, Flags, Generation, Kind, Op, Operand, Target};
 
-use crate::machine::{Inst, RegisterClass};
+use crate::machine::{Inst, RegisterClass, scratch};
 
 /// A [`Chip`], with the queries that are phrased in machine IR.
 #[derive(Clone, Copy)]
@@ -36,6 +36,11 @@ impl Hardware {
     /// Whether a scalar result can be discarded without a register to hold it.
     pub fn has_null_register(&self) -> bool {
         self.generation() > Generation::Gfx9
+    }
+
+    /// How many of the lowest scalar registers a kernel sets aside for reaching scratch memory.
+    pub fn scratch_scalars(&self, uses_scratch: bool) -> u16 {
+        if uses_scratch && !self.has_architected_scratch() { scratch::DESCRIPTOR.dwords.into() } else { 0 }
     }
 
     /// What the first register of a tuple must be a multiple of.

@@ -26,6 +26,7 @@ use self::regalloc::Budget;
 use self::statics::SharedLayout;
 pub use self::statics::Statics;
 use self::waits::Paths;
+use crate::Error;
 use crate::ir::{Call, CallData, Function, Location, ObjectData, Op};
 
 /// What a kernel needs of the hardware. Selection finds the first two, and `lower_copies` the others.
@@ -33,6 +34,8 @@ pub struct Resources {
     pub inputs: hsaco::Inputs,
     pub shared: SharedLayout,
     pub usage: Usage,
+    /// The scratch memory of each work-item.
+    pub private_bytes: u32,
     /// A pair of SGPRs that is free at every branch, for long branches. `usage` does not count it.
     pub spare: Reg,
 }
@@ -43,14 +46,32 @@ impl Default for Resources {
             inputs: hsaco::Inputs::default(),
             shared: SharedLayout::default(),
             usage: Usage::default(),
+            private_bytes: 0,
             spare: Reg::sgpr(0, 2),
         }
     }
 }
 
+/// Refuses a kernel that would use scratch memory without having asked for it, or more than there is.
+pub fn check_scratch(function: &Function, private_bytes: u32) -> Result<(), Error> {
+    let name = &function.signature.name;
+    if private_bytes > 0 && !function.signature.spill {
+        return Err(Error::internal("code generation", format_args!("`{name}` uses scratch memory without `spill`")));
+    }
+    let limit = Chip::MAX_PRIVATE_BYTES;
+    if private_bytes <= limit {
+        return Ok(());
+    }
+    let message = format!(
+        "`{name}` needs {private_bytes} bytes of scratch memory for each work-item, and the limit is {limit}; keep its \
+         largest array in a buffer"
+    );
+    Err(Error::at(&function.files, function.location, message))
+}
+
 /// A kernel's entry in the code object.
 pub fn describe(function: &Function, target: Target, resources: &Resources, emitted: Emitted) -> hsaco::Kernel {
-    let Resources { inputs, ref shared, usage, spare } = *resources;
+    let Resources { inputs, ref shared, usage, private_bytes, spare } = *resources;
     let through_argument = |(offset, object)| match function.objects[object] {
         ObjectData::Argument(argument) => Some(hsaco::ArgumentAccess { offset, argument }),
         _ => None,
@@ -75,6 +96,7 @@ pub fn describe(function: &Function, target: Target, resources: &Resources, emit
         agprs: usage.agprs,
         sgprs: usage.sgprs.max(if emitted.used_spare { spare.end() } else { 0 }),
         lds_bytes: shared.bytes,
+        private_bytes,
         group_size: function.signature.group_size,
     }
 }

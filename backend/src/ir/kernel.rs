@@ -16,6 +16,10 @@ pub struct Signature {
     pub group_size: Option<[u32; 3]>,
     /// The wave size that the kernel insists on, if any.
     pub wave_size: Option<u32>,
+    /// The fewest waves that a SIMD must be able to hold at once, if the kernel asks for a number.
+    pub occupancy: Option<u32>,
+    /// Whether what fits nowhere else may go to scratch memory.
+    pub spill: bool,
     /// Whether a multiplication and an addition may be fused.
     pub contract: bool,
 }

@@ -86,9 +86,19 @@ pub struct MachineFunction {
     pub blocks: PrimaryMap<Block, BlockData>,
     /// The blocks in use, entry first. Only a loop's back edge points to an earlier one.
     pub layout: Vec<Block>,
+    /// How much of each lane's scratch memory has been given out as areas. Spill slots come after the areas.
+    pub frame_bytes: u32,
 }
 
 impl MachineFunction {
+    /// Reserves an area of each lane's scratch memory, and returns its offset. That is a multiple of 16.
+    #[allow(dead_code, reason = "for local arrays")]
+    pub fn new_frame_area(&mut self, bytes: u32) -> u32 {
+        let offset = self.frame_bytes.checked_next_multiple_of(16).unwrap_or(u32::MAX);
+        self.frame_bytes = offset.saturating_add(bytes);
+        offset
+    }
+
     pub fn new_tuple(&mut self, class: RegisterClass, len: u8, constraint: Constraint) -> Tuple {
         let first = self.words.next_key();
         for position in 0..len {

@@ -3,7 +3,7 @@
 use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
-use wavesmith_isa::{Flags, Modifiers, Op};
+use wavesmith_isa::{Flags, Format, Modifiers, Op};
 
 use super::operand::{Operand, Word};
 use crate::ir::{Access, Location, Object, Ordering, Scope};
@@ -15,6 +15,7 @@ entity_impl!(Block, "block");
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     /// An operation of the instruction table. SCC is no operand: its reader stands right after its writer.
+    /// Accesses to scratch memory are of this kind too, since no other work-item can see them.
     Plain(Op),
     /// A load, a store or, if it has an ordering, an atomic.
     Memory(Op, Access, Option<Ordering>),
@@ -122,9 +123,15 @@ impl Inst {
             || self.op().is_some_and(|op| op.has(Flags::WRITES_EXEC))
     }
 
+    pub fn accesses_scratch(&self) -> bool {
+        matches!(self.kind, Kind::Plain(op) if op.format() == Format::Scratch)
+    }
+
     /// A load that may be dropped or moved.
     pub fn is_plain_load(&self) -> bool {
-        matches!(self.kind, Kind::Memory(_, access, None) if !access.volatile && !self.defs.is_empty())
+        let is_plain =
+            matches!(self.kind, Kind::Memory(_, access, None) if !access.volatile) || self.accesses_scratch();
+        is_plain && !self.defs.is_empty()
     }
 
     /// Whether the instruction has to stay even if no result is used.
@@ -132,6 +139,7 @@ impl Inst {
         match self.kind {
             Kind::Memory(..) => !self.is_plain_load(),
             Kind::Fence(..) | Kind::Barrier => true,
+            _ if self.accesses_scratch() => !self.is_plain_load(),
             _ => self.writes_exec(),
         }
     }

@@ -20,6 +20,7 @@ mod inst;
 pub mod liveness;
 mod operand;
 mod physical;
+pub mod scratch;
 pub mod text;
 mod verify;
 

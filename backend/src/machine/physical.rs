@@ -20,7 +20,9 @@ impl Operand {
             Operand::Registers(tuple) => register_of(tuple).into(),
             Operand::Constant(bits) => isa::Operand::constant(bits, kind).unwrap_or_default(),
             Operand::Exec => Reg::exec(target).into(),
-            Operand::Null if matches!(kind, isa::Kind::Offset | isa::Kind::Base) => isa::Operand::Off,
+            Operand::Null if matches!(kind, isa::Kind::Offset | isa::Kind::VectorOffset | isa::Kind::Base) => {
+                isa::Operand::Off
+            }
             Operand::Null => Reg::new(File::Null, 0, kind.dwords(target)).into(),
         }
     }

@@ -14,6 +14,10 @@ pub struct Program {
     /// The only group size that the kernel may be launched with, if it fixes one.
     pub group_size: Option<[u32; 3]>,
     pub wave_size: Option<u32>,
+    /// The fewest waves that a SIMD must be able to hold at once, if the kernel asks for a number.
+    pub occupancy: Option<u32>,
+    /// Whether what fits nowhere else may go to scratch memory.
+    pub spill: bool,
     /// Whether the kernel allows a multiplication and an addition to be fused.
     pub contract: bool,
     /// Whether it allows that and approximate functions.

@@ -117,6 +117,9 @@ impl Kernel<'_, '_> {
                 return Ok(Form::Allocated(mem::take(machine), allocation));
             }
             (Pass::LowerCopies, Form::Allocated(machine, allocation)) => {
+                self.resources.private_bytes = allocation.private_bytes(machine);
+                codegen::check_scratch(function, self.resources.private_bytes)?;
+                self.resources.inputs.scratch = self.resources.private_bytes > 0;
                 let entry = EntryState::new(self.target, self.resources.inputs);
                 let group_size = function.signature.group_size;
                 let lowered = lower_copies::lower_copies(machine, allocation, &hardware, &entry, group_size)?;

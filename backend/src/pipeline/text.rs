@@ -8,18 +8,17 @@ use crate::machine::text::Printer;
 
 impl Kernel<'_, '_> {
     pub fn text(&self) -> String {
-        let name = self.function.signature.name.escape_debug();
+        let signature = &self.function.signature;
+        let name = signature.name.escape_debug();
         match &self.form {
             Form::Ir if self.is_general_copy => format!("// the general copy\n{}", self.function),
             Form::Ir => self.function.to_string(),
-            Form::Machine(machine, _) => {
-                format!("machine {name} {{\n{}}}\n", Printer::new(machine, self.target).blocks())
-            }
+            Form::Machine(machine, _) => Printer::new(machine, self.target).function(signature).to_string(),
             Form::Allocated(machine, allocation) => {
                 let registers = Registers::new(machine, allocation, &Hardware::new(self.target));
                 let register_of = |tuple| registers.name(tuple);
                 let printer = Printer::new(machine, self.target).with_registers(&register_of);
-                format!("machine {name} {{\n{}}}\n", printer.blocks())
+                printer.function(signature).to_string()
             }
             Form::Flat(items) => format!("code {name} {{\n{}}}\n", print::items(items, self.target)),
             Form::Stream(stream) => format!("code {name} {{\n{stream}}}\n"),

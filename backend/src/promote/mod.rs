@@ -149,6 +149,8 @@ impl<'a> Promoter<'a> {
             arguments: Vec::new(),
             group_size: program.group_size,
             wave_size: program.wave_size,
+            occupancy: program.occupancy,
+            spill: program.spill,
             contract: semantics.contract || program.contract || program.fast_math,
         });
         function.location = source.location;

@@ -27,7 +27,7 @@ use syn::{DeriveInput, Error, Item, ItemFn, Path, parse_macro_input};
 /// Makes a function a GPU kernel.
 ///
 /// Beside `fn k` it defines `k::launch`, `k::launch_unchecked`, `k::reference` and `k::kernel`. Its options are
-/// `group_size = 256` or `[16, 16]`, `wave = 32` or `64`, `contract` and `fast_math`.
+/// `group_size = 256` or `[16, 16]`, `wave = 32` or `64`, `occupancy = 4`, `spill`, `contract` and `fast_math`.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     let options = groups::made_visible(options);

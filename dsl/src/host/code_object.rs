@@ -30,7 +30,7 @@ pub struct Resources {
     pub sgprs: u32,
     /// Shared memory per group.
     pub shared_bytes: u32,
-    /// Private memory per work-item. It is 0 in all that Wavesmith compiles.
+    /// Private memory per work-item. Wavesmith uses none unless the kernel has `#[kernel(spill)]`.
     pub private_bytes: u32,
     /// The size of the machine code.
     pub code_bytes: u64,

@@ -24,6 +24,8 @@ pub struct Declaration {
     pub symbol: String,
     pub group_size: Option<[usize; 3]>,
     pub wave: Option<usize>,
+    pub occupancy: Option<usize>,
+    pub spill: bool,
     pub contract: bool,
     pub fast_math: bool,
 }
@@ -73,7 +75,7 @@ impl Kernel {
     }
 
     fn lower(&self) -> Result<mir::Program, Error> {
-        let Declaration { symbol, group_size, wave, contract, fast_math } = (self.declaration)();
+        let Declaration { symbol, group_size, wave, occupancy, spill, contract, fast_math } = (self.declaration)();
         let limit = Chip::MAX_GROUP_SIZE as usize;
         if let Some(size) = group_size
             .filter(|size| !(1..=limit).contains(&size.iter().fold(1, |n: usize, &extent| n.saturating_mul(extent))))
@@ -85,10 +87,15 @@ impl Kernel {
         if let Some(wave) = wave.filter(|wave| ![32, 64].contains(wave)) {
             return Err(self.error(format!("`wave` is {wave}, but a wave has 32 or 64 lanes")));
         }
+        if occupancy == Some(0) {
+            return Err(self.error("`occupancy` is 0, but it counts the waves on a SIMD, and is at least 1"));
+        }
         Ok(mir::Program {
             name: symbol,
             group_size: group_size.map(|size| size.map(|extent| extent as u32)),
             wave_size: wave.map(|wave| wave as u32),
+            occupancy: occupancy.map(|waves| waves.try_into().unwrap_or(u32::MAX)),
+            spill,
             contract: contract || fast_math,
             fast_math,
             ..crate::lower::lower(self.stage).map_err(|error| self.error(error))?

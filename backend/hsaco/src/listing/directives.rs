@@ -12,8 +12,7 @@ pub(super) fn descriptor(out: &mut Formatter<'_>, kernel: &LoadedKernel, version
     let LoadedKernel { metadata, descriptor, .. } = kernel;
     let (chip, generation) = (kernel.target.chip(), kernel.target.chip().generation());
     let (is_cdna2, is_rdna) = (chip.has(Features::CDNA2), generation > Generation::Gfx9);
-    // Later processors set up scratch memory without the help of SGPRs.
-    let has_scratch_sgprs = generation < Generation::Gfx11 && !chip.has(Features::CDNA3);
+    let has_scratch_sgprs = !chip.has_architected_scratch();
     let fields = [
         ("group_segment_fixed_size", Field::LDS_BYTES, true),
         ("private_segment_fixed_size", Field::PRIVATE_BYTES, true),

@@ -197,6 +197,8 @@ impl Module {
             "its group size is 0 or too large for its registers",
         )?;
         require(kernel.lds_bytes <= chip.max_lds_bytes(), "it needs more shared memory than the target has")?;
+        let most_private = if kernel.inputs.scratch { Chip::MAX_PRIVATE_BYTES } else { 0 };
+        require(kernel.private_bytes <= most_private, "it needs more scratch memory than its waves are given")?;
         require(!kernel.code.is_empty() && kernel.code.len().is_multiple_of(4), "its code is not whole instructions")?;
         let argument_ends =
             kernel.arguments.iter().map(|argument| u64::from(argument.offset) + u64::from(argument.size));

@@ -69,7 +69,8 @@ fn kernel(name: &str, target: Target, symbol: Symbol) -> Kernel {
 
 /// Three kernels, one small and two large, with every kind of data.
 pub fn module(target: Target) -> Module {
-    let all = Inputs { dispatch_packet: true, arguments: true, group_ids: [true; 3], local_ids: [true; 3] };
+    let all =
+        Inputs { dispatch_packet: true, arguments: true, scratch: true, group_ids: [true; 3], local_ids: [true; 3] };
     let agprs = if target.chip().has(Features::ACCUMULATORS) { 70 } else { 0 };
     let wave64 = target.chip().with_wave_size(64).unwrap();
     let kernels = vec![
@@ -80,6 +81,7 @@ pub fn module(target: Target) -> Module {
             agprs,
             sgprs: 45,
             lds_bytes: 4100,
+            private_bytes: 52,
             group_size: Some([16, 4, 2]),
             ..kernel("größe<f32>", target, Symbol::Data(0))
         },

@@ -142,6 +142,7 @@ fn unfit_modules_are_refused() {
         (|module| module.kernels[2].group_size = Some([512, 1, 1]), "group size"),
         (|module| module.kernels[0].group_size = Some([1 << 16, 1 << 16, 1]), "group size"),
         (|module| module.kernels[0].lds_bytes = 65540, "shared memory"),
+        (|module| module.kernels[0].private_bytes = 4, "scratch memory"),
         (|module| module.kernels[0].fixups[0].symbol = Symbol::Data(2), "fix-up"),
         (|module| module.panic_sites.clear(), "fix-up"),
         (|module| module.kernels[0].lines.reverse(), "line table"),
@@ -163,6 +164,7 @@ fn the_entry_state_follows_the_generation() {
     let inputs = Inputs {
         dispatch_packet: true,
         arguments: true,
+        scratch: false,
         group_ids: [true, false, true],
         local_ids: [false, true, false],
     };

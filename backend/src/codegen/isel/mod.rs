@@ -35,6 +35,7 @@ mod panic;
 mod permutation;
 mod prescan;
 mod reconvergence;
+mod scratch;
 mod unwritten;
 mod wave;
 mod whole_wave;

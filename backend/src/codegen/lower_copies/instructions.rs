@@ -13,6 +13,10 @@ impl Lowerer<'_> {
             Kind::Entry => return,
             Kind::Copy if self.moves(inst).next().is_none() => return,
             Kind::Copy => return self.parallel_copy(self.moves(inst).collect()),
+            Kind::Plain(op) if inst.accesses_scratch() => {
+                let access = inst.physical(op, self.hardware.target(), |it| self.registers.of(it));
+                return self.scratch_access(op, access);
+            }
             Kind::Plain(op) => Action::Inst(self.physical(op, inst)),
             Kind::Memory(op, access, ordering) => {
                 let physical = self.physical(op, inst);

@@ -18,6 +18,7 @@ mod instructions;
 mod layout;
 mod panic_routine;
 mod registers;
+mod scratch;
 
 use cranelift_entity::SecondaryMap;
 use smallvec::{SmallVec, smallvec};
@@ -72,6 +73,9 @@ pub fn lower_copies(
         }
     }
     let mut blocks = Blocks::with_capacity(machine.blocks.len());
+    if let Some(buffer) = entry.scratch {
+        lowerer.scratch_prologue(buffer);
+    }
     let barrier_loops = machine.blocks_of_barrier_loops();
     for &block in &machine.layout {
         lowerer.origin.in_barrier_loop = barrier_loops.contains(block);

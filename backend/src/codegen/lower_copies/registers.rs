@@ -2,7 +2,7 @@
 //!
 //! | File | Contents, from register 0 up |
 //! |---|---|
-//! | Scalar | The scalar class, then two pairs of temporaries |
+//! | Scalar | The scratch descriptor if one is needed, the scalar class, then two pairs of temporaries |
 //! | Vector | The vector class, the whole-wave classes, the accumulators' temporaries, then spilled scalars |
 //! | Accumulator | Spilled vectors |
 
@@ -24,6 +24,9 @@ pub struct Registers<'a> {
     machine: &'a MachineFunction,
     allocation: &'a Allocation,
     wave_size: u16,
+    /// The first register of the scalar class. The scratch descriptor displaces the hardware's other inputs by just as
+    /// much, so their fixed registers stay right.
+    first_scalar: u16,
     /// The first vector register of each class but the scalar one. For the accumulators, it is the first of their
     /// temporaries.
     bases: Vec<(RegisterClass, u16)>,
@@ -48,7 +51,8 @@ impl<'a> Registers<'a> {
                     _ => count,
                 };
         }
-        Registers { machine, allocation, wave_size, bases, vectors }
+        let first_scalar = hardware.scratch_scalars(allocation.private_bytes(machine) > 0);
+        Registers { machine, allocation, wave_size, first_scalar, bases, vectors }
     }
 
     fn base(&self, class: RegisterClass) -> u16 {
@@ -61,7 +65,7 @@ impl<'a> Registers<'a> {
         let (file, index) = match class {
             RegisterClass::Scalar if index >= TTMP => (File::Ttmp, index - TTMP),
             RegisterClass::Scalar if index >= VCC => (File::Vcc, index - VCC),
-            RegisterClass::Scalar => (File::Sgpr, index),
+            RegisterClass::Scalar => (File::Sgpr, self.first_scalar + index),
             RegisterClass::Vector | RegisterClass::WholeWave(_) => (File::Vgpr, self.base(class) + index),
             RegisterClass::Accumulator => (File::Agpr, index),
             RegisterClass::SpillLane => {
@@ -85,9 +89,13 @@ impl<'a> Registers<'a> {
         }
     }
 
+    fn scalars(&self) -> u16 {
+        self.first_scalar + self.allocation.count(RegisterClass::Scalar)
+    }
+
     /// One of the two pairs of scalar temporaries.
     pub fn scalar_temporaries(&self, pair: u8) -> Reg {
-        Reg::sgpr(self.allocation.count(RegisterClass::Scalar).next_multiple_of(2) as u8 + 2 * pair, 2)
+        Reg::sgpr(self.scalars().next_multiple_of(2) as u8 + 2 * pair, 2)
     }
 
     pub fn vector_temporaries(&self) -> Reg {
@@ -96,8 +104,7 @@ impl<'a> Registers<'a> {
 
     /// What the classes take, without the scalar temporaries.
     pub fn usage(&self) -> Usage {
-        let [sgprs, agprs] =
-            [RegisterClass::Scalar, RegisterClass::Accumulator].map(|class| self.allocation.count(class).into());
-        Usage { vgprs: self.vectors.into(), agprs, sgprs, ..Usage::default() }
+        let agprs = self.allocation.count(RegisterClass::Accumulator).into();
+        Usage { vgprs: self.vectors.into(), agprs, sgprs: self.scalars().into(), ..Usage::default() }
     }
 }

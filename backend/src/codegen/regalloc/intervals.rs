@@ -5,10 +5,11 @@
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
+use wavesmith_isa::Op;
 
 use crate::codegen::hardware::Hardware;
 use crate::machine::liveness::Liveness;
-use crate::machine::{Inst, Kind, MachineFunction, Word};
+use crate::machine::{Inst, MachineFunction, Word};
 
 pub type Point = u32;
 
@@ -80,10 +81,5 @@ pub fn intervals(machine: &MachineFunction, liveness: &Liveness, hardware: &Hard
 }
 
 fn replay_together(a: &Inst, b: &Inst) -> bool {
-    match (a.kind, b.kind) {
-        (Kind::Memory(first, ..), Kind::Memory(second, ..)) => {
-            a.is_plain_load() && b.is_plain_load() && first.class() == second.class()
-        }
-        _ => false,
-    }
+    a.is_plain_load() && b.is_plain_load() && a.op().map(Op::class) == b.op().map(Op::class)
 }

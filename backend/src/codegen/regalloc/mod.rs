@@ -58,6 +58,11 @@ pub struct Allocation {
 }
 
 impl Allocation {
+    /// The scratch memory that each lane needs.
+    pub fn private_bytes(&self, machine: &MachineFunction) -> u32 {
+        machine.frame_bytes
+    }
+
     pub fn counts(&self) -> &[(RegisterClass, u16)] {
         &self.counts
     }
@@ -138,7 +143,8 @@ struct Attempt<'a> {
 impl Attempt<'_> {
     /// Assigns every class that is in use. Fails with the class that does not fit, and its limit.
     fn assign_classes(&mut self, machine: &MachineFunction, budget: Budget) -> Result<(), (RegisterClass, u16)> {
-        self.assign(RegisterClass::Scalar, budget.scalars.saturating_sub(SCALAR_TEMPORARIES) & !1)?;
+        let reserved = SCALAR_TEMPORARIES + self.hardware.scratch_scalars(machine.frame_bytes > 0);
+        self.assign(RegisterClass::Scalar, budget.scalars.saturating_sub(reserved) & !1)?;
         let mut classes: Vec<RegisterClass> =
             machine.words.values().map(|word| word.class).filter(|&class| class > RegisterClass::Vector).collect();
         classes.sort_unstable();

@@ -88,6 +88,7 @@ impl<'a> Builder<'a> {
         let insts = &machine[block].insts;
         let mut graph = Graph { nodes: Vec::with_capacity(insts.len()), values: Vec::with_capacity(2 * insts.len()) };
         let mut accesses: Vec<(u32, &Inst)> = Vec::new();
+        let mut scratch_accesses: Vec<(u32, &Inst)> = Vec::new();
         for (at, inst) in insts.iter().enumerate() {
             if at == 0 || !must_follow(machine, &insts[at - 1], inst) {
                 graph.nodes.push(Node { insts: at..at, ..Node::default() });
@@ -100,6 +101,14 @@ impl<'a> Builder<'a> {
                     graph.order(earlier, if inst.kind == Kind::Barrier { BARRIER_LATENCY } else { 0 });
                 }
                 accesses.push((index, inst));
+            }
+            if inst.accesses_scratch() {
+                let latest_first = scratch_accesses.iter().rev();
+                let nearby = latest_first.take_while(|(earlier, _)| (index - earlier) as usize <= LOAD_WINDOW);
+                for &(earlier, _) in nearby.filter(|(_, other)| scratch_conflict(other, inst)) {
+                    graph.order(earlier, 0);
+                }
+                scratch_accesses.push((index, inst));
             }
 
             let node = &mut graph.nodes[index as usize];
@@ -204,6 +213,19 @@ fn must_follow(machine: &MachineFunction, before: &Inst, inst: &Inst) -> bool {
 fn are_ordered(first: &Inst, second: &Inst) -> bool {
     let (Some(ours), Some(theirs)) = (location(first), location(second)) else { return true };
     !(first.is_plain_load() && second.is_plain_load()) && ours.may_alias(&theirs)
+}
+
+/// Whether two accesses to scratch memory may overlap, and one of them writes.
+fn scratch_conflict(first: &Inst, second: &Inst) -> bool {
+    let registers = |inst: &Inst| [inst.srcs[0], inst.srcs[inst.srcs.len() - 1]];
+    let end = |inst: &Inst| {
+        let data = inst.defs.first().unwrap_or(&inst.srcs[1]);
+        inst.modifiers.offset + 4 * data.words().count() as i32
+    };
+    let are_apart = end(first) <= second.modifiers.offset || end(second) <= first.modifiers.offset;
+    let are_disjoint = registers(first) == registers(second) && are_apart;
+    let are_loads = first.is_plain_load() && second.is_plain_load();
+    !are_loads && !are_disjoint
 }
 
 /// What a memory instruction may touch. The base of a plain global access is its address registers. Equal registers

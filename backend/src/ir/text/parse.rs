@@ -56,6 +56,8 @@ impl<'a> Parser<'a> {
             self.function.signature.group_size = Some([self.number()?, self.number()?, self.number()?]);
         }
         self.function.signature.wave_size = self.setting("wave_size")?;
+        self.function.signature.occupancy = self.setting("occupancy")?;
+        self.function.signature.spill = self.accept(Token::Word("spill"));
         self.function.signature.contract = self.accept(Token::Word("contract"));
         self.function.location = self.location()?;
         self.expect(Token::Symbol('{'))?;

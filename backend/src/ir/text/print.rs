@@ -101,6 +101,12 @@ impl Printer<'_> {
         if let Some(size) = signature.wave_size {
             write!(text, " wave_size {size}")?;
         }
+        if let Some(waves) = signature.occupancy {
+            write!(text, " occupancy {waves}")?;
+        }
+        if signature.spill {
+            text.push_str(" spill");
+        }
         writeln!(text, "{}{} {{", if signature.contract { " contract" } else { "" }, place(function.location))?;
         for (file, path) in &function.files {
             writeln!(text, "    {file} = {}", quote(path))?;

@@ -6,18 +6,18 @@ use wavesmith_isa::{Op, Target};
 
 use super::attributes::{self, MAX_NUMBER, entity, spelled};
 use super::print::condition_name;
-use crate::ir::Location;
+use crate::ir::{Location, Signature};
 use crate::machine::function::{BlockData, Condition, MachineFunction, Terminator};
 use crate::machine::inst::{Block, Inst, Kind};
 use crate::machine::operand::{Constraint, Operand, RegisterClass, Tuple, Word, WordData};
 
 type Parsed<T> = Result<T, String>;
 
-/// Reads `machine NAME { BLOCKS }`, and gives the name and the function. An error names the line.
-pub fn parse(text: &str, target: Target) -> Parsed<(String, MachineFunction)> {
+/// Reads `machine NAME [spill] { BLOCKS }`, and gives the signature and the function. An error names the line.
+pub fn parse(text: &str, target: Target) -> Parsed<(Signature, MachineFunction)> {
     let mut parser =
         Parser { target, machine: MachineFunction::default(), mentioned: EntitySet::new(), open_block: None };
-    let mut name = None;
+    let mut signature = None;
     let mut is_closed = false;
     for (number, line) in (1..).zip(text.lines()) {
         let line = line.split_once("//").map_or(line, |(code, _)| code);
@@ -25,11 +25,15 @@ pub fn parse(text: &str, target: Target) -> Parsed<(String, MachineFunction)> {
         let outcome = match tokens[..] {
             [] => Ok(()),
             _ if is_closed => Err("nothing may follow `}`".into()),
-            ["machine", given, "{"] if name.is_none() => {
-                name = Some(given.to_owned());
+            ["machine", name, "{"] | ["machine", name, "spill", "{"] if signature.is_none() => {
+                let spill = tokens[2] == "spill";
+                signature = Some(Signature { name: name.into(), spill, ..Signature::default() });
                 Ok(())
             }
-            _ if name.is_none() => Err("expected `machine NAME {`".into()),
+            _ if signature.is_none() => Err("expected `machine NAME {`".into()),
+            ["frame", bytes] => {
+                bytes.parse().map(|bytes| parser.machine.frame_bytes = bytes).map_err(|_| not_a("size", bytes))
+            }
             ["}"] => {
                 is_closed = true;
                 parser.expect_no_open_block()
@@ -38,8 +42,8 @@ pub fn parse(text: &str, target: Target) -> Parsed<(String, MachineFunction)> {
         };
         outcome.map_err(|problem| format!("line {number}: {problem}"))?;
     }
-    match name {
-        Some(name) if is_closed => Ok((name, parser.machine)),
+    match signature {
+        Some(signature) if is_closed => Ok((signature, parser.machine)),
         _ => Err("the text ends before `}`".into()),
     }
 }

@@ -6,7 +6,7 @@ use cranelift_entity::EntityRef;
 use wavesmith_isa::Target;
 
 use super::attributes;
-use crate::ir::{Location, Spelled};
+use crate::ir::{Location, Signature, Spelled};
 use crate::machine::function::{Condition, MachineFunction, Terminator};
 use crate::machine::inst::{Block, Inst, Kind};
 use crate::machine::operand::{Constraint, Operand, RegisterClass, Tuple, Word};
@@ -28,9 +28,17 @@ impl<'a> Printer<'a> {
         Printer { register_of: Some(register_of), ..self }
     }
 
-    /// Every block, in layout order.
-    pub fn blocks(self) -> impl Display {
-        fmt::from_fn(move |out| self.machine.layout.iter().try_for_each(|&block| self.block(block, out)))
+    /// The whole function, with its blocks in layout order.
+    pub fn function(self, signature: &Signature) -> impl Display {
+        fmt::from_fn(move |out| {
+            let spill = if signature.spill { " spill" } else { "" };
+            writeln!(out, "machine {}{spill} {{", signature.name.escape_debug())?;
+            if self.machine.frame_bytes > 0 {
+                writeln!(out, "frame {}", self.machine.frame_bytes)?;
+            }
+            self.machine.layout.iter().try_for_each(|&block| self.block(block, out))?;
+            writeln!(out, "}}")
+        })
     }
 
     pub fn word(self, word: Word) -> impl Display {

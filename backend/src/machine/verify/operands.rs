@@ -7,6 +7,7 @@ use crate::ir::Space;
 use crate::machine::function::MachineFunction;
 use crate::machine::inst::{Inst, Kind};
 use crate::machine::operand::{Constraint, Operand, RegisterClass, TTMP, Tuple, VCC, Word};
+use crate::machine::scratch;
 
 /// No operand is wider.
 const WIDEST_TUPLE: u8 = 16;
@@ -22,6 +23,13 @@ pub(super) fn check(machine: &MachineFunction, inst: &Inst, target: Target) -> V
     };
     let is_fixed = |word: Word| matches!(machine[word].constraint, Constraint::Fixed(_));
     match (inst.kind, &inst.defs[..], &inst.srcs[..]) {
+        (Kind::Plain(op), _, &[vector_offset, .., scalar_offset]) if inst.accesses_scratch() => {
+            require(machine.frame_bytes > 0, "the function has no frame")?;
+            // GFX11 miscomputes some sums of two registers, and a buffer's scalar offset has another unit.
+            let takes_scalar = vector_offset == Operand::Null && target.chip().has_architected_scratch();
+            require(takes_scalar || scalar_offset == Operand::Null, "the offset must be in a vector register")?;
+            against_table(machine, inst, op, target)
+        }
         (Kind::Plain(op), ..) => {
             // An image never changes during a dispatch, so a fetch needs no `Access`.
             require(spaces(op).is_empty() || op.format() == Format::Image, "the operation needs an access")?;
@@ -97,6 +105,10 @@ fn against_table(machine: &MachineFunction, inst: &Inst, op: Op, target: Target)
         require(inst.srcs[0].words().count() == 2, "the coordinates are two words")?;
     }
     let physical = inst.physical(op, target, register_of);
+    let (op, physical) = match inst.accesses_scratch() {
+        true => scratch::real_instruction(op, physical, target.chip()).ok_or("the target has no such operation")?,
+        false => (op, physical),
+    };
     // Most instructions are legal as they stand, which is quicker to find out.
     if isa::Inst::new(op, &physical.defs, &physical.srcs, physical.modifiers).is_legal(target) {
         return Ok(());

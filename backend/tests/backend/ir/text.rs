@@ -4,7 +4,7 @@ use wavesmith_testkit::{Allocations, WatchedAllocator};
 #[global_allocator]
 static ALLOCATOR: WatchedAllocator = WatchedAllocator;
 
-const EVERY_FORM: &str = r#"kernel "a b"(out: pointer, x: pointer.read_only, s: value 12 align 4 at 20) group_size 8 4 1 wave_size 32 contract @file0:1:2 {
+const EVERY_FORM: &str = r#"kernel "a b"(out: pointer, x: pointer.read_only, s: value 12 align 4 at 20) group_size 8 4 1 wave_size 32 occupancy 2 spill contract @file0:1:2 {
     file0 = "é\u{22}\u{5c}\u{a}.rs"
     object0 = argument 0
     object1 = shared 64 align 16

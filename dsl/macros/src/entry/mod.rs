@@ -96,13 +96,14 @@ fn generic_argument(parameter: &GenericParam) -> Option<TokenStream> {
 /// An expression for the kernel's `Declaration`.
 fn declaration(options: &Options, function: &ItemFn) -> TokenStream {
     let wavesmith = paths::wavesmith();
-    let Options { group_size, wave, contract, fast_math } = options;
+    let Options { group_size, wave, occupancy, spill, contract, fast_math } = options;
     let optional = |value: Option<TokenStream>| match value {
         Some(value) => quote!(::core::option::Option::Some(#value)),
         None => quote!(::core::option::Option::None),
     };
     let group_size = optional(group_size.as_ref().map(|size| quote!(#wavesmith::__private::three_dimensions(#size))));
     let wave = optional(wave.as_ref().map(ToTokens::to_token_stream));
+    let occupancy = optional(occupancy.as_ref().map(ToTokens::to_token_stream));
     let name = function.sig.ident.unraw().to_string();
     let instance = function.sig.generics.params.iter().filter_map(|parameter| match parameter {
         GenericParam::Type(syn::TypeParam { ident, .. }) => Some(quote!(::core::any::type_name::<#ident>())),
@@ -114,6 +115,8 @@ fn declaration(options: &Options, function: &ItemFn) -> TokenStream {
             symbol: #wavesmith::__private::symbol(#name, &[#(&#instance),*]),
             group_size: #group_size,
             wave: #wave,
+            occupancy: #occupancy,
+            spill: #spill,
             contract: #contract,
             fast_math: #fast_math,
         }

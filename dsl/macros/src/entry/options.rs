@@ -13,6 +13,8 @@ use crate::known::MAX_GROUP_SIZE;
 pub struct Options {
     pub group_size: Option<Expr>,
     pub wave: Option<Expr>,
+    pub occupancy: Option<Expr>,
+    pub spill: bool,
     pub contract: bool,
     pub fast_math: bool,
 }
@@ -28,9 +30,14 @@ impl Options {
         let repeated = match option.path.get_ident().map(ToString::to_string).as_deref() {
             Some("group_size") => self.group_size.replace(group_size(option.value()?.parse()?)?).is_some(),
             Some("wave") => self.wave.replace(wave(option.value()?.parse()?)?).is_some(),
+            Some("occupancy") => self.occupancy.replace(occupancy(option.value()?.parse()?)?).is_some(),
+            Some("spill") => std::mem::replace(&mut self.spill, true),
             Some("contract") => std::mem::replace(&mut self.contract, true),
             Some("fast_math") => std::mem::replace(&mut self.fast_math, true),
-            _ => return Err(option.error("expected `group_size = ..`, `wave = ..`, `contract` or `fast_math`")),
+            _ => {
+                let known = "`group_size = ..`, `wave = ..`, `occupancy = ..`, `spill`, `contract` or `fast_math`";
+                return Err(option.error(format!("expected {known}")));
+            }
         };
         if repeated { Err(option.error("this option is given twice")) } else { Ok(()) }
     }
@@ -55,6 +62,13 @@ fn wave(size: Expr) -> Result<Expr> {
     match literal(&size) {
         None | Some(32 | 64) => Ok(size),
         Some(_) => Err(Error::new_spanned(size, "a wave has 32 or 64 lanes")),
+    }
+}
+
+fn occupancy(waves: Expr) -> Result<Expr> {
+    match literal(&waves) {
+        Some(0) => Err(Error::new_spanned(waves, "`occupancy` counts the waves on a SIMD, and is at least 1")),
+        _ => Ok(waves),
     }
 }
 
