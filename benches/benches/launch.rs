@@ -27,6 +27,11 @@ fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
 }
 
 #[kernel]
+fn constant_saxpy(#[constant] a: f32, x: &[f32], y: &mut [f32]) {
+    y[global_id().x] += a * x[global_id().x];
+}
+
+#[kernel]
 fn many(padded: Padded, z: Complex64, a: View<f32, 2>, b: View<f32, 2>, c: &[f32], d: &[f32], out: &mut [f32]) {
     out[0] = (padded.scale * z.re) as f32 + a[[0, padded.steps.into()]] + b[[0, 0]] + c[0] + d[0];
 }
@@ -64,6 +69,7 @@ fn main() -> Result<(), Failure> {
     println!("{:48}{:>8}{:>8}", "microseconds per launch", "median", "best");
     measure(&hip, "no arguments", || nothing::launch(&device, grid))?;
     measure(&hip, "saxpy", || saxpy::launch(&device, grid, 2.0, &a, &mut out))?;
+    measure(&hip, "saxpy, with a constant", || constant_saxpy::launch(&device, grid, 2.0, &a, &mut out))?;
     let mut turn = 0;
     measure(&hip, "saxpy, on two streams in turn", || {
         turn ^= 1;

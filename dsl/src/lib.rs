@@ -22,7 +22,7 @@
 //! | Write a kernel | [`kernel`], [`device`], [`DeviceCopy`](trait@DeviceCopy), [`View`], [`Scalar`], [`global_id()`] |
 //! | Make work-items cooperate | [`shared()`], [`barrier()`], [`wave`], [`AtomicF32`] |
 //! | Run it | [`Device`], [`Buffer`], [`Grid`], [`Stream`] |
-//! | Make it faster | [`Device::profile`], [`Report`] |
+//! | Make it faster | [`Device::profile`], [`Report`], [`approx`], [`non_temporal`] |
 //! | Compile it to a file | [`Kernel`], [`Target`], [`CodeObject`] |
 //!
 //! A kernel means what the same Rust means in a release build, and a panic in it becomes an [`Error`] at the next call
@@ -33,6 +33,7 @@
 // The macros name this crate the same way inside it and outside.
 extern crate self as wavesmith;
 
+pub mod approx;
 mod atomic;
 mod group;
 mod host;
@@ -41,6 +42,7 @@ mod library;
 mod lower;
 #[allow(missing_docs, reason = "only `__private` exports it")]
 mod maths;
+pub mod non_temporal;
 mod read_only;
 mod scalar;
 #[allow(missing_docs, reason = "only `__private` exports it")]
@@ -89,7 +91,7 @@ pub mod prelude {
     pub use crate::{Buffer, BufferSlice, CodeObject, Device, Filter, Grid, HostView, Image, Kernel, Stream, Target};
     pub use std::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64, Ordering, fence};
 
-    pub use crate::{AtomicF32, AtomicF64, Image2d, ReadOnly, Shared, barrier, shared, wave};
+    pub use crate::{AtomicF32, AtomicF64, Image2d, ReadOnly, Shared, barrier, non_temporal, shared, wave};
     pub use crate::{Complex, Complex32, Complex64, DeviceCopy, View, ViewMut, bf16, device, f16, kernel};
     pub use crate::{Dim3, global_id, global_size, group_count, group_id, group_size, local_id};
     pub use crate::{Real, Scalar};
@@ -111,6 +113,7 @@ pub mod __private {
     pub use wavesmith_runtime::{DeviceCopy as HostCopy, layout, three_dimensions, to_bytes, write_whole};
 
     pub use crate::host::code_object::dump_passes;
+    pub use crate::host::constants::ConstantParameter;
     pub use crate::host::kernel::{Declaration, symbol};
     pub use crate::host::parameter::{Atomic, Parameter};
     pub use crate::host::registry::register;

@@ -1,21 +1,17 @@
 //! What a device's streams and buffers share: its driver, its compiled kernels, and failures not yet reported.
 
-use std::any::TypeId;
 use std::sync::Arc;
 
-use hashbrown::HashMap;
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
 use wavesmith_isa::Target;
 
 use crate::driver::Driver;
 use crate::failure::{Failures, Wait};
+use crate::kernel_cache::KernelCache;
 use crate::print::Printer;
 use crate::report::recording::Recordings;
 use crate::timeline::Timeline;
-use crate::{Error, ErrorKind, Function, Module, Stream, console, exit};
-
-/// A kernel's instantiation, and whether it checks bounds.
-pub type KernelKey = (TypeId, bool);
+use crate::{Error, ErrorKind, console, exit};
 
 /// What the simulator knows of its last launch.
 #[derive(Clone, Default)]
@@ -42,7 +38,7 @@ pub(crate) struct Context {
     /// Only the simulator has one.
     pub timeline: Option<Timeline>,
     pub recordings: Recordings,
-    kernels: RwLock<HashMap<KernelKey, Function>>,
+    pub kernels: KernelCache,
 }
 
 impl Context {
@@ -58,7 +54,7 @@ impl Context {
             failures: Failures::default(),
             last_launch: Mutex::default(),
             recordings: Recordings::default(),
-            kernels: RwLock::default(),
+            kernels: KernelCache::default(),
         });
         exit::watch(&context);
         context
@@ -107,24 +103,5 @@ impl Drop for Context {
     fn drop(&mut self) {
         self.collect_remains();
         self.deliver_remains();
-    }
-}
-
-impl Stream {
-    /// The function that this device keeps under `key`. The first time, `compile` gives its code object and name.
-    #[doc(hidden)]
-    pub fn cached_function(
-        &self,
-        key: KernelKey,
-        compile: impl FnOnce(Target) -> Result<(Vec<u8>, String), Error>,
-    ) -> Result<Function, Error> {
-        let context = &self.context;
-        if let Some(function) = context.kernels.read().get(&key) {
-            return Ok(function.clone());
-        }
-        // Threads that race to be first each compile the same bytes, and none holds up the launches of other kernels.
-        let (code_object, name) = compile(context.assured_target)?;
-        let function = Module::load(context, &code_object)?.function(&name)?;
-        Ok(context.kernels.write().entry(key).or_insert_with(|| function.clone()).clone())
     }
 }

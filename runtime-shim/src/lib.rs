@@ -22,6 +22,7 @@ mod failure;
 mod files;
 mod grid;
 mod image;
+mod kernel_cache;
 #[doc(hidden)]
 pub mod layout;
 mod module;
@@ -45,6 +46,8 @@ pub use error::{Error, ErrorKind};
 pub use files::write_whole;
 pub use grid::{Extent, Grid, three_dimensions};
 pub use image::{Filter, Image};
+#[doc(hidden)]
+pub use kernel_cache::KernelKey;
 pub use module::{Function, Module};
 pub use pinned::PinnedBuffer;
 pub use report::Report;

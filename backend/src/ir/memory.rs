@@ -59,6 +59,9 @@ pub struct Access {
     pub read_only: bool,
     /// Never dropped, merged, repeated, or reordered with another volatile access.
     pub volatile: bool,
+    /// A hint that the caches need not keep the bytes. It changes no result, and counts only in a plain global load or
+    /// store. A pass that moves or widens the access keeps the hint, and merges it only with accesses that have it too.
+    pub non_temporal: bool,
 }
 
 /// How many bytes each value of an access takes. The narrow widths go with a single `I32`, which a load extends and

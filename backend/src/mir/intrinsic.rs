@@ -45,6 +45,10 @@ pub enum Intrinsic {
     VolatileLoad,
     /// `(*T, T)`
     VolatileStore,
+    /// `(*T) -> T`, with a hint that the caches need not keep it.
+    NonTemporalLoad,
+    /// `(*T, T)`, with the same hint.
+    NonTemporalStore,
     /// `(*U, operands of type T.., ordering) -> T`, as [`AtomicOp`] describes; `U` is `T` or an atomic that holds one.
     Atomic(AtomicOp),
     /// `(ordering)`, across the device.

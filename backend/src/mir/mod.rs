@@ -4,6 +4,7 @@
 //! build. Patterns, overloaded operators, closures and coercions are already spelled out. A variable has no address:
 //! a pointer to one is resolved by promotion.
 
+mod bind;
 mod constant;
 mod expr;
 mod ids;
@@ -13,6 +14,7 @@ mod program;
 mod types;
 mod verify;
 
+pub use bind::Mutability;
 pub use constant::Constant;
 pub use expr::{BinaryOp, Expr, ExprData, ExprKind, Exprs, Label, UnaryOp};
 pub use ids::{Callee, Item, Local};

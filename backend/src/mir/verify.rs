@@ -240,8 +240,8 @@ impl Verifier<'_> {
             }
             Intrinsic::BoundsCheck => self.all_give(args, &[Ty::U64; 2]),
             Intrinsic::AssumeReadOnly | Intrinsic::ReadFirstLane => self.all_give(args, &[ty]),
-            Intrinsic::VolatileLoad => fits(types, pointee?, ty),
-            Intrinsic::VolatileStore => self.all_give(args, &[first, pointee?]),
+            Intrinsic::VolatileLoad | Intrinsic::NonTemporalLoad => fits(types, pointee?, ty),
+            Intrinsic::VolatileStore | Intrinsic::NonTemporalStore => self.all_give(args, &[first, pointee?]),
             Intrinsic::IsNull | Intrinsic::Distance | Intrinsic::Atomic(_) => pointee.map(drop),
             Intrinsic::Shuffle => self.all_give(args, &[ty, Ty::U32]),
             _ => Ok(()),

@@ -32,6 +32,9 @@ impl Promoter<'_> {
         if let Some(value) = self.function.fold(op, args, ty).or_else(|| self.identity(op, args, ty)) {
             return value;
         }
+        if let Some(value) = self.faster(op, args) {
+            return value;
+        }
         let inst = self.push(op, args);
         self.function.add_result(inst, ty)
     }

@@ -57,6 +57,14 @@ impl Promoter<'_> {
                 let place = Place { volatile: true, ..self.pointee(pointer, pointee) };
                 self.write(&place, value).map(|()| Leaves::new())
             }
+            (Intrinsic::NonTemporalLoad, [pointer]) => {
+                let place = self.pointee(pointer, pointee);
+                self.non_temporally(|this| this.read(&place))
+            }
+            (Intrinsic::NonTemporalStore, [pointer, value]) => {
+                let place = self.pointee(pointer, pointee);
+                self.non_temporally(|this| this.write(&place, value)).map(|()| Leaves::new())
+            }
             (Intrinsic::Atomic(op), [pointer, operands @ .., ordering]) => {
                 let values = self.scalars(&exprs[1..], operands)?;
                 let accessed = if op == AtomicOp::Store { source[exprs[1]].ty } else { ty };
@@ -105,6 +113,18 @@ impl Promoter<'_> {
             Kind::Int(int) if !matches!(op, Op::Min(_) | Op::Max(_)) => self.wrap(value, int),
             _ => value,
         })
+    }
+
+    /// Runs `emit`, and marks the global loads and stores that it makes as non-temporal.
+    fn non_temporally<T>(&mut self, emit: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        let first = self.function.insts.len();
+        let result = emit(self)?;
+        for data in self.function.insts.values_mut().skip(first) {
+            if let Op::Load(access) | Op::Store(access) = &mut data.op {
+                access.non_temporal = access.space == Space::Global;
+            }
+        }
+        Ok(result)
     }
 
     fn assume_read_only(&mut self, value: &[Leaf]) -> Leaves {

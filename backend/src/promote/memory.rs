@@ -226,7 +226,19 @@ impl Promoter<'_> {
         };
         let Cursor { volatile, .. } = cursor;
         let read_only = read_only && (!volatile || space == Space::Constant);
-        Ok((Access { space, object, offset, align: cursor.alignment() as u16, width, read_only, volatile }, address))
+        Ok((
+            Access {
+                space,
+                object,
+                offset,
+                align: cursor.alignment() as u16,
+                width,
+                read_only,
+                volatile,
+                non_temporal: false,
+            },
+            address,
+        ))
     }
 
     pub(super) fn store(&mut self, cursor: Cursor, ty: Ty, leaves: &[Leaf]) -> Flow<()> {

@@ -31,6 +31,7 @@ mod constant;
 mod control;
 mod emit;
 mod expr;
+mod fast_math;
 mod identity;
 mod ids;
 mod intrinsic;

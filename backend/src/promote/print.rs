@@ -42,6 +42,7 @@ impl<'a> Promoter<'a> {
             width: Width::Whole,
             read_only: false,
             volatile: false,
+            non_temporal: false,
         };
         let buffer = self.emit(Op::AddressOf(object), &[], Type::I64);
         let count = |this: &mut Self, counter: usize, amount: usize| {

@@ -54,6 +54,8 @@ impl Visit<'_> for Search {
         }
         let message = if is_inert(&attribute.meta, true) {
             "`#[cfg]` cannot be used inside a device function; put it on the function, or use `if cfg!(..)`"
+        } else if attribute.path().is_ident("constant") {
+            "`#[constant]` goes on a parameter of a `#[kernel]`; the functions that the kernel passes it to need none"
         } else {
             "this attribute cannot be used inside a device function; remove it"
         };

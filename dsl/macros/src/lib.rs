@@ -28,19 +28,22 @@ use syn::{DeriveInput, Error, Item, ItemFn, Path, parse_macro_input};
 ///
 /// Beside `fn k` it defines `k::launch`, `k::launch_unchecked`, `k::reference` and `k::kernel`. Its options are
 /// `group_size = 256` or `[16, 16]`, `wave = 32` or `64`, `occupancy = 4`, `spill`, `contract` and `fast_math`.
+///
+/// With `#[constant]` on a parameter, `launch` compiles the kernel once for each value of that parameter.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     let options = groups::made_visible(options);
     let item = groups::made_visible(item);
-    let Ok(function) = syn::parse::<ItemFn>(item.clone()) else {
+    let Ok(mut function) = syn::parse::<ItemFn>(item.clone()) else {
         return refuse(item, Error::new(proc_macro2::Span::call_site(), "`#[kernel]` goes on a free function"));
     };
     if let Some(receiver) = function.sig.receiver() {
         return refuse(item, Error::new_spanned(receiver, "a kernel is a free function and cannot take `self`"));
     }
+    let constants = entry::take_constants(&mut function);
     let twin = device::free_function(&function, function::Origin::User, None);
     let stage = device::kernel_stage(&function);
-    let entry = entry::expand(options.into(), &function).unwrap_or_else(Error::into_compile_error);
+    let entry = entry::expand(options.into(), &function, &constants).unwrap_or_else(Error::into_compile_error);
     quote!(#[allow(dead_code)] #function #twin #stage #entry).into()
 }
 

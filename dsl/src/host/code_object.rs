@@ -7,6 +7,7 @@ use wavesmith_backend::{Pass, Trace};
 use wavesmith_hsaco::{self as hsaco, KernelMetadata, LoadedKernel};
 use wavesmith_runtime::{Error, ErrorKind, write_whole};
 
+use super::kernel::check_constant_names;
 use crate::{Kernel, Options, Target};
 
 /// The contents of a `.hsaco` file: one or more kernels for one target.
@@ -81,6 +82,7 @@ impl CodeObject {
                 "two kernels are called `{name}`, and a file has one of each name; rename one"
             )));
         }
+        check_constant_names(kernels, options)?;
         let functions = kernels.iter().map(|kernel| kernel.promote(options)).collect::<Result<Vec<_>, _>>()?;
         let compiled =
             wavesmith_backend::compile_traced(functions, target, &wavesmith_backend::Options::default(), trace);

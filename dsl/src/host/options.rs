@@ -1,5 +1,10 @@
 //! Choices about how kernels are compiled.
 
+use std::collections::BTreeMap;
+
+use super::constants::{ConstantArgument, ConstantValue};
+use crate::DeviceCopy;
+
 /// How to compile a kernel, for [`Kernel::compile_with`](crate::Kernel::compile_with).
 ///
 /// ```
@@ -10,11 +15,13 @@
 pub struct Options {
     pub(crate) bounds_checks: bool,
     pub(crate) contract: bool,
+    /// By the names of their parameters.
+    pub(crate) constants: BTreeMap<String, ConstantValue>,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { bounds_checks: true, contract: false }
+        Options { bounds_checks: true, contract: false, constants: BTreeMap::new() }
     }
 }
 
@@ -29,5 +36,15 @@ impl Options {
     #[must_use]
     pub fn contract(self, contract: bool) -> Options {
         Options { contract, ..self }
+    }
+
+    /// Compiles `value` in for each `#[constant]` parameter called `name`, as `launch` does. The code object keeps the
+    /// argument, and ignores it.
+    ///
+    /// Compiling fails if no kernel has such a parameter, or if its type is not `T`.
+    #[must_use]
+    pub fn constant<T: DeviceCopy>(mut self, name: &str, value: T) -> Options {
+        self.constants.insert(name.to_owned(), ConstantArgument::value(&value));
+        self
     }
 }

@@ -82,6 +82,7 @@ unary! {
     approximate_reciprocal: Op::Approximate(Approximation::Reciprocal);
     exact_sqrt: Op::Sqrt;
     approximate_sqrt: Op::Approximate(Approximation::Sqrt);
+    approximate_reciprocal_sqrt: Op::Approximate(Approximation::ReciprocalSqrt);
     single_exp2: Op::Approximate(Approximation::Exp2);
     single_log2: Op::Approximate(Approximation::Log2);
     single_sin: Op::Approximate(Approximation::Sin);

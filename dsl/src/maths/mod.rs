@@ -2,7 +2,7 @@
 
 #![allow(clippy::duplicate_mod, clippy::unnecessary_cast, clippy::needless_range_loop)]
 
-mod hardware;
+pub(crate) mod hardware;
 
 /// The functions of `f32`.
 #[path = "."]

@@ -115,6 +115,8 @@ fn options_that_only_compilation_can_check() {
 
     let gfx900 = target("gfx900");
     assert_error(sized::kernel::<2048, 64>().compile(gfx900), ErrorKind::Compile, &["`sized_2048_64`", "1024"]);
+    assert_error(sized::kernel::<0, 64>().compile(gfx900), ErrorKind::Compile, &["1 to 1024"]);
+    assert_error(sized::kernel::<{ (1 << 32) + 64 }, 64>().compile(gfx900), ErrorKind::Compile, &["1 to 1024"]);
     assert_error(sized::kernel::<64, 48>().compile(gfx900), ErrorKind::Compile, &["32 or 64"]);
     assert_error(sized::kernel::<64, 32>().compile(gfx900), ErrorKind::Compile, &["32", "gfx900"]);
 }

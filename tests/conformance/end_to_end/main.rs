@@ -6,6 +6,7 @@
 mod arguments;
 mod buffers;
 mod code_objects;
+mod constants;
 mod corpus;
 mod devices;
 mod disguise;
@@ -19,6 +20,7 @@ mod judges;
 mod kept_checks;
 mod lane_patterns;
 mod memory_paths;
+mod non_temporal;
 mod panics;
 mod printing;
 mod profiles;

@@ -7,7 +7,16 @@ use crate::ir::{AtomicOp, Ordering, Scope, Width};
 
 fn access(space: Space, object: Option<u32>, offset: i32) -> Access {
     let object = object.map(Object::from_u32);
-    Access { space, object, offset, align: 1, width: Width::Whole, read_only: false, volatile: false }
+    Access {
+        space,
+        object,
+        offset,
+        align: 1,
+        width: Width::Whole,
+        read_only: false,
+        volatile: false,
+        non_temporal: false,
+    }
 }
 
 /// An access as the analysis sees it, with the bytes that it really touches.

@@ -28,6 +28,7 @@ pub const UNCHANGING: Access = Access {
     width: Width::Whole,
     read_only: true,
     volatile: false,
+    non_temporal: false,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -5,6 +5,7 @@ use wavesmith_isa::{Modifiers, Op as Isa};
 
 use super::Selector;
 use super::bits::{Bits, Part};
+use crate::codegen::waits::non_temporal_bits;
 use crate::ir::{Access, AtomicOp, Ordering, Space, Value, Width};
 use crate::machine::{Inst, Kind, Operand, RegisterClass};
 
@@ -14,7 +15,18 @@ pub type Parts = SmallVec<[Part; 16]>;
 const PAIRED_REACH: i32 = 0xff;
 
 impl Selector<'_> {
-    pub(super) fn access(&mut self, op: Isa, access: Access, defs: &[Operand], srcs: &[Operand], modifiers: Modifiers) {
+    pub(super) fn access(
+        &mut self,
+        op: Isa,
+        access: Access,
+        defs: &[Operand],
+        srcs: &[Operand],
+        mut modifiers: Modifiers,
+    ) {
+        // The bits of a volatile access matter to its meaning, so no hint is mixed with them.
+        if access.non_temporal && !access.volatile {
+            modifiers.cache |= non_temporal_bits(op.class(), self.hardware);
+        }
         self.push(Inst { modifiers, ..Inst::new(Kind::Memory(op, access, None), defs, srcs, self.location) });
     }
 

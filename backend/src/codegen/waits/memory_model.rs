@@ -64,6 +64,24 @@ pub fn volatile(mut inst: Inst, output: &mut Output) {
     output.steps.push(Step::Drain(Events::of(&inst)));
 }
 
+/// The bits that ask the caches not to keep what an instruction of `class` accesses. Only vector accesses to global memory
+/// have any.
+pub fn non_temporal_bits(class: Class, chip: &Chip) -> Cache {
+    let is_store = match class {
+        Class::VectorLoad => false,
+        Class::VectorStore => true,
+        _ => return Cache::empty(),
+    };
+    match chip.generation() {
+        Generation::Gfx9 if chip.has(Features::CDNA3) => Cache::SLC,
+        Generation::Gfx9 => Cache::GLC | Cache::SLC,
+        Generation::Gfx10 if is_store => Cache::GLC | Cache::SLC,
+        Generation::Gfx11 if is_store => Cache::GLC | Cache::SLC | Cache::DLC,
+        Generation::Gfx11 => Cache::SLC | Cache::DLC,
+        Generation::Gfx10 | Generation::Gfx12 => Cache::SLC,
+    }
+}
+
 pub fn fence(ordering: Ordering, scope: Scope, output: &mut Output) {
     if releases(ordering) {
         write_back(scope, output);

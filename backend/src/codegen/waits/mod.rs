@@ -18,5 +18,5 @@ mod memory_model;
 mod pseudos;
 
 pub use self::counters::insert_waits;
-pub use self::memory_model::{Paths, drop_needless_invalidates};
+pub use self::memory_model::{Paths, drop_needless_invalidates, non_temporal_bits};
 pub use self::pseudos::expand_pseudos;

@@ -179,6 +179,7 @@ impl Spelled for Access {
             (self.align != usual_alignment(self.width)).then(|| format!("align{}", self.align)),
             self.read_only.then(|| "read_only".into()),
             self.volatile.then(|| "volatile".into()),
+            self.non_temporal.then(|| "non_temporal".into()),
         ];
         pieces.extend(optional.into_iter().flatten());
     }
@@ -191,7 +192,8 @@ impl Spelled for Access {
         let align = reader.numbered("align").unwrap_or(usual_alignment(width));
         let read_only = reader.flag("read_only");
         let volatile = reader.flag("volatile");
-        Some(Access { space, object, offset, align, width, read_only, volatile })
+        let non_temporal = reader.flag("non_temporal");
+        Some(Access { space, object, offset, align, width, read_only, volatile, non_temporal })
     }
 }
 

@@ -11,7 +11,7 @@ const EVERY_FORM: &str = r#"kernel "a b"(out: pointer, x: pointer.read_only, s: 
     object2 = table "00ff" align 2
     site0 = "{0} of {1}" unsigned f32 @file0:3:4
     v0: i64 = argument.0 @file0:5:6
-    v1: i32, v2: f64 = load.global.object0.-8.align8.read_only.volatile v0
+    v1: i32, v2: f64 = load.global.object0.-8.align8.read_only.volatile.non_temporal v0
     store.shared.u16.+2 0, v1
     v3: f32 = atomic.fadd.acq_rel.global v0, 0x7fc00001_f32
     v4: f32, v5: f32 = image.sampled.5 v0, -0.0_f32, 1e-45_f32

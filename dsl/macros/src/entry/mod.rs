@@ -1,5 +1,6 @@
 //! The host's ways into a kernel `k`: `k::launch`, `k::launch_unchecked`, `k::reference` and `k::kernel`.
 
+mod constants;
 mod options;
 mod parameter;
 
@@ -8,13 +9,16 @@ use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::{FnArg, GenericParam, ItemFn, Result};
 
+use self::constants::Constant;
+pub use self::constants::take_constants;
 use self::options::Options;
 use self::parameter::{Parameter, local};
 use crate::{bounds, paths};
 
 /// The `impl` beside a kernel, and its registration for `cargo wavesmith build`.
-pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
-    let declaration = declaration(&Options::parse(options)?, function);
+pub fn expand(options: TokenStream, function: &ItemFn, constants: &[Constant]) -> Result<TokenStream> {
+    constants.iter().try_for_each(Constant::check)?;
+    let declaration = declaration(&Options::parse(options)?, function, constants);
     let wavesmith = paths::wavesmith();
     let allow_lints = paths::allow_lints();
     let visibility = &function.vis;
@@ -35,6 +39,7 @@ pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
     let push = each(|parameter| &parameter.push);
     let in_reference = each(|parameter| &parameter.in_reference);
     let lend = each(|parameter| &parameter.lend);
+    let constants = Vec::from_iter(constants.iter().map(Constant::in_launch));
 
     let [stream, grid, arguments] = ["stream", "grid", "arguments"].map(local);
     let launch = |bounds_checks: bool| {
@@ -44,7 +49,7 @@ pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
             {
                 let mut #arguments = #wavesmith::Arguments::new();
                 #(#push)*
-                unsafe { Self::kernel #turbofish().__launch(#stream, #grid, &#arguments, #bounds_checks) }
+                unsafe { Self::kernel #turbofish().__launch(#stream, #grid, &#arguments, &[#(#constants),*], #bounds_checks) }
             }
         }
     };
@@ -56,7 +61,8 @@ pub fn expand(options: TokenStream, function: &ItemFn) -> Result<TokenStream> {
     Ok(quote! {
         #allow_lints
         impl #name {
-            /// Queues the kernel on a stream or device, compiling it first if this is its first launch there.
+            /// Queues the kernel on a stream or device, compiling it first if this is its first launch there
+            /// with these values of its `#[constant]` parameters.
             #safety
             #visibility #unsafety fn launch #checked
 
@@ -94,7 +100,7 @@ fn generic_argument(parameter: &GenericParam) -> Option<TokenStream> {
 }
 
 /// An expression for the kernel's `Declaration`.
-fn declaration(options: &Options, function: &ItemFn) -> TokenStream {
+fn declaration(options: &Options, function: &ItemFn, constants: &[Constant]) -> TokenStream {
     let wavesmith = paths::wavesmith();
     let Options { group_size, wave, occupancy, spill, contract, fast_math } = options;
     let optional = |value: Option<TokenStream>| match value {
@@ -110,9 +116,11 @@ fn declaration(options: &Options, function: &ItemFn) -> TokenStream {
         GenericParam::Const(syn::ConstParam { ident, .. }) => Some(quote!(#ident)),
         GenericParam::Lifetime(_) => None,
     });
+    let constants = constants.iter().map(Constant::declaration);
     quote! {
         #wavesmith::__private::Declaration {
             symbol: #wavesmith::__private::symbol(#name, &[#(&#instance),*]),
+            constants: ::core::convert::From::from([#(#constants),*]),
             group_size: #group_size,
             wave: #wave,
             occupancy: #occupancy,

@@ -76,7 +76,7 @@ impl Parameter {
 }
 
 /// The user's name where there is one, since documentation and editors show it.
-fn name(index: usize, pattern: &Pat) -> Ident {
+pub fn name(index: usize, pattern: &Pat) -> Ident {
     let mut name = match pattern {
         Pat::Ident(binding) if !["stream", "grid", "arguments"].iter().any(|ours| binding.ident == ours) => {
             binding.ident.clone()

@@ -37,7 +37,7 @@ pub fn scaled_exp(x: Float) -> Scaled {
 
 #[device]
 pub fn exp(x: Float) -> Float {
-    if approximates() { approximate_exp2(x * LOG2_E[0]) } else { scaled_exp(x).rounded() }
+    if approximates() { approx::exp(x as f32) as Float } else { scaled_exp(x).rounded() }
 }
 
 #[device]
@@ -52,7 +52,7 @@ pub fn exp_of_wide(x: Wide) -> Scaled {
 #[device]
 pub fn exp2(x: Float) -> Float {
     if approximates() {
-        return approximate_exp2(x);
+        return approx::exp2(x as f32) as Float;
     }
     let x = within(x, EXP_LIMIT);
     let doublings = x.round_ties_even();
@@ -92,7 +92,7 @@ pub fn cosh(x: Float) -> Float {
 #[device]
 pub fn tanh(x: Float) -> Float {
     if approximates() {
-        return approximate_reciprocal(exp(2.0 * x) + 1.0).mul_add(-2.0, 1.0);
+        return approx::tanh(x as f32) as Float;
     }
     // The numerator is `exp(2x) - 1` and the denominator 2 more, both in units of `2^doublings`.
     let reduced = Reduced::new(2.0 * x.abs());

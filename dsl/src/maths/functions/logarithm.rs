@@ -40,7 +40,7 @@ pub fn or_special_logarithm(ordinary: Float, x: Float) -> Float {
 
 #[device]
 pub fn ln(x: Float) -> Float {
-    if approximates() { approximate_log2(x) * LN_2[0] } else { or_special_logarithm(wide_ln(x, false).rounded(), x) }
+    if approximates() { approx::ln(x as f32) as Float } else { or_special_logarithm(wide_ln(x, false).rounded(), x) }
 }
 
 /// The natural logarithm times a constant.
@@ -51,12 +51,12 @@ fn scaled_ln(x: Float, factor: [Float; 2]) -> Float {
 
 #[device]
 pub fn log2(x: Float) -> Float {
-    if approximates() { approximate_log2(x) } else { scaled_ln(x, LOG2_E) }
+    if approximates() { approx::log2(x as f32) as Float } else { scaled_ln(x, LOG2_E) }
 }
 
 #[device]
 pub fn log10(x: Float) -> Float {
-    if approximates() { approximate_log2(x) * core::f64::consts::LOG10_2 as Float } else { scaled_ln(x, LOG10_E) }
+    if approximates() { approx::log10(x as f32) as Float } else { scaled_ln(x, LOG10_E) }
 }
 
 #[device]

@@ -17,7 +17,7 @@ pub use trigonometric::{cos, sin, sin_cos, tan};
 
 use super::constants::*;
 use crate::maths::hardware::*;
-use crate::{DeviceCopy, device};
+use crate::{DeviceCopy, approx, device};
 use exponential::exp_of_wide;
 use logarithm::{or_special_logarithm, wide_ln};
 use scaled::Scaled;
@@ -25,7 +25,7 @@ use wide::Wide;
 
 const IS_SINGLE: bool = Float::MANTISSA_DIGITS == 24;
 
-/// Whether to use the hardware's approximations, which exist for `f32` alone.
+/// Whether to use the functions of [`approx`], which exist for `f32` alone.
 #[device]
 fn approximates() -> bool {
     IS_SINGLE && fast_math()
@@ -69,14 +69,4 @@ fn approximate_exp2(x: Float) -> Float {
 #[device]
 fn approximate_log2(x: Float) -> Float {
     single_log2(x as f32) as Float
-}
-
-#[device]
-fn approximate_sin(turns: Float) -> Float {
-    single_sin(turns as f32) as Float
-}
-
-#[device]
-fn approximate_cos(turns: Float) -> Float {
-    single_cos(turns as f32) as Float
 }

@@ -7,7 +7,7 @@ use super::*;
 fn magnitude_power(x: Float, y: Wide) -> Float {
     let base = x.abs();
     let power = if approximates() {
-        approximate_exp2(y.high * approximate_log2(base))
+        approx::powf(base as f32, y.high as f32) as Float
     } else {
         let ln = wide_ln(base, true).normalised();
         exp_of_wide(Wide::new(or_special_logarithm(ln.high, base), ln.low).times(y)).rounded()
@@ -64,12 +64,12 @@ pub fn powi(x: Float, n: i32) -> Float {
 
 #[device]
 pub fn recip(x: Float) -> Float {
-    if approximates() { approximate_reciprocal(x) } else { 1.0 / x }
+    if approximates() { approx::recip(x as f32) as Float } else { 1.0 / x }
 }
 
 #[device]
 pub fn sqrt(x: Float) -> Float {
-    if approximates() { approximate_sqrt(x) } else { exact_sqrt(x) }
+    if approximates() { approx::sqrt(x as f32) as Float } else { exact_sqrt(x) }
 }
 
 #[device]

@@ -69,9 +69,8 @@ fn quartered(x: Float) -> (u32, Wide, Wide) {
 #[device]
 pub fn sin_cos(x: Float) -> (Float, Float) {
     if approximates() {
-        let turns = x * (0.5 * core::f64::consts::FRAC_1_PI) as Float;
-        let turns = turns - turns.round_ties_even();
-        return (approximate_sin(turns), approximate_cos(turns));
+        let (sine, cosine) = approx::sin_cos(x as f32);
+        return (sine as Float, cosine as Float);
     }
     let (quarters, sine, cosine) = quartered(x);
     let (sine, cosine) = (sine.rounded(), cosine.rounded());
@@ -93,8 +92,7 @@ pub fn cos(x: Float) -> Float {
 #[device]
 pub fn tan(x: Float) -> Float {
     if approximates() {
-        let (sine, cosine) = sin_cos(x);
-        return sine * approximate_reciprocal(cosine);
+        return approx::tan(x as f32) as Float;
     }
     let (quarters, sine, cosine) = quartered(x);
     let is_odd = quarters & 1 != 0;

@@ -181,7 +181,7 @@ impl Function {
 pub fn documented(heading: &str, name: &str) -> Vec<&'static str> {
     let name = format!("| `{}` |", if name == "remainder" { "%" } else { name });
     let lines = include_str!("../../../../docs/maths.md").lines().skip_while(|line| !line.starts_with(heading));
-    let row = lines.skip(1).take_while(|line| !line.starts_with('#')).find_map(|line| line.strip_prefix(&name));
+    let row = lines.skip(1).take_while(|line| !line.starts_with("## ")).find_map(|line| line.strip_prefix(&name));
     row.unwrap_or_default().split('|').map(str::trim).collect()
 }
 

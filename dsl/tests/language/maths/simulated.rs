@@ -1,5 +1,6 @@
 //! The real functions as machine code, with the approximate instructions off by all that they may be.
 
+use wavesmith::approx;
 use wavesmith::prelude::*;
 use wavesmith_sim::Approximation;
 
@@ -36,7 +37,8 @@ fn evaluate<T: Real>(function: usize, pairs: &mut [[f64; 2]]) {
         21 => x.powi(y.as_f64() as i32),
         22 => x % y,
         23 => x.sqrt(),
-        _ => x.recip(),
+        24 => x.recip(),
+        _ => x.sqrt().recip(),
     };
     pairs[i][0] = result.as_f64();
 }
@@ -56,8 +58,32 @@ fn fast(function: usize, pairs: &mut [[f64; 2]]) {
     evaluate::<f32>(function, pairs);
 }
 
+/// Numbered as in [`evaluate`].
+#[kernel]
+fn one_at_a_time(function: usize, pairs: &mut [[f64; 2]]) {
+    let i = global_id().x;
+    let [x, y] = pairs[i].map(|value| value as f32);
+    let result = match function {
+        0 => approx::exp(x),
+        1 => approx::exp2(x),
+        3 => approx::ln(x),
+        4 => approx::log2(x),
+        5 => approx::log10(x),
+        7 => approx::sin(x),
+        8 => approx::cos(x),
+        9 => approx::tan(x),
+        16 => approx::tanh(x),
+        20 => approx::powf(x, y),
+        23 => approx::sqrt(x),
+        24 => approx::recip(x),
+        25 => approx::rsqrt(x),
+        _ => approx::div(x, y),
+    };
+    pairs[i][0] = result.into();
+}
+
 fn run(runner: &Runner, function: &str, pairs: &[(f64, f64)], approximation: Approximation) -> Vec<f64> {
-    let names = FUNCTIONS.iter().map(|function| function.name).chain(["sqrt", "recip"]);
+    let names = FUNCTIONS.iter().map(|function| function.name).chain(["sqrt", "recip", "rsqrt", "div"]);
     let function = names.take_while(|&name| name != function).count();
     let rows = Vec::from_iter(pairs.iter().map(|&(x, y)| [x, y]));
     runner.run(function, &rows, approximation).into_iter().map(|[result, _]| result).collect()
@@ -90,14 +116,18 @@ fn double_precision_holds_on_the_device() {
     }
 }
 
-#[test]
-fn fast_functions_are_as_accurate_as_documented() {
-    let (runner, mut random, mut failures) =
-        (Runner::new(fast::kernel(), "gfx1030"), fastrand::Rng::with_seed(2), vec![]);
-    let (sqrt, recip): (Standard, Standard) = (|x, _| x.sqrt(), |x, _| x.recip());
-    let unary = [("sqrt", sqrt), ("recip", recip)];
+/// Checks each row of the manual's table but `lacking`.
+fn check_fast(kernel: Kernel, lacking: &str) {
+    let (runner, mut random, mut failures) = (Runner::new(kernel, "gfx1030"), fastrand::Rng::with_seed(2), vec![]);
+    let others: [(&str, Standard); 4] = [
+        ("sqrt", |x, _| x.sqrt()),
+        ("recip", |x, _| x.recip()),
+        ("rsqrt", |x, _| x.sqrt().recip()),
+        ("div", |x, y| x / y),
+    ];
+    let functions = FUNCTIONS.iter().map(|function| (function.name, function.standard)).chain(others);
     let mut rows = 0;
-    for (name, standard) in FUNCTIONS.iter().map(|function| (function.name, function.standard)).chain(unary) {
+    for (name, standard) in functions.filter(|&(name, _)| name != lacking) {
         let [range, stated, ..] = documented("## Fast", name)[..] else { continue };
         let ((start, end), (bound, unit)) = (range.split_once(" to ").unwrap(), stated.split_once(' ').unwrap());
         let [start, end, bound] = [start, end, bound].map(|text| text.parse::<f64>().unwrap());
@@ -112,7 +142,44 @@ fn fast_functions_are_as_accurate_as_documented() {
         failures.extend((error > bound || error.is_nan()).then_some(name));
         rows += 1;
     }
-    assert_eq!((rows, failures), (13, vec![]));
+    assert_eq!((rows, failures), (14, vec![]));
+}
+
+#[test]
+fn fast_functions_are_as_accurate_as_documented() {
+    check_fast(fast::kernel(), "div");
+    check_fast(one_at_a_time::kernel(), "powi");
+}
+
+#[test]
+fn approximate_functions_run_on_the_host() {
+    let mut pairs = [[0.25, 0.0]];
+    one_at_a_time::reference(Grid::new(1, 1), 25, &mut pairs);
+    assert_eq!(pairs[0][0], 2.0);
+}
+
+#[test]
+fn a_division_by_a_root_is_one_instruction_only_under_fast_math() {
+    #[device]
+    fn divide_by_roots(values: &mut [[f32; 3]]) {
+        let [a, b, c] = values[global_id().x];
+        values[global_id().x] = [a.sqrt().recip(), 1.0 / b.sqrt(), a / c.sqrt()];
+    }
+    #[kernel(fast_math)]
+    fn fast(values: &mut [[f32; 3]]) {
+        divide_by_roots(values);
+    }
+    #[kernel]
+    fn exact(values: &mut [[f32; 3]]) {
+        divide_by_roots(values);
+    }
+    let counts = |kernel: Kernel| {
+        let options = wavesmith::Options::default().bounds_checks(false);
+        let listing = kernel.compile_with("gfx942".parse().unwrap(), &options).unwrap().assembly();
+        ["v_rsq_f32", "v_sqrt_f32", "v_div_fixup_f32"].map(|name| listing.matches(name).count())
+    };
+    assert_eq!(counts(fast::kernel()), [3, 0, 0]);
+    assert_eq!(counts(exact::kernel())[2], 3);
 }
 
 #[test]

@@ -137,6 +137,7 @@ impl Generator {
             width: Width::Whole,
             read_only: area.role == Role::ReadOnly && !self.one_in(5),
             volatile: self.one_in(16) && area.space != Space::Constant,
+            non_temporal: area.space == Space::Global && self.one_in(8),
         };
         (address, access)
     }
