@@ -12,6 +12,7 @@ mod opt;
 mod pipeline;
 pub mod promote;
 
+pub use analysis::pressure::Pressure;
 pub use compile::{compile, compile_traced, prepare, run_machine_passes, run_passes};
 pub use error::Error;
 pub use pipeline::{Options, Pass, PassTime, Trace, Verify};

@@ -8,6 +8,7 @@
 //! | [`loops`], [`induction`] | What is invariant in this loop? How does its counter move? |
 //! | [`affine`], [`polynomial`] | What is this index a sum of, and where might it wrap? |
 //! | [`summary`], [`cost`] | What does this region hold, and roughly what does it cost? |
+//! | [`pressure`] | How many registers are live here, and how many more may be? |
 
 pub(crate) mod affine;
 pub(crate) mod alias;
@@ -15,6 +16,7 @@ pub(crate) mod cost;
 pub(crate) mod induction;
 pub(crate) mod loops;
 pub(crate) mod polynomial;
+pub(crate) mod pressure;
 pub(crate) mod ranges;
 pub(crate) mod summary;
 pub(crate) mod uniformity;

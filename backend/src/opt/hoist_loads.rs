@@ -14,17 +14,23 @@ use cranelift_entity::EntitySet;
 use hashbrown::HashMap;
 
 use crate::analysis::alias::ModSet;
+use crate::analysis::pressure::{LiveWords, RegisterBudget};
 use crate::analysis::summary::FunctionSummary;
 use crate::ir::{Access, Copier, Exit, Function, Inst, Op, Region, Space, Value};
 
-/// How many words may be in flight.
+/// How many words may be in flight, if that many registers are spare.
 const MAX_WORDS: u32 = 16;
 /// How many instructions may compute one condition and its addresses.
 const MAX_SLICE: usize = 32;
 
 /// Returns whether anything changed.
-pub(crate) fn hoist_loads(f: &mut Function) -> bool {
+pub(crate) fn hoist_loads(f: &mut Function, budget: RegisterBudget) -> bool {
+    if !has_load_in_arm(f) {
+        return false;
+    }
     let summary = FunctionSummary::new(f);
+    let live = LiveWords::of(f, budget);
+    let most_words = |inst| budget.spare(live.peak(inst)).min(MAX_WORDS);
     let mut changed = false;
     f.rewrite_lists(f.body, &mut |f, insts| {
         if !insts.iter().any(|&inst| matches!(f[inst].op, Op::If(..))) {
@@ -33,7 +39,7 @@ pub(crate) fn hoist_loads(f: &mut Function) -> bool {
         let mut run = Run::default();
         for inst in std::mem::take(insts) {
             let mut hoist = run.hoist(f, inst);
-            if hoist.as_ref().is_some_and(|hoist| run.words + hoist.words > MAX_WORDS) {
+            if hoist.as_ref().is_some_and(|hoist| run.words + hoist.words > most_words(inst)) {
                 changed |= std::mem::take(&mut run).finish(f, insts);
                 hoist = run.hoist(f, inst);
             }
@@ -50,6 +56,13 @@ pub(crate) fn hoist_loads(f: &mut Function) -> bool {
         changed |= run.finish(f, insts);
     });
     changed
+}
+
+fn has_load_in_arm(f: &Function) -> bool {
+    let is_global_load = |&inst: &Inst| matches!(f[inst].op, Op::Load(Access { space: Space::Global, .. }));
+    let mut has_load = false;
+    f.for_each_region(f.body, &mut |region| has_load |= region != f.body && f[region].insts.iter().any(is_global_load));
+    has_load
 }
 
 /// The loads of one instruction that can move to the start of a run: a load itself, or those in the arms of an `if`.

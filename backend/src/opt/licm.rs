@@ -3,7 +3,8 @@
 //! Requires: nothing, but a load after the exit test can move only once `rotate` has put that test at the bottom.
 //! Ensures: pure instructions are speculated, except from arms that leave. A load moves only if the first iteration is
 //! sure to make it and the loop cannot modify what it reads. A hoisted value holds a register for the whole loop, so
-//! cheap ones stop moving when a budget is spent. The ranges of hoisted values go stale.
+//! cheap ones stop moving when the spare registers are spent, and the others when no more fit. The ranges of hoisted
+//! values go stale.
 //!
 //! ```text
 //! loop { |i|                 t = a * b
@@ -16,22 +17,24 @@ use cranelift_entity::SecondaryMap;
 
 use crate::analysis::alias::ModSet;
 use crate::analysis::cost::cost;
+use crate::analysis::pressure::{LiveWords, Pressure, RegisterBudget};
 use crate::analysis::summary::FunctionSummary;
 use crate::ir::{Function, Inst, Op, Region, Value};
 
-/// How many more 32-bit values may be live through a loop.
-const REGISTER_BUDGET: i32 = 48;
-/// From this cost on, a value is worth a register in any case.
+/// How many words of cheap values, scalar ones included, may leave one loop.
+const MAX_CHEAP_WORDS: i32 = 48;
+/// From this cost on, a value is worth a register even if that costs a wave.
 const EXPENSIVE: u32 = 8;
 
 /// Returns whether anything moved.
-pub(crate) fn hoist_invariants(f: &mut Function) -> bool {
-    if !f.has_loop(f.body) {
+pub(crate) fn hoist_invariants(f: &mut Function, budget: RegisterBudget) -> bool {
+    if budget.pressure == Pressure::Lowest || !f.has_loop(f.body) {
         return false;
     }
     let summary = FunctionSummary::new(f);
     let levels = SecondaryMap::with_capacity(f.value_count());
-    let mut hoister = Hoister { summary, levels, loops: Vec::new(), changed: false, f };
+    let live = LiveWords::of(f, budget);
+    let mut hoister = Hoister { summary, budget, live, levels, loops: Vec::new(), changed: false, f };
     hoister.region(hoister.f.body, 0, None);
     hoister.changed
 }
@@ -45,16 +48,19 @@ struct Level {
 }
 
 /// What goes in front of a loop.
-#[derive(Default)]
 struct Preheader {
     insts: Vec<Inst>,
     /// How many more words are live through the loop because of hoisting.
-    registers: i32,
+    words: i32,
+    /// The most vector registers that are live in the loop, with what has been hoisted.
+    peak: u32,
 }
 
 struct Hoister<'a> {
     f: &'a mut Function,
     summary: FunctionSummary,
+    budget: RegisterBudget,
+    live: LiveWords,
     levels: SecondaryMap<Value, Level>,
     /// One for each enclosing loop, the innermost last.
     loops: Vec<Preheader>,
@@ -86,17 +92,18 @@ impl Hoister<'_> {
             if op.is_construct() || op.may_stop() {
                 modified = None;
             }
-            self.construct(op, floor, &mut kept);
+            self.construct(inst, floor, &mut kept);
             self.f[inst].results.iter().for_each(|&result| self.levels[result] = here);
             kept.push(inst);
         }
         self.f[region].insts = kept;
     }
 
-    fn construct(&mut self, op: Op, floor: usize, before: &mut Vec<Inst>) {
+    fn construct(&mut self, inst: Inst, floor: usize, before: &mut Vec<Inst>) {
+        let op = self.f[inst].op;
         match op {
             Op::Loop(body) => {
-                self.loops.push(Preheader::default());
+                self.loops.push(Preheader { insts: Vec::new(), words: 0, peak: self.live.peak(inst) });
                 self.region(body, floor, Some(self.summary.regions[body].modified));
                 before.extend(self.loops.pop().into_iter().flat_map(|preheader| preheader.insts));
             }
@@ -112,17 +119,30 @@ impl Hoister<'_> {
     fn try_move(&mut self, inst: Inst, level: usize) -> bool {
         let f = &*self.f;
         let data = &self.f[inst];
-        let words = |value: &Value| f.type_of(*value).bits().div_ceil(32) as i32;
         // An argument that was hoisted for this instruction alone no longer lives through the loop.
         let is_freed = |arg: &&Value| self.levels[**arg].has_moved && self.summary.uses[**arg] == 1;
-        let growth =
-            data.results.iter().map(words).sum::<i32>() - data.args.iter().filter(is_freed).map(words).sum::<i32>();
+        let growth_in = |words: &dyn Fn(Value) -> u32| {
+            let added: u32 = data.results.iter().map(|&result| words(result)).sum();
+            let freed: u32 = data.args.iter().filter(is_freed).map(|&arg| words(arg)).sum();
+            added as i32 - freed as i32
+        };
+        let growth = growth_in(&|value| f.type_of(value).bits().div_ceil(32));
+        let vector_growth = growth_in(&|value| self.live.words(f, value));
+
         let innermost = self.loops.len() - 1;
         let is_cheap = data.op.is_pure() && !data.args.is_empty() && cost(f, inst) < EXPENSIVE;
-        if is_cheap && growth > 0 && self.loops[innermost].registers + growth > REGISTER_BUDGET {
+        if is_cheap && growth > 0 && self.loops[innermost].words + growth > MAX_CHEAP_WORDS {
             return false;
         }
-        self.loops[innermost].registers += growth;
+        let peak = self.loops[level].peak;
+        let available = if is_cheap { self.budget.spare(peak) } else { self.budget.room(peak) };
+        if vector_growth > available as i32 {
+            return false;
+        }
+        self.loops[innermost].words += growth;
+        for preheader in &mut self.loops[level..] {
+            preheader.peak = preheader.peak.saturating_add_signed(vector_growth);
+        }
         self.loops[level].insts.push(inst);
         data.results.iter().for_each(|&result| self.levels[result] = Level { loops: level, has_moved: true });
         self.changed = true;

@@ -18,6 +18,7 @@ use super::loops::rewrite_loops;
 use crate::analysis::cost::cost;
 use crate::analysis::induction::{InductionVariable, Overflow};
 use crate::analysis::loops::{Invariants, Loop};
+use crate::analysis::pressure::{Pressure, RegisterBudget};
 use crate::analysis::ranges::RangeAnalysis;
 use crate::ir::builder::{Cursor, Emit};
 use crate::ir::{Copier, Function, Inst, Op, Region, Sign, Type, Value};
@@ -27,8 +28,8 @@ const MAX_NEW_PARAMS: usize = 8;
 const MAX_SIZE: u32 = 4096;
 
 /// Returns whether anything changed.
-pub(crate) fn reduce_strength(f: &mut Function, ranges: &RangeAnalysis) -> bool {
-    rewrite_loops(f, |at, lp| reduce_loop(at, lp, ranges))
+pub(crate) fn reduce_strength(f: &mut Function, ranges: &RangeAnalysis, budget: RegisterBudget) -> bool {
+    budget.pressure > Pressure::Lowest && rewrite_loops(f, |at, lp| reduce_loop(at, lp, ranges))
 }
 
 /// What each iteration adds to each induction variable, basic or derived.

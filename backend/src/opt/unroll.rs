@@ -20,7 +20,8 @@ use hashbrown::HashSet;
 
 use super::loops::rewrite_loops;
 use crate::analysis::cost::region_cost;
-use crate::analysis::loops::Loop;
+use crate::analysis::loops::{Invariants, Loop};
+use crate::analysis::pressure::{LiveWords, Pressure, RegisterBudget};
 use crate::analysis::ranges::{Range, RangeAnalysis};
 use crate::ir::pattern::Node;
 use crate::ir::{Copier, Definition, Function, Inst, Op, Region, Value};
@@ -34,7 +35,16 @@ const MAX_ITERATIONS: u32 = 64;
 const MAX_UNDECIDED_ITERATIONS: u32 = 4;
 
 /// `allowance` is how many instructions may still be added. Returns whether anything changed.
-pub(crate) fn unroll_fully(f: &mut Function, ranges: &mut RangeAnalysis, allowance: &mut u32) -> bool {
+pub(crate) fn unroll_fully(
+    f: &mut Function,
+    ranges: &mut RangeAnalysis,
+    budget: RegisterBudget,
+    allowance: &mut u32,
+) -> bool {
+    if budget.pressure == Pressure::Lowest || !f.has_loop(f.body) {
+        return false;
+    }
+    let live = LiveWords::of(f, budget);
     let mut unrolled = EntitySet::new();
     rewrite_loops(f, |at, lp @ Loop { inst, body, summary }| {
         if summary.has_loop {
@@ -58,11 +68,35 @@ pub(crate) fn unroll_fully(f: &mut Function, ranges: &mut RangeAnalysis, allowan
         if (keeps_inner_loop || may_leave_early) && trip.whole_iterations * cost > SMALL_BUDGET {
             return None;
         }
+        if trip.whole_iterations > 1 && shared_words(at.f, lp, &live) > budget.room(live.peak(inst)) {
+            return None;
+        }
         *allowance = allowance.checked_sub(trip.whole_iterations * summary.size)?;
         trip.unroll(at.f, lp);
         unrolled.insert(inst);
         Some(inst)
     })
+}
+
+/// The vector registers of the values that every iteration computes or loads alike. Once the loop is unrolled, value
+/// numbering keeps them live from the first iteration to the last.
+fn shared_words(f: &Function, lp: Loop, live: &LiveWords) -> u32 {
+    let invariants = Invariants::of(f, lp.body);
+    let mut repeated = HashSet::new();
+    let mut kept = HashSet::new();
+    for &inst in &f[lp.body].insts {
+        let data = &f[inst];
+        let can_repeat = match data.op {
+            Op::Load(access) => !access.volatile && !lp.summary.modified.may_modify(access),
+            op => op.is_pure(),
+        };
+        if can_repeat && data.args.iter().all(|arg| invariants.contains(*arg) || repeated.contains(arg)) {
+            repeated.extend(data.results.iter().copied());
+        } else {
+            kept.extend(data.args.iter().copied().filter(|arg| repeated.contains(arg)));
+        }
+    }
+    kept.into_iter().map(|value| live.words(f, value)).sum()
 }
 
 /// Whether the counter of an inner loop starts from a parameter of this one, as in `for j in i + 1..4`. Unrolling this

@@ -23,6 +23,7 @@ use crate::analysis::alias::ModSet;
 use crate::analysis::cost::region_cost;
 use crate::analysis::induction::{CountedLoop, Overflow};
 use crate::analysis::loops::{Invariants, Loop};
+use crate::analysis::pressure::{LiveWords, RegisterBudget};
 use crate::analysis::ranges::RangeAnalysis;
 use crate::analysis::uniformity::Uniformity;
 use crate::ir::builder::{Cursor, Emit};
@@ -44,12 +45,15 @@ const ELEMENT_BYTES_BOUND: u64 = 1 << 20;
 pub(crate) fn unroll_partially(
     f: &mut Function,
     wave_size: u32,
+    budget: RegisterBudget,
     in_bounds: &EntitySet<Inst>,
     allowance: &mut u32,
 ) -> bool {
     let uniformity = Uniformity::compute(f);
+    let live = LiveWords::of(f, budget);
     rewrite_loops(f, |at, lp| {
-        let plan = Plan::of(at.f, lp, wave_size, &uniformity, in_bounds)?;
+        let spare_words = budget.spare(live.peak(lp.inst));
+        let plan = Plan::of(at.f, lp, wave_size, spare_words, &uniformity, in_bounds)?;
         *allowance = allowance.checked_sub(plan.factor * lp.summary.size)?;
         plan.emit(at, lp);
         Some(lp.inst)
@@ -71,11 +75,12 @@ impl Plan {
         f: &mut Function,
         lp: Loop,
         wave_size: u32,
+        spare_words: u32,
         uniformity: &Uniformity,
         in_bounds: &EntitySet<Inst>,
     ) -> Option<Plan> {
         let Loop { body, summary, .. } = lp;
-        if summary.has_loop || summary.has_convergent || summary.breaks.len() != 1 {
+        if spare_words == 0 || summary.has_loop || summary.has_convergent || summary.breaks.len() != 1 {
             return None;
         }
         let factor = 1 << (BUDGET / region_cost(f, body)).min(MAX_FACTOR).checked_ilog2()?;
@@ -96,7 +101,7 @@ impl Plan {
         let own_test = BoundsCheck { index: counter.param, length: limit };
         let is_in_bounds =
             |load| in_bounds.contains(load) || sign == Sign::Unsigned && affine::is_protected_by(f, load, own_test);
-        let loads = iteration.loads_ahead(is_in_bounds, step.min > 0, MAX_BYTES_AHEAD / factor);
+        let loads = iteration.loads_ahead(is_in_bounds, step.min > 0, MAX_BYTES_AHEAD.min(4 * spare_words) / factor);
         let has_other_branches = rest.iter().any(|&inst| f[inst].op.is_construct() || f[inst].op.may_stop());
         let saves_branches = uniformity.is_uniform(guard.condition) && !has_other_branches;
         if loads.is_empty() && !saves_branches {

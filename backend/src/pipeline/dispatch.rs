@@ -6,6 +6,7 @@ use wavesmith_hsaco::EntryState;
 
 use super::kernel::{Form, Kernel, OptimiserState};
 use super::pass::Pass;
+use crate::analysis::pressure::RegisterBudget;
 use crate::analysis::ranges::RangeAnalysis;
 use crate::codegen::hardware::Hardware;
 use crate::codegen::{self, emit, hazards, isel, lower_copies, machine_dce, pair, regalloc, schedule, waits};
@@ -28,6 +29,7 @@ impl Kernel<'_, '_> {
     fn ir_pass(&mut self, pass: Pass) -> Result<bool, Error> {
         let f = &mut *self.function;
         let wave_size = self.target.wave_size();
+        let budget = RegisterBudget::new(f, self.target.chip(), self.session.options.pressure);
         let OptimiserState { ranges, unrolling_allowance, in_bounds, rolled, general, specialised, is_legalized } =
             &mut self.optimiser;
         // Any pass may change an address, so only the very next one may rely on this.
@@ -44,20 +46,21 @@ impl Kernel<'_, '_> {
             Pass::ExitFlags => left_work = opt::exit_flags::remove_exit_flags(f, ranges),
             Pass::NormaliseInduction => left_work = opt::normalise_induction::count_from_zero(f, ranges),
             Pass::IfConvert => left_work = opt::if_convert::convert_ifs(f),
-            Pass::Unroll => left_work = opt::unroll::unroll_fully(f, ranges, unrolling_allowance),
+            Pass::Unroll => left_work = opt::unroll::unroll_fully(f, ranges, budget, unrolling_allowance),
             Pass::Specialise => {
                 *general = opt::specialise::specialise(f, rolled.take(), ranges);
                 left_work = general.is_some();
             }
-            Pass::Licm => left_work = opt::licm::hoist_invariants(f),
+            Pass::Licm => left_work = opt::licm::hoist_invariants(f, budget),
             Pass::LoopVersion => left_work = opt::loop_version::version_loops(f, in_bounds),
             Pass::UnrollPartial => {
-                left_work = opt::unroll_partial::unroll_partially(f, wave_size, &were_in_bounds, unrolling_allowance);
+                left_work =
+                    opt::unroll_partial::unroll_partially(f, wave_size, budget, &were_in_bounds, unrolling_allowance);
             }
             Pass::Rotate => left_work = opt::rotate::rotate_loops(f),
             Pass::CombineAtomics => opt::combine_atomics::combine_atomics(f),
             Pass::FullWaves => left_work = opt::full_waves::assume_full_waves(f, wave_size),
-            Pass::HoistLoads => left_work = opt::hoist_loads::hoist_loads(f),
+            Pass::HoistLoads => left_work = opt::hoist_loads::hoist_loads(f, budget),
             Pass::GatherChecks => opt::gather_checks::gather_checks(f),
             Pass::Legalize => {
                 legalize::expand(f, self.target);
@@ -66,7 +69,7 @@ impl Kernel<'_, '_> {
             }
             Pass::ScalarPromote => left_work = opt::scalar_promote::promote_scalars(f),
             Pass::AddressModes => left_work = !opt::simplify::simplify(f, Stage::AddressModes, ranges),
-            Pass::StrengthReduce => left_work = opt::strength_reduce::reduce_strength(f, ranges),
+            Pass::StrengthReduce => left_work = opt::strength_reduce::reduce_strength(f, ranges, budget),
             Pass::MergeAccesses => left_work = opt::merge_accesses::merge_accesses(f),
             Pass::Sink => opt::sink::sink(f),
             Pass::AttachGeneral => {

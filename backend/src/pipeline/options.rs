@@ -1,7 +1,7 @@
 //! Switches for testing the compiler. None changes what a kernel means.
 
 use super::pass::Pass;
-use crate::Error;
+use crate::{Error, Pressure};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -9,6 +9,8 @@ pub struct Options {
     pub optimize: bool,
     /// Optional passes to leave out, wherever they occur.
     pub skip: Vec<Pass>,
+    /// Less than the default makes slower code that needs fewer registers.
+    pub pressure: Pressure,
     pub verify: Verify,
     /// Leaves a trap behind each check, which panics with an internal error if the check was wrongly removed.
     pub audit_checks: bool,
@@ -34,6 +36,7 @@ impl Default for Options {
         Options {
             optimize: true,
             skip: Vec::new(),
+            pressure: Pressure::Normal,
             verify: if cfg!(debug_assertions) { Verify::Passes } else { Verify::Allocation },
             audit_checks: false,
             most_scalar_registers: None,
