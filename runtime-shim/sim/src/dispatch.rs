@@ -47,8 +47,9 @@ pub struct Options {
     pub parallel: bool,
     /// Whether to look for races, reads of unwritten shared memory, and accesses that leave their array or extent.
     pub sanitize: bool,
-    /// Whether another compiler's code may have the two hazards that rocBLAS ships with: `USER_SGPR_PADDING`, and
-    /// `MatrixSource` where the wait state that is present is an MFMA. Wavesmith's code never may.
+    /// Whether another compiler's code may do what vendors' kernels ship with. Wavesmith's code never may. rocBLAS has the
+    /// hazards `USER_SGPR_PADDING`, and `MatrixSource` where the wait state that is present is an MFMA. Triton's waves
+    /// meet at different barrier instructions.
     pub lenient: bool,
     /// The GPU whose time is estimated, if not the [default](Gpu::default_for) for the code's target.
     pub gpu: Option<Gpu>,

@@ -201,8 +201,12 @@ impl<'a> Worker<'a> {
         let program = self.launch.program;
         for (index, wave) in self.waves.iter().enumerate() {
             let Some((access, lane)) = wave.last_access else { continue };
-            let mut skipped =
-                barriers.iter().filter(|&&barrier| wave.barriers.0 < arrivals || wave.barrier_address != barrier);
+            let has_arrived = wave.barriers.0 >= arrivals;
+            // To the hardware all barriers are alike, and Triton runs two teams of waves one barrier apart.
+            if has_arrived && self.launch.options.lenient {
+                continue;
+            }
+            let mut skipped = barriers.iter().filter(|&&barrier| !has_arrived || wave.barrier_address != barrier);
             if let Some(barrier) = skipped.find(|&&barrier| program.only_follows(access, barrier)) {
                 return Err(self.fault(group, index, access, *wave.missed(*barrier, lane)));
             }

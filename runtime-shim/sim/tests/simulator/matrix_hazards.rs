@@ -160,6 +160,21 @@ fn a_matrix_needs_its_whole_wave() {
 }
 
 #[test]
+fn leniency_lets_waves_run_one_barrier_apart() {
+    let Some(llvm) = Llvm::find("leniency") else { return };
+    // The second wave has one more barrier before the load, and the first has one more after it.
+    let body = "v_readfirstlane_b32 s4, v0; s_cmp_eq_u32 s4, 0; s_cbranch_scc1 1; s_barrier; \
+        s_barrier; v_mov_b32 v1, 0; global_load_dword v1, v1, s[0:1]; s_waitcnt vmcnt(0); s_barrier; \
+        s_cbranch_scc0 1; s_barrier";
+    let mut machine = Machine::assemble(llvm, "gfx90a", &[body]);
+    let outcomes = [false, true].map(|lenient| {
+        machine.options.lenient = lenient;
+        machine.try_run("k0", [1, 1], [128, 1], &[0; 8]).err().map(|fault| fault.kind)
+    });
+    assert_eq!(outcomes, [Some(FaultKind::MissedBarrier), None]);
+}
+
+#[test]
 fn leniency_excuses_only_what_rocblas_does() {
     let Some(llvm) = Llvm::find("leniency") else { return };
     let after = |between: &str| format!("v_mov_b32 v2, 0; {between}; v_mfma_f32_16x16x4f32 v[4:7], v2, v2, 0");
