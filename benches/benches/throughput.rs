@@ -17,7 +17,7 @@ fn main() -> Result<(), Failure> {
         .warm_up_time(Duration::from_millis(200))
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
-    for workload in Suite::ALL.into_iter().flat_map(|suite| suite.workloads(size, |_| true)) {
+    for workload in Suite::ALL.iter().flat_map(|suite| suite.workloads(size, |_| true)) {
         let mut builds = Vec::new();
         for (name, bounds_checks) in [("checked", true), ("unchecked", false)] {
             let options = Options::default().bounds_checks(bounds_checks);

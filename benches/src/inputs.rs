@@ -3,7 +3,18 @@
 use fastrand::Rng;
 use wavesmith::Complex64;
 
-pub fn random<T>(len: usize, value: impl FnMut() -> T) -> Vec<T> {
+/// A prime, so that no tile or row of an input is like its neighbour.
+const PERIOD: usize = 65_537;
+
+/// `len` values, which repeat after [`PERIOD`], since copying is much quicker than drawing.
+pub fn random<T: Copy>(len: usize, value: impl FnMut() -> T) -> Vec<T> {
+    let mut values = unrepeated(len.min(PERIOD), value).repeat(len.div_ceil(PERIOD));
+    values.truncate(len);
+    values
+}
+
+/// For values that decide addresses in global memory, where repeats would be hits in the caches.
+pub fn unrepeated<T>(len: usize, value: impl FnMut() -> T) -> Vec<T> {
     std::iter::repeat_with(value).take(len).collect()
 }
 

@@ -10,6 +10,7 @@ mod suite;
 mod workload;
 
 pub use agreement::Rounding;
+pub use corpus::Suite;
 pub use peer::Peer;
-pub use suite::{Size, Suite};
+pub use suite::Size;
 pub use workload::{Failure, Prepared, Workload};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use fastrand::Rng;
 use wavesmith::Kernel;
 
-use crate::{Workload, corpus};
+use crate::{Suite, Workload};
 
 /// How much work a launch is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,7 +16,7 @@ pub enum Size {
     Simulator,
     /// Enough to fill a GPU.
     Gpu,
-    /// Enough to fill the largest GPU that the simulator models. The expected outputs may be missing, since they would
+    /// Enough to fill the largest GPU that the simulator models. The expected outputs are missing, since they would
     /// take minutes and an estimate has no results to check.
     Estimate,
 }
@@ -30,38 +30,53 @@ impl Size {
         }
     }
 
-    /// What `before` becomes under `run`, unless nobody will check it.
+    /// The expected outputs, or nothing if nobody will check them.
+    pub(crate) fn expected<T>(self, compute: impl FnOnce() -> Vec<T>) -> Vec<T> {
+        if self == Size::Estimate { Vec::new() } else { compute() }
+    }
+
+    /// What `before` becomes under `run`, as [`expected`](Self::expected) outputs.
     pub(crate) fn after<T: Clone>(self, before: &[T], run: impl FnOnce(&mut [T])) -> Vec<T> {
-        let mut values = before.to_vec();
-        if self != Size::Estimate {
+        self.expected(|| {
+            let mut values = before.to_vec();
             run(&mut values);
-        }
-        values
+            values
+        })
     }
 }
 
 /// Makes a kernel's workload, with inputs from a generator that has a fixed seed.
 pub(crate) type Builder = fn(Size, &mut Rng) -> Workload;
 
-/// A set of kernels that has geometric means of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Suite {
-    /// Numerical building blocks.
-    Core,
-    /// Steps of applications: images, learning, searching and sorting.
-    Applied,
+/// Defines [`Suite`] from a list of `Variant in module`.
+macro_rules! suites {
+    ($($variant:ident in $module:ident),*) => {
+        /// A set of kernels that has geometric means of its own.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Suite {
+            $($variant),*
+        }
+
+        impl Suite {
+            pub const ALL: &[Suite] = &[$(Suite::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Suite::$variant => stringify!($module)),*
+                }
+            }
+
+            pub(crate) fn builders(self) -> &'static [(&'static str, $crate::suite::Builder)] {
+                match self {
+                    $(Suite::$variant => $module::WORKLOADS),*
+                }
+            }
+        }
+    };
 }
+pub(crate) use suites;
 
 impl Suite {
-    pub const ALL: [Suite; 2] = [Suite::Core, Suite::Applied];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Suite::Core => "core",
-            Suite::Applied => "applied",
-        }
-    }
-
     /// The folder with its kernels and their peers.
     pub fn directory(self) -> PathBuf {
         Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(self.name())
@@ -74,15 +89,11 @@ impl Suite {
 
     /// The workloads whose names `wanted` accepts.
     pub fn workloads(self, size: Size, wanted: impl Fn(&str) -> bool) -> Vec<Workload> {
-        let builders = match self {
-            Suite::Core => corpus::core::WORKLOADS,
-            Suite::Applied => corpus::applied::WORKLOADS,
-        };
         let build = |(_, build): &(&str, Builder)| {
             let mut workload = build(size, &mut Rng::with_seed(1));
             workload.suite = self;
             workload
         };
-        builders.iter().filter(|(name, _)| wanted(name)).map(build).collect()
+        self.builders().iter().filter(|(name, _)| wanted(name)).map(build).collect()
     }
 }

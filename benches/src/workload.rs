@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use wavesmith::__private::to_bytes;
 use wavesmith::prelude::*;
-use wavesmith::{Arguments, Function, Profile};
+use wavesmith::report::LaunchReport;
+use wavesmith::{Arguments, Error, Function};
 
 use crate::agreement::Leeway;
-use crate::{Peer, Rounding, Suite};
+use crate::{Peer, Rounding, Size, Suite};
 
 /// Why a workload did not run, or what it got wrong.
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -19,6 +20,7 @@ pub struct Workload {
     pub suite: Suite,
     grid: Grid,
     arguments: Vec<Argument>,
+    is_inexact: bool,
 }
 
 enum Argument {
@@ -29,7 +31,8 @@ enum Argument {
 /// A slice or a view, with its bytes before and after a launch.
 struct Slice {
     before: Vec<u8>,
-    after: Vec<u8>,
+    /// `None` for an input.
+    after: Option<Vec<u8>>,
     shape: Vec<usize>,
     leeway: Leeway,
 }
@@ -48,7 +51,19 @@ fn bytes<T: DeviceCopy>(values: &[T]) -> Vec<u8> {
 
 impl Workload {
     pub(crate) fn new(kernel: Kernel, grid: Grid) -> Workload {
-        Workload { name: kernel.name(), kernel, suite: Suite::Core, grid, arguments: Vec::new() }
+        Workload { name: kernel.name(), kernel, suite: Suite::Core, grid, arguments: Vec::new(), is_inexact: false }
+    }
+
+    /// The same kernel with inputs of another size.
+    pub fn at(&self, size: Size) -> Workload {
+        self.suite.workloads(size, |name| name == self.name).pop().expect("a suite lists a kernel by its name")
+    }
+
+    /// Gives every build the leeway of a fused one. This is for a kernel that asks to fuse, or calls a function such as
+    /// `exp` whose last bits differ between libraries.
+    pub(crate) fn inexact(mut self) -> Workload {
+        self.is_inexact = true;
+        self
     }
 
     pub(crate) fn value<T: DeviceCopy>(mut self, value: T) -> Workload {
@@ -57,12 +72,16 @@ impl Workload {
     }
 
     pub(crate) fn input<T: DeviceCopy>(self, values: &[T]) -> Workload {
-        self.output(values, values)
+        self.slice(values, None)
     }
 
-    pub(crate) fn output<T: DeviceCopy>(mut self, before: &[T], after: &[T]) -> Workload {
+    pub(crate) fn output<T: DeviceCopy>(self, before: &[T], after: &[T]) -> Workload {
+        self.slice(before, Some(after))
+    }
+
+    fn slice<T: DeviceCopy>(mut self, before: &[T], after: Option<&[T]>) -> Workload {
         let slice =
-            Slice { before: bytes(before), after: bytes(after), shape: vec![before.len()], leeway: Leeway::None };
+            Slice { before: bytes(before), after: after.map(bytes), shape: vec![before.len()], leeway: Leeway::None };
         self.arguments.push(Argument::Slice(slice));
         self
     }
@@ -110,8 +129,11 @@ impl Workload {
     pub fn check(&self, device: &Device, code_object: &[u8], rounding: Rounding) -> Result<(), Failure> {
         let mut prepared = self.prepare(device, code_object)?;
         prepared.launch()?;
+        let rounding = if self.is_inexact { Rounding::Fused } else { rounding };
         for (index, (buffer, slice)) in prepared.buffers.iter().zip(self.slices()).enumerate() {
-            if let Some(at) = slice.leeway.first_wrong(rounding, &buffer.to_vec()?, &slice.after) {
+            let expected = slice.after.as_ref().unwrap_or(&slice.before);
+            assert_eq!(expected.len(), buffer.len(), "{} lacks the expected bytes of slice {index}", self.name);
+            if let Some(at) = slice.leeway.first_wrong(rounding, &buffer.to_vec()?, expected) {
                 return Err(format!("{} on {device}: slice {index} is wrong at byte {at}", self.name).into());
             }
         }
@@ -119,10 +141,10 @@ impl Workload {
     }
 
     /// Runs a build of the kernel once on a simulator, and gives what that estimates.
-    pub fn profile(&self, device: &Device, code_object: &[u8]) -> Result<Profile, Failure> {
-        self.prepare(device, code_object)?.launch()?;
-        device.synchronize()?;
-        Ok(device.last_profile().ok_or("the device gave no profile")?)
+    pub fn estimate(&self, device: &Device, code_object: &[u8]) -> Result<LaunchReport, Failure> {
+        let mut prepared = self.prepare(device, code_object)?;
+        let report = device.profile(|| prepared.launch())?;
+        Ok(report.launches().first().ok_or("the report has no launch")?.clone())
     }
 
     fn slices(&self) -> impl Iterator<Item = &Slice> {
@@ -135,7 +157,7 @@ impl Workload {
 
 impl Prepared<'_> {
     /// Queues a launch of the kernel.
-    fn launch(&mut self) -> Result<(), Failure> {
+    fn launch(&mut self) -> Result<(), Error> {
         let (mut arguments, mut buffers) = (Arguments::new(), self.buffers.iter_mut());
         for argument in &self.workload.arguments {
             match argument {
@@ -147,13 +169,13 @@ impl Prepared<'_> {
             };
         }
         // SAFETY: the workload's arguments are those that both builds of its kernel expect.
-        Ok(unsafe { self.function.launch(self.device, self.workload.grid, &arguments) }?)
+        unsafe { self.function.launch(self.device, self.workload.grid, &arguments) }
     }
 
     /// The time of one launch by the device's clock. The outputs are put back first, so each launch does the same work.
     pub fn time(&mut self) -> Result<Duration, Failure> {
         for (buffer, slice) in self.buffers.iter_mut().zip(self.workload.slices()) {
-            if slice.before != slice.after {
+            if slice.after.is_some() {
                 buffer.copy_from(&slice.before)?;
             }
         }

@@ -26,7 +26,16 @@ fn every_peer_has_a_workload() -> Result<(), Failure> {
 
 #[test]
 fn our_builds_of_the_applied_suite() -> Result<(), Failure> {
-    let workloads = Suite::Applied.workloads(Size::Test, |_| true);
+    check_our_builds(Suite::Applied)
+}
+
+#[test]
+fn our_builds_of_the_inference_suite() -> Result<(), Failure> {
+    check_our_builds(Suite::Inference)
+}
+
+fn check_our_builds(suite: Suite) -> Result<(), Failure> {
+    let workloads = suite.workloads(Size::Test, |_| true);
     for (target, bounds_checks, rounding) in [
         ("gfx942", true, Rounding::Exact),
         ("gfx1201", true, Rounding::Exact),
@@ -106,12 +115,14 @@ fn core_peers_on_rdna_in_wave64() -> Result<(), Failure> {
 }
 
 #[test]
-fn applied_peers() -> Result<(), Failure> {
-    let Some(llvm) = Llvm::find("applied_peers") else { return Ok(()) };
+fn peers_of_the_other_suites() -> Result<(), Failure> {
+    let Some(llvm) = Llvm::find("peers_of_the_other_suites") else { return Ok(()) };
     let device = Device::simulator("gfx942".parse()?);
-    for workload in Suite::Applied.workloads(Size::Test, |_| true) {
-        let code_object = workload.peer(device.target(), Rounding::Exact).compile(llvm)?;
-        workload.check(&device, &code_object, Rounding::Exact)?;
+    for suite in Suite::ALL.iter().filter(|&&suite| suite != Suite::Core) {
+        for workload in suite.workloads(Size::Test, |_| true) {
+            let code_object = workload.peer(device.target(), Rounding::Exact).compile(llvm)?;
+            workload.check(&device, &code_object, Rounding::Exact)?;
+        }
     }
     Ok(())
 }

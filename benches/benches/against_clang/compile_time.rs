@@ -9,7 +9,10 @@ use std::time::Duration;
 use wavesmith::prelude::*;
 use wavesmith_benches::clock::{children_time, own_time};
 use wavesmith_benches::{Failure, Peer, Rounding, Workload};
-use wavesmith_testkit::Llvm;
+use wavesmith_testkit::{Llvm, WatchedAllocator};
+
+#[global_allocator]
+static ALLOCATOR: WatchedAllocator = WatchedAllocator;
 
 const KERNELS_PER_EMPTY_FILE: usize = 3;
 /// clang has just emptied the processor's caches, and its own refilling of them counts as start-up.
@@ -22,13 +25,15 @@ pub struct CompileTime {
     /// Without the start-up.
     pub clang_ms: f64,
     pub startup_ms: f64,
+    /// The most heap that our compile holds at once.
+    pub peak_megabytes: f64,
 }
 
 /// The times for each workload.
 pub fn compile_times(
     llvm: Llvm,
     target: Target,
-    workloads: &[Workload],
+    workloads: &[&Workload],
     runs: u32,
 ) -> Result<Vec<CompileTime>, Failure> {
     let mut empty = vec![f64::INFINITY; workloads.len().div_ceil(KERNELS_PER_EMPTY_FILE)];
@@ -48,10 +53,14 @@ pub fn compile_times(
         }
     }
     empty.sort_by(f64::total_cmp);
-    let startup_ms = empty[empty.len() / 2];
-    let time =
-        |(our_ms, whole): (f64, f64)| CompileTime { our_ms, clang_ms: (whole - startup_ms).max(0.0), startup_ms };
-    Ok(ours.into_iter().zip(clangs).map(time).collect())
+    let startup_ms = empty.get(empty.len() / 2).copied().unwrap_or_default();
+    let time = |index: usize| CompileTime {
+        our_ms: ours[index],
+        clang_ms: (clangs[index] - startup_ms).max(0.0),
+        startup_ms,
+        peak_megabytes: ALLOCATOR.watch(|| workloads[index].kernel.compile(target)).1.peak as f64 / 1e6,
+    };
+    Ok((0..workloads.len()).map(time).collect())
 }
 
 /// Lowers `least_ms` to the time of `work`, if that is shorter.

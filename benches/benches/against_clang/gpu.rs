@@ -3,7 +3,8 @@
 use wavesmith::prelude::*;
 use wavesmith_benches::{Failure, Rounding, Size, Workload};
 
-use crate::comparison::{Build, Compilers, geometric_mean};
+use crate::builds::{Build, Compilers};
+use crate::comparison::geometric_mean;
 use crate::markdown::{self, row};
 
 const TITLES: [&str; 5] = ["Wavesmith, µs", "clang, µs", "ratio", "both fusing", "with checks / without"];
@@ -21,16 +22,16 @@ pub fn table(
     for suite in workloads.chunk_by(|a, b| a.suite == b.suite) {
         let (mut rows, mut lines) = (vec![row(format!("{} suite", suite[0].suite.name()), TITLES)], Vec::new());
         for chosen in suite {
-            let workload = &chosen.suite.workloads(size, |name| name == chosen.name)[0];
+            let workload = &chosen.at(size);
             let time = |build, rounding| -> Result<f64, Failure> {
                 let code = compilers.compile(workload, device.target(), build, rounding)?;
                 workload.check(device, code.bytes(), rounding).map_err(|why| format!("{build:?}: {why}"))?;
                 let mut prepared = workload.prepare(device, code.bytes())?;
                 (0..runs).try_fold(f64::INFINITY, |least, _| Ok(least.min(prepared.time()?.as_secs_f64() * 1e6)))
             };
-            let (ours, clangs) = (time(Build::Unchecked, Rounding::Exact)?, time(Build::Clang, Rounding::Exact)?);
-            let fused = time(Build::Unchecked, Rounding::Fused)? / time(Build::Clang, Rounding::Fused)?;
-            let figures = [ours, clangs, ours / clangs, fused, time(Build::Checked, Rounding::Exact)? / ours];
+            let (ours, clangs) = (time(Build::Checked, Rounding::Exact)?, time(Build::Clang, Rounding::Exact)?);
+            let fused = time(Build::Checked, Rounding::Fused)? / time(Build::Clang, Rounding::Fused)?;
+            let figures = [ours, clangs, ours / clangs, fused, ours / time(Build::Unchecked, Rounding::Exact)?];
             lines.push((chosen.name.as_str(), figures));
         }
         let means = std::array::from_fn(|column| geometric_mean(lines.iter().map(|(_, figures)| figures[column])));

@@ -1,42 +1,56 @@
 //! Wavesmith against clang, as `docs/performance.md` describes. `--help` lists the options.
 
+mod builds;
+mod cache;
 mod chart;
 mod comparison;
 mod compile_time;
 mod gpu;
 mod markdown;
+mod results;
+mod run;
 mod summary;
 mod tables;
 
 use std::fs;
-use std::path::Path;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use wavesmith::prelude::*;
 use wavesmith_benches::{Failure, Rounding, Size, Suite, Workload};
 use wavesmith_testkit::Llvm;
 
-use crate::comparison::{Build, Compilers, Results};
+use crate::builds::{Build, Compilers};
+use crate::cache::{Cache, Sources};
+use crate::comparison::Method;
+use crate::results::Results;
 
-const TARGETS: [&str; 4] = ["gfx900", "gfx942", "gfx1100", "gfx1201"];
+const TARGETS: [&str; 4] = ["gfx90a", "gfx942", "gfx1100", "gfx1201"];
 
 #[derive(Parser)]
 #[command(name = "against_clang", about = "Compares Wavesmith's code and compile time with clang's")]
 struct Arguments {
-    /// Targets such as gfx942, suites (core, applied) and parts of kernels' names [default: all]
+    /// Targets such as gfx942, suites such as inference, and parts of kernels' names [default: all]
     words: Vec<String>,
     /// Each time is the shortest of this many runs
     #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
-    /// Print one line of ratios for each kernel, without timing or fusing
+    /// Print only a line for each kernel and target, without timing the compilers
     #[arg(long, group = "mode")]
     quick: bool,
     /// Print the assembly of this build, and run nothing
     #[arg(long, group = "mode", value_name = "BUILD")]
     listing: Option<Build>,
-    /// List the build that may fuse
-    #[arg(long, requires = "listing")]
+    /// Also compare the builds that may fuse; with --listing, list that build
+    #[arg(long)]
     fused: bool,
+    /// Simulate this many kernels at once; each takes up to a gigabyte
+    #[arg(long, default_value = "1")]
+    jobs: NonZeroUsize,
+    /// Keep clang's builds and all figures here; several checkouts may share it
+    #[arg(long, value_name = "DIR", default_value = concat!(env!("CARGO_TARGET_TMPDIR"), "/peers"))]
+    cache: PathBuf,
     /// Only time the kernels on the GPU
     #[arg(long, group = "mode")]
     gpu: bool,
@@ -58,15 +72,14 @@ impl Arguments {
         Ok(names.iter().map(|name| name.parse()).collect::<Result<_, _>>()?)
     }
 
+    /// The chosen kernels, with their smallest inputs.
     fn workloads(&self) -> Result<Vec<Workload>, Failure> {
         let words: Vec<&String> = self.words.iter().filter(|word| !word.starts_with("gfx")).collect();
         let chooses = |word: &str, suite: Suite, name: &str| word == suite.name() || name.contains(word);
         let of_suite = |suite: Suite| {
-            suite.workloads(Size::Simulator, |name| {
-                words.is_empty() || words.iter().any(|word| chooses(word, suite, name))
-            })
+            suite.workloads(Size::Test, |name| words.is_empty() || words.iter().any(|word| chooses(word, suite, name)))
         };
-        let workloads: Vec<Workload> = Suite::ALL.into_iter().flat_map(of_suite).collect();
+        let workloads: Vec<Workload> = Suite::ALL.iter().copied().flat_map(of_suite).collect();
         match words.iter().find(|word| !workloads.iter().any(|chosen| chooses(word, chosen.suite, &chosen.name))) {
             Some(word) => Err(format!("`{word}` is no target, suite or part of a kernel's name").into()),
             None => Ok(workloads),
@@ -77,7 +90,7 @@ impl Arguments {
 fn main() -> Result<(), Failure> {
     let arguments = Arguments::parse();
     let Some(llvm) = Llvm::find("the comparison with clang") else { return Ok(()) };
-    let compilers = Compilers::new(llvm)?;
+    let compilers = Compilers::new(llvm, arguments.cache.clone())?;
     if arguments.gpu {
         return time_on_gpu(&arguments, &compilers, &Device::open()?);
     }
@@ -93,15 +106,17 @@ fn main() -> Result<(), Failure> {
         return Ok(());
     }
 
-    let runs = (!arguments.quick).then_some(arguments.runs);
-    let size = if arguments.small { Size::Simulator } else { Size::Estimate };
-    let results = Results::measure(&compilers, &targets, &workloads, size, runs)?;
+    let cache = Cache::open(&arguments.cache, if arguments.quick { Sources::Nearest } else { Sources::All })?;
+    let method = Method { compilers: &compilers, cache: &cache, is_small: arguments.small, fuses: arguments.fused };
+    let mut results = Results::measure(&method, &targets, &workloads, arguments.jobs);
     if arguments.quick {
-        print!("{}", tables::ratios(&results));
-        return Ok(());
+        print!("{}{}", tables::details(&results), tables::gaps(&results));
+        return results.verdict();
     }
-    let report = tables::ratios(&results) + &summary::summary(&results);
+    results.time_compilers(llvm, &workloads, arguments.runs)?;
+    let report = tables::ratios(&results) + &tables::gaps(&results) + &summary::summary(&results);
     println!("{}{report}", tables::details(&results));
+    results.verdict()?;
     if arguments.write_docs {
         let profile = if cfg!(debug_assertions) { "an unoptimised build of Wavesmith" } else { "Wavesmith" };
         let heading = format!("From {profile} and {}, with `--runs {}`.", compilers.clang_version, arguments.runs);

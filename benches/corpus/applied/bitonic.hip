@@ -8,7 +8,9 @@ KERNEL bitonic(OUT(u32, keys)) {
     keys += (u64)group_x() * 512;
     tile[t] = keys[t];
     tile[t + 256] = keys[t + 256];
+    #pragma unroll
     for (u32 size = 2; size <= 512; size *= 2) {
+        #pragma unroll
         for (u32 stride = size / 2; stride > 0; stride /= 2) {
             group_barrier();
             u32 i = 2 * t - (t & (stride - 1)), a = tile[i], b = tile[i + stride];

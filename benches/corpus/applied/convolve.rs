@@ -43,7 +43,8 @@ pub fn workload(size: Size, rng: &mut Rng) -> Workload {
         let x = (i % width + column).saturating_sub(2).min(width - 1);
         weights[row][column] * image[y * width + x]
     };
-    let expected: Vec<f32> = (0..out.len()).map(|i| (0..25).map(|k| tap(i, k / 5, k % 5)).sum()).collect();
+    let expected: Vec<f32> =
+        size.expected(|| (0..out.len()).map(|i| (0..25).map(|k| tap(i, k / 5, k % 5)).sum()).collect());
     let workload = Workload::new(convolve::kernel(), Grid::cover_shape(shape, [16, 16]));
     workload.input(&image).shape(&shape).input(&weights).output(&out, &expected).shape(&shape).leeway(Leeway::F32)
 }

@@ -18,6 +18,7 @@ KERNEL crc32(IN(u8, bytes), IN(u32, starts), OUT(u32, sums)) {
     u32 i = global_x();
     if (i >= sums_len) return;
     u32 crc = ~0u;
-    for (u32 k = starts[i]; k < starts[i + 1]; k++) crc = table.entries[(crc ^ bytes[k]) & 255] ^ crc >> 8;
+    #pragma unroll 4
+    for (u32 k = starts[i], end = starts[i + 1]; k < end; k++) crc = table.entries[(crc ^ bytes[k]) & 255] ^ crc >> 8;
     sums[i] = ~crc;
 }

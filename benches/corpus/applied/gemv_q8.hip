@@ -12,6 +12,7 @@ KERNEL gemv_q8(IN(Block, a), IN(Run, x), OUT(float, y)) {
     for (u64 k = me; k < x_len; k += 32) {
         const Block &block = a[row * x_len + k];
         float dot = 0.0f;
+        #pragma unroll
         for (int j = 0; j < 32; j++) dot += block.values[j] * x[k][j];
         sum += (float)block.scale * dot;
     }

@@ -5,8 +5,8 @@ use std::array;
 use fastrand::Rng;
 use wavesmith::prelude::*;
 
-use super::{cooperative_sum, sum_of_32};
 use crate::agreement::Leeway;
+use crate::corpus::sums::{cooperative_sum, sum_of_32};
 use crate::inputs::{random, real};
 use crate::{Size, Workload};
 
@@ -38,15 +38,16 @@ pub fn gemv_q8(a: &[Block], x: &[[f32; 32]], y: &mut [f32]) {
 }
 
 pub fn workload(size: Size, rng: &mut Rng) -> Workload {
-    let (rows, blocks) = (size.pick([11, 128, 1 << 14]), size.pick([40, 128, 128]));
+    let (rows, blocks) = (size.pick([11, 128, 20_480]), size.pick([40, 128, 128]));
     let block = || Block { values: array::from_fn(|_| rng.i8(..)), scale: f16::from_f32(rng.f32()) };
     let a = random(rows * blocks, block);
     let x: Vec<[f32; 32]> = random(blocks, || array::from_fn(|_| real(rng) as f32));
     let product = |(block, x): (&Block, &[f32; 32])| {
         block.scale.to_f32() * block.values.iter().zip(x).map(|(&a, x)| f32::from(a) * x).sum::<f32>()
     };
-    let expected: Vec<f32> =
-        a.chunks(blocks).map(|row| cooperative_sum(32, &Vec::from_iter(row.iter().zip(&x).map(product)))).collect();
+    let expected: Vec<f32> = size.expected(|| {
+        a.chunks(blocks).map(|row| cooperative_sum(32, &Vec::from_iter(row.iter().zip(&x).map(product)))).collect()
+    });
     let workload = Workload::new(gemv_q8::kernel(), Grid::cover([32, rows], [32, 8]));
     workload.input(&a).input(&x).output(&vec![0.0; rows], &expected).leeway(Leeway::F32)
 }

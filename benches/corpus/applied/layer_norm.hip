@@ -8,19 +8,20 @@ DEVICE float group_sum(float value, float *partial) {
     if (t % 32 == 0) partial[t / 32] = value;
     group_barrier();
     float sum = 0.0f;
+    #pragma unroll
     for (int i = 0; i < 8; i++) sum += partial[i];
     return sum;
 }
 
 KERNEL layer_norm(IN(float, x), IN(float, gain), IN(float, bias), OUT(float, y), float epsilon) {
     __shared__ float partial[2][8];
-    u64 t = local_x(), n = gain_len;
-    x += group_x() * n;
-    y += group_x() * n;
+    int t = local_x(), n = gain_len;
+    x += (u64)group_x() * n;
+    y += (u64)group_x() * n;
     float sum = 0.0f, squares = 0.0f;
-    for (u64 i = t; i < n; i += 256) sum += x[i];
+    for (int i = t; i < n; i += 256) sum += x[i];
     float mean = group_sum(sum, partial[0]) / n;
-    for (u64 i = t; i < n; i += 256) squares += (x[i] - mean) * (x[i] - mean);
+    for (int i = t; i < n; i += 256) squares += (x[i] - mean) * (x[i] - mean);
     float scale = 1.0f / __builtin_sqrtf(group_sum(squares, partial[1]) / n + epsilon);
-    for (u64 i = t; i < n; i += 256) y[i] = (x[i] - mean) * scale * gain[i] + bias[i];
+    for (int i = t; i < n; i += 256) y[i] = (x[i] - mean) * scale * gain[i] + bias[i];
 }

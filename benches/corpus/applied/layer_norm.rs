@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use wavesmith::prelude::*;
 
-use super::{cooperative_sum, sum_of_32};
 use crate::agreement::Leeway;
+use crate::corpus::sums::{cooperative_sum, sum_of_32};
 use crate::inputs::singles;
 use crate::{Size, Workload};
 
@@ -43,7 +43,7 @@ pub fn workload(size: Size, rng: &mut Rng) -> Workload {
         let scale = 1.0 / (variance + epsilon).sqrt();
         Vec::from_iter((0..n).map(|i| (row[i] - mean) * scale * gain[i] + bias[i]))
     };
-    let expected: Vec<f32> = x.chunks(n).flat_map(normalise).collect();
+    let expected: Vec<f32> = size.expected(|| x.chunks(n).flat_map(normalise).collect());
     let workload = Workload::new(layer_norm::kernel(), Grid::new(rows, 256)).input(&x).input(&gain).input(&bias);
     workload.output(&y, &expected).leeway(Leeway::F32).value(epsilon)
 }

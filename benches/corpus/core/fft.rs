@@ -35,7 +35,7 @@ pub fn workload(size: Size, rng: &mut Rng) -> Workload {
     let transforms = size.pick([2, 16, 1 << 14]);
     let data = random(transforms * 512, || Complex32::new(real(rng) as f32, real(rng) as f32));
     let twiddles: Vec<_> = (0..256).map(|k| Complex32::cis(-std::f32::consts::PI * k as f32 / 256.0)).collect();
-    let expected: Vec<_> = data.chunks(512).flat_map(|signal| transform(signal, &twiddles)).collect();
+    let expected: Vec<_> = size.expected(|| data.chunks(512).flat_map(|signal| transform(signal, &twiddles)).collect());
     let workload = Workload::new(fft::kernel(), Grid::new(transforms, 256));
     workload.output(&data, &expected).leeway(Leeway::F32).input(&twiddles)
 }

@@ -42,7 +42,7 @@ pub const WORKLOADS: &[(&str, Builder)] = &[
 ];
 
 /// Gives a workload two random `n` by `n` matrices and, as its output, their product.
-fn product<T: DeviceCopy + Default>(
+fn product<T: DeviceCopy + Copy + Default>(
     workload: Workload,
     size: Size,
     n: usize,

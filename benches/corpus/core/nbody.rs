@@ -1,4 +1,4 @@
-//! All-pairs gravity: uniform loads of structs, with a square root and a division.
+//! Gravity by direct summation: uniform loads of structs, with a square root and a division.
 
 use fastrand::Rng;
 use wavesmith::prelude::*;
@@ -26,14 +26,14 @@ pub struct Vec3 {
     pub z: f32,
 }
 
-/// The pull of all bodies on each one.
+/// The pull of all bodies at each point.
 #[kernel(group_size = 256)]
-pub fn nbody(bodies: &[Body], force: &mut [Vec3], softening: f32) {
+pub fn nbody(points: &[Vec3], bodies: &[Body], force: &mut [Vec3], softening: f32) {
     let i = global_id().x;
-    if i >= bodies.len() {
+    if i >= points.len() {
         return;
     }
-    let me = bodies[i].position;
+    let me = points[i];
     let mut f = Vec3 { x: 0.0, y: 0.0, z: 0.0 };
     for other in bodies {
         let (dx, dy, dz) = (other.position.x - me.x, other.position.y - me.y, other.position.z - me.z);
@@ -47,13 +47,14 @@ pub fn nbody(bodies: &[Body], force: &mut [Vec3], softening: f32) {
 }
 
 pub fn workload(size: Size, rng: &mut Rng) -> Workload {
-    let len = if size == Size::Estimate { 300 * 256 } else { size.pick([70, 256, 1 << 14]) };
+    // Points that fill a GPU would be too many bodies to simulate.
+    let len = size.pick([70, 256, 5 << 18]);
+    let count = size.pick([70, 256, 2048]);
     let (grid, softening, force) = (Grid::cover(len, 256), 0.01, vec![Vec3::default(); len]);
-    let bodies = random(len, || {
-        let [x, y, z] = [(); 3].map(|()| real(rng) as f32);
-        Body { position: Vec3 { x, y, z }, mass: rng.f32() }
-    });
-    let expected = size.after(&force, |force| nbody::reference(grid, &bodies, force, softening));
-    let workload = Workload::new(nbody::kernel(), grid).input(&bodies);
+    let place = |rng: &mut Rng| Vec3 { x: real(rng) as f32, y: real(rng) as f32, z: real(rng) as f32 };
+    let points = random(len, || place(rng));
+    let bodies = random(count, || Body { position: place(rng), mass: rng.f32() });
+    let expected = size.after(&force, |force| nbody::reference(grid, &points, &bodies, force, softening));
+    let workload = Workload::new(nbody::kernel(), grid).input(&points).input(&bodies);
     workload.output(&force, &expected).leeway(Leeway::F32).value(softening)
 }

@@ -35,6 +35,8 @@ pub fn workload(size: Size, rng: &mut Rng) -> Workload {
         }
         tile[0]
     };
-    let sums: Vec<f32> = x.chunks(256).map(sum).collect();
-    Workload::new(reduce::kernel(), Grid::cover(x.len(), 256)).input(&x).output(&vec![0.0; sums.len()], &sums)
+    let sums: Vec<f32> = size.expected(|| x.chunks(256).map(sum).collect());
+    Workload::new(reduce::kernel(), Grid::cover(x.len(), 256))
+        .input(&x)
+        .output(&vec![0.0; x.len().div_ceil(256)], &sums)
 }

@@ -41,7 +41,7 @@ pub fn sgemm(a: &[f32], b: &[f32], c: &mut [f32], n: usize) {
 }
 
 pub fn workload(size: Size, rng: &mut Rng) -> Workload {
-    let n = if size == Size::Estimate { 2048 } else { size.pick([64, 128, 1024]) };
+    let n = if size == Size::Estimate { 4096 } else { size.pick([64, 128, 1024]) };
     let workload = Workload::new(sgemm::kernel(), Grid::new([n / 64; 2], [16, 16]));
     product(workload, size, n, || real(rng) as f32, f32::mul_add).value(n)
 }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use wavesmith::prelude::*;
 
-use crate::inputs::{random, real};
+use crate::inputs::{random, real, unrepeated};
 use crate::{Size, Workload};
 
 /// `y = A * x` for a matrix in compressed sparse rows, one row per work-item.
@@ -26,7 +26,7 @@ pub fn workload(size: Size, rng: &mut Rng) -> Workload {
     let starts: Vec<u32> =
         std::iter::successors(Some(0), |start| Some(start + rng.u32(0..=16))).take(rows + 1).collect();
     let entries = starts[rows] as usize;
-    let cols = random(entries, || rng.u32(..rows as u32));
+    let cols = unrepeated(entries, || rng.u32(..rows as u32));
     let [values, x, y] = [entries, rows, rows].map(|len| random(len, || real(rng)));
     let expected = size.after(&y, |y| spmv::reference(grid, &starts, &cols, &values, &x, y));
     let matrix = Workload::new(spmv::kernel(), grid).input(&starts).input(&cols).input(&values);

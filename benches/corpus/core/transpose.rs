@@ -24,6 +24,6 @@ pub fn transpose(a: &[f32], b: &mut [f32], n: usize) {
 pub fn workload(size: Size, rng: &mut Rng) -> Workload {
     let n = size.pick([64, 128, 4096]);
     let [a, b] = [(); 2].map(|()| random(n * n, || rng.f32()));
-    let expected: Vec<f32> = (0..n * n).map(|i| a[i % n * n + i / n]).collect();
+    let expected: Vec<f32> = size.expected(|| (0..n * n).map(|i| a[i % n * n + i / n]).collect());
     Workload::new(transpose::kernel(), Grid::new([n / 32; 2], [32, 8])).input(&a).output(&b, &expected).value(n)
 }
