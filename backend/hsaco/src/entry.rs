@@ -2,7 +2,7 @@
 
 use wavesmith_isa::{Features, File, Generation, Reg, Target};
 
-/// What a kernel asks the hardware to put in its registers.
+/// What a kernel asks the hardware to put in its registers, and the runtime in its argument segment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Inputs {
     /// The address of the dispatch packet, which holds the group size as three `u16` from byte 4 and the global size
@@ -10,6 +10,9 @@ pub struct Inputs {
     pub dispatch_packet: bool,
     /// The address of the argument segment.
     pub arguments: bool,
+    /// The [hidden arguments](crate::HiddenArguments) of these names.
+    pub group_size: bool,
+    pub group_count: bool,
     /// What a wave needs to reach its scratch memory.
     pub scratch: bool,
     pub group_ids: [bool; 3],

@@ -7,6 +7,7 @@ mod annotations;
 mod debug;
 mod descriptor;
 mod entry;
+mod hidden;
 mod listing;
 mod metadata;
 mod module;
@@ -18,6 +19,7 @@ mod write;
 pub use debug::{InlinedCall, SourceLine};
 pub use descriptor::{Descriptor, Field};
 pub use entry::{Bits, EntryState, Inputs, ScratchBuffer};
+pub use hidden::HiddenArguments;
 pub use metadata::{ArgumentMetadata, KernelMetadata};
 pub use module::{
     Argument, ArgumentAccess, ArgumentKind, Call, Contents, Data, Fixup, Half, Kernel, LineStart, Module, SharedAccess,

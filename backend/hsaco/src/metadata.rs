@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use wavesmith_isa::{Features, Target};
 
-use crate::{ArgumentKind, Kernel};
+use crate::{ArgumentKind, HiddenArguments, Kernel};
 
 pub(crate) const NOTE_OWNER: &[u8] = b"AMDGPU";
 pub(crate) const NOTE_TYPE: u32 = 32;
@@ -55,7 +55,7 @@ pub struct KernelMetadata {
     pub wavefront_size: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ArgumentMetadata {
     #[serde(rename = ".actual_access", default, skip_serializing_if = "Option::is_none")]
     pub actual_access: Option<String>,
@@ -102,15 +102,20 @@ impl KernelMetadata {
                 value_kind: if is_pointer { "global_buffer" } else { "by_value" }.into(),
             }
         });
-        let end = kernel.arguments.iter().map(|argument| argument.offset + argument.size).max().unwrap_or(0);
+        let hidden = HiddenArguments::new(&kernel.arguments, kernel.inputs);
+        let hidden_args = hidden.declarations().map(|(value_kind, offset, size)| ArgumentMetadata {
+            offset,
+            size,
+            value_kind,
+            ..ArgumentMetadata::default()
+        });
         let align = kernel.arguments.iter().map(|argument| argument.align).fold(4, u32::max);
         KernelMetadata {
             agpr_count: chip.has(Features::ACCUMULATORS).then_some(usage.agprs),
-            args: args.collect(),
+            args: args.chain(hidden_args).collect(),
             group_segment_fixed_size: kernel.lds_bytes,
             kernarg_segment_align: align.min(LARGEST_SEGMENT_ALIGN),
-            // Scalar loads read whole dwords.
-            kernarg_segment_size: end.next_multiple_of(4),
+            kernarg_segment_size: hidden.end,
             max_flat_workgroup_size: usage.group_size,
             name: kernel.name.clone(),
             private_segment_fixed_size: kernel.private_bytes,

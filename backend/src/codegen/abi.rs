@@ -8,8 +8,6 @@ const _: () = assert!(Chip::MAX_GROUP_SIZE <= 1 << LOCAL_ID_BITS);
 
 /// The byte offset in the dispatch packet of the group's size, as three `u16`.
 pub const PACKET_GROUP_SIZE: i32 = 4;
-/// The byte offset in the dispatch packet of the grid's size, as three `u32`.
-pub const PACKET_GLOBAL_SIZE: i32 = 12;
 
 /// The vector registers in which a failed check passes its arguments to the panic routine.
 pub mod panic_call {

@@ -198,19 +198,6 @@ fn square_roots_are_correctly_rounded() {
 }
 
 #[test]
-fn groups_are_counted() {
-    for attribute in ["", "group_size 3 5 1"] {
-        let text = format!("kernel k() {attribute} {{ n: i32 = group_count.y; store.global 0_i64, n }}");
-        let function = expanded(&text, "gfx900");
-        assert!(!operations(&function).iter().any(|op| matches!(op, Op::GroupCount(_) | Op::Div(_))));
-        let mut buffers = [Buffer { address: 0, bytes: vec![0; 4] }];
-        let dispatch = Dispatch { groups: [2, 7, 1], group_size: [3, 5, 1], ..Dispatch::new(1, 1, Vec::new()) };
-        interpret(&function, &dispatch, &mut buffers).unwrap();
-        assert_eq!(buffers[0].bytes, [7, 0, 0, 0]);
-    }
-}
-
-#[test]
 fn float_atomics_loop_only_where_they_must() {
     for (op, ty, start, end, is_native_on_gfx942) in [
         ("fadd", F32, 1.0, 1.0 + 2016.0, true),

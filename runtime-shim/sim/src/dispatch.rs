@@ -26,7 +26,8 @@ pub struct Dispatch<'a> {
     pub groups: [u32; 3],
     /// The work-items of a group along x, y and z.
     pub group_size: [u32; 3],
-    /// The argument segment, at least to the end of the last explicit argument. Hidden ones are filled in.
+    /// The argument segment, at least to the end of the last explicit argument. Hidden ones are filled in, unless
+    /// [`Options::by_runtime`] is set.
     pub arguments: &'a [u8],
     /// Shared memory beyond what the kernel declares.
     pub dynamic_shared_bytes: u32,
@@ -56,6 +57,10 @@ pub struct Options {
     /// Whether to run only the groups that the estimate needs, on one thread and without the sanitizer. What the
     /// kernel leaves in memory is then meaningless.
     pub estimate_only: bool,
+    /// Whether the dispatch comes from a real runtime. The argument segment is then taken as it is, hidden arguments
+    /// included. And as on hardware, another compiler's kernel may get a larger group than its metadata allows, as
+    /// HIP's own do.
+    pub by_runtime: bool,
 }
 
 impl Default for Options {
@@ -68,6 +73,7 @@ impl Default for Options {
             lenient: true,
             gpu: None,
             estimate_only: false,
+            by_runtime: false,
         }
     }
 }

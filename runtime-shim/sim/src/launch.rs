@@ -63,14 +63,18 @@ impl<'a> Launch<'a> {
             program.descriptor.check_padding(&program.chip)?;
         }
         let shared_bytes = kernel.metadata.group_segment_fixed_size.saturating_add(dispatch.dynamic_shared_bytes);
-        check_shape(&kernel.metadata, program, dispatch, shared_bytes)?;
+        let declared_items = (is_exact || !options.by_runtime).then_some(kernel.metadata.max_flat_workgroup_size);
+        check_shape(&kernel.metadata, program, dispatch, shared_bytes, declared_items)?;
         let options = Options { sanitize: options.sanitize && !options.estimate_only, lenient, ..*options };
         let target = program.chip.target;
         let gpu = options.gpu.unwrap_or_else(|| Gpu::default_for(target));
         if !gpu.models(target) {
             return Err(problem!(InvalidDispatch, "the {gpu} runs code for {}, not for {target}", gpu.target()));
         }
-        let arguments = argument_segment(&kernel.metadata, dispatch)?;
+        let mut arguments = argument_segment(&kernel.metadata, dispatch)?;
+        if !options.by_runtime {
+            fill_hidden(&kernel.metadata, dispatch, &mut arguments);
+        }
         let packet = packet(dispatch, shared_bytes, module.base().wrapping_add(kernel.descriptor_address));
         let mut registers = Registers::unwritten(program.register_end(), program.chip.lanes);
         program.descriptor.start_dispatch(&mut registers, PACKET_ADDRESS, ARGUMENTS_ADDRESS, &arguments);
@@ -123,11 +127,19 @@ impl<'a> Launch<'a> {
     }
 }
 
-fn check_shape(kernel: &KernelMetadata, program: &Program, dispatch: &Dispatch, shared_bytes: u32) -> Outcome {
+/// `declared_items` is the kernel's own limit on the size of a group, if that counts.
+fn check_shape(
+    kernel: &KernelMetadata,
+    program: &Program,
+    dispatch: &Dispatch,
+    shared_bytes: u32,
+    declared_items: Option<u32>,
+) -> Outcome {
     let Dispatch { groups, group_size, .. } = *dispatch;
     let product =
         |extents: [u32; 3]| extents.iter().fold(1, |product: u64, &extent| product.saturating_mul(extent.into()));
-    let (items, most_items) = (product(group_size), MAX_GROUP_SIZE.min(kernel.max_flat_workgroup_size.into()));
+    let items = product(group_size);
+    let most_items = declared_items.map_or(MAX_GROUP_SIZE, |declared| MAX_GROUP_SIZE.min(declared.into()));
     let most_shared = program.chip.target.chip().max_lds_bytes();
     Err(if product(groups) == 0 || items == 0 {
         problem!(InvalidDispatch, "the grid is empty")
@@ -156,13 +168,16 @@ fn argument_segment(kernel: &KernelMetadata, dispatch: &Dispatch) -> Outcome<Vec
     }
     let mut segment = dispatch.arguments.to_vec();
     segment.resize(size, 0);
+    Ok(segment)
+}
+
+fn fill_hidden(kernel: &KernelMetadata, dispatch: &Dispatch, segment: &mut [u8]) {
     for argument in &kernel.args {
         if let Some(name) = argument.value_kind.strip_prefix("hidden_") {
             let bytes = &mut segment[argument.offset as usize..][..argument.size as usize];
             bytes.iter_mut().zip(hidden_value(name, dispatch).to_le_bytes()).for_each(|(byte, value)| *byte = value);
         }
     }
-    Ok(segment)
 }
 
 /// The name and value of each argument that is a pointer and has a name.

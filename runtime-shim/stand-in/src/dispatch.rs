@@ -96,6 +96,7 @@ unsafe fn simulate(node: u32, packet: &Packet) -> Result<(), Box<dyn Error>> {
         dynamic_shared_bytes: packet.shared_bytes - kernel.group_segment_fixed_size,
     };
     let mut options = Options::default();
+    options.by_runtime = true;
     options.sanitize = !kernel.name.starts_with(HIP_PREFIX);
     module.dispatch(&Mapped { node }, &dispatch, &options)?;
     Ok(())
@@ -104,20 +105,8 @@ unsafe fn simulate(node: u32, packet: &Packet) -> Result<(), Box<dyn Error>> {
 fn module(file: &[u8], base: u64) -> Result<Arc<Module>, LoadError> {
     let mut modules = MODULES.lock();
     if modules.get(&base).is_none_or(|cached| cached.file != file) {
-        let module = Arc::new(Module::at(&with_true_group_limits(file), base)?);
+        let module = Arc::new(Module::at(file, base)?);
         modules.insert(base, Cached { file: file.to_vec(), module });
     }
     Ok(modules[&base].module.clone())
-}
-
-/// HIP 7 launches its own kernels in larger groups than the 256 that their metadata allows. This makes that 1024.
-fn with_true_group_limits(file: &[u8]) -> Vec<u8> {
-    const LIMIT: &[u8] = b".max_flat_workgroup_size\xcd\x01\x00";
-    let mut changed = file.to_vec();
-    if file.windows(HIP_PREFIX.len()).any(|bytes| bytes == HIP_PREFIX.as_bytes()) {
-        for (start, _) in file.windows(LIMIT.len()).enumerate().filter(|&(_, bytes)| bytes == LIMIT) {
-            changed[start + LIMIT.len() - 2] = 4;
-        }
-    }
-    changed
 }

@@ -149,3 +149,32 @@ fn parameters_may_have_any_name_or_pattern() {
         Ok(())
     });
 }
+
+/// Under HIP this shows that HIP fills in hidden arguments wherever they lie.
+#[test]
+fn sizes_are_hidden_arguments_after_the_explicit_ones() {
+    #[kernel]
+    fn free(out: &mut [usize; 3], last: u8) {
+        if global_id().y == 0 && global_id().x == 0 {
+            *out = [group_size().y + usize::from(last), group_count().y, global_size().x];
+        }
+    }
+    #[kernel(group_size = 6)]
+    fn fixed(out: &mut [usize; 3]) {
+        if global_id().x == 0 {
+            *out = [group_size().x, group_count().y, global_size().x];
+        }
+    }
+    on_each_family(|device| {
+        let grid = Grid::new([300, 2], [3, 5]);
+        assert_eq!(output(device, 1, |out| free::launch(device, grid, out, 200))?, [[205, 2, 900]]);
+        assert_eq!(output(device, 1, |out| fixed::launch(device, Grid::new(7, 6), out))?, [[6, 1, 42]]);
+        for (kernel, explicit, hidden) in [(free::kernel(), 2, 6), (fixed::kernel(), 1, 3)] {
+            let code = kernel.compile(device.target())?;
+            assert_eq!(code.resources().arguments.len(), explicit);
+            assert_eq!(code.assembly().matches("hidden_").count(), hidden);
+            assert!(code.assembly().contains("user_sgpr_dispatch_ptr 0"));
+        }
+        Ok(())
+    });
+}

@@ -69,8 +69,15 @@ fn kernel(name: &str, target: Target, symbol: Symbol) -> Kernel {
 
 /// Three kernels, one small and two large, with every kind of data.
 pub fn module(target: Target) -> Module {
-    let all =
-        Inputs { dispatch_packet: true, arguments: true, scratch: true, group_ids: [true; 3], local_ids: [true; 3] };
+    let all = Inputs {
+        dispatch_packet: true,
+        arguments: true,
+        scratch: true,
+        group_size: true,
+        group_count: true,
+        group_ids: [true; 3],
+        local_ids: [true; 3],
+    };
     let agprs = if target.chip().has(Features::ACCUMULATORS) { 70 } else { 0 };
     let wave64 = target.chip().with_wave_size(64).unwrap();
     let kernels = vec![

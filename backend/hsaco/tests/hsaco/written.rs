@@ -164,9 +164,9 @@ fn the_entry_state_follows_the_generation() {
     let inputs = Inputs {
         dispatch_packet: true,
         arguments: true,
-        scratch: false,
         group_ids: [true, false, true],
         local_ids: [false, true, false],
+        ..Inputs::default()
     };
     let bits = |reg, shift, width| Some(Bits { reg, shift, width });
     let (s, v, ttmp) = (|n| Reg::sgpr(n, 1), |n| Reg::vgpr(n, 1), |n| Reg::new(File::Ttmp, n, 1));

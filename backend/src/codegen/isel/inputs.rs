@@ -1,17 +1,18 @@
 //! The kernel's arguments, ids and sizes.
 //!
-//! The hardware puts the ids in registers, with pointers to the argument segment and the dispatch packet. The words
-//! that the kernel needs from those two are loaded at its entry, in as few scalar loads as possible.
+//! The hardware puts the ids in registers, with a pointer to the argument segment. The sizes are hidden arguments at the
+//! end of that segment. The words that the kernel needs from it are loaded at its entry, in as few scalar loads as
+//! possible. Only the panic routine reads the dispatch packet.
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
-use wavesmith_hsaco::{self as hsaco, EntryState};
+use wavesmith_hsaco::{self as hsaco, EntryState, HiddenArguments};
 use wavesmith_isa::{File, Op as Isa, Reg};
 
 use super::Selector;
 use super::bits::{Bits, Part};
-use crate::codegen::abi::{LOCAL_ID_BITS, PACKET_GLOBAL_SIZE, PACKET_GROUP_SIZE};
-use crate::ir::{Access, Op, Sign, Space, Width};
+use crate::codegen::abi::LOCAL_ID_BITS;
+use crate::ir::{Access, Axis, Op, Sign, Space, Width};
 use crate::machine::{Constraint, Inst, Kind, Operand, RegisterClass, TTMP, Tuple};
 
 /// The argument segment can be read up to a multiple of this many bytes.
@@ -31,19 +32,14 @@ pub const UNCHANGING: Access = Access {
     non_temporal: false,
 };
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-enum Segment {
-    Arguments,
-    Packet,
-}
-
 #[derive(Default)]
 pub struct Inputs {
     state: Option<EntryState>,
+    hidden: Option<HiddenArguments>,
     /// Each register that the hardware fills in, and the virtual registers that stand for it.
     registers: SmallVec<[(Reg, Tuple); 8]>,
-    /// The words that were loaded at the entry, by their index in their segment.
-    preloaded: HashMap<(Segment, u32), Part>,
+    /// The words that were loaded at the entry, by their index in the argument segment.
+    preloaded: HashMap<u32, Part>,
     /// The local id, with `LOCAL_ID_BITS` for each axis.
     pub packed_id: Option<Part>,
     /// The input registers that the panic routine reads, which must therefore stay live: the group's ids and the
@@ -67,7 +63,10 @@ impl Inputs {
 impl Selector<'_> {
     /// Emits the kernel's entry. Returns the inputs that the descriptor must ask the hardware for.
     pub(super) fn read_inputs(&mut self) -> hsaco::Inputs {
-        let (wanted, mut words) = self.wanted_inputs();
+        let mut wanted = self.wanted_inputs();
+        self.inputs.hidden = Some(HiddenArguments::new(&self.function.signature.arguments, wanted));
+        let words = self.wanted_words();
+        wanted.arguments = !words.is_empty();
         let state = EntryState::new(self.hardware.target(), wanted);
         let ids = state.group_ids.iter().chain(&state.local_ids).flatten().map(|field| field.reg);
         let mut entry = Inst::new(Kind::Entry, &[], &[], self.location);
@@ -83,8 +82,6 @@ impl Selector<'_> {
         self.push(entry);
         self.inputs.state = Some(state);
 
-        words.sort_unstable();
-        words.dedup();
         if words.len() <= MOST_PRELOADED {
             self.preload(&words);
         }
@@ -94,70 +91,90 @@ impl Selector<'_> {
         wanted
     }
 
-    /// The input registers that the kernel needs, and the words of each segment.
-    fn wanted_inputs(&self) -> (hsaco::Inputs, Vec<(Segment, u32)>) {
+    /// The ids and sizes that the kernel needs.
+    fn wanted_inputs(&self) -> hsaco::Inputs {
         let mut wanted = hsaco::Inputs::default();
-        let mut words = Vec::new();
         let fixed_size = self.function.signature.group_size;
-        for &(op, length) in &self.prescan.inputs {
+        for &(op, _) in &self.prescan.inputs {
             if let Op::GroupId(axis) | Op::GlobalId(axis) = op {
                 wanted.group_ids[axis as usize] = true;
             }
             if let Op::LocalId(axis) | Op::GlobalId(axis) = op {
                 wanted.local_ids[axis as usize] = true;
             }
-            match op {
-                Op::Argument(offset) => {
-                    words.extend((0..length.into()).map(|word: u32| (Segment::Arguments, offset / 4 + word)))
-                }
-                Op::GlobalSize(axis) => words.push((Segment::Packet, PACKET_GLOBAL_SIZE as u32 / 4 + axis as u32)),
-                Op::GroupSize(axis) | Op::GlobalId(axis) if fixed_size.is_none() => {
-                    words.push((Segment::Packet, PACKET_GROUP_SIZE as u32 / 4 + axis as u32 / 2));
-                }
-                _ => {}
-            }
+            wanted.group_size |= self.group_size_axis(op).is_some();
+            wanted.group_count |= matches!(op, Op::GroupCount(_) | Op::GlobalSize(_));
         }
-        wanted.arguments = words.iter().any(|word| word.0 == Segment::Arguments);
-        wanted.dispatch_packet = words.iter().any(|word| word.0 == Segment::Packet);
         if self.prescan.may_panic {
-            wanted.dispatch_packet |= fixed_size.is_none();
+            wanted.dispatch_packet = fixed_size.is_none();
             wanted.group_ids = [true; 3];
             for (axis, local_id) in wanted.local_ids.iter_mut().enumerate() {
                 *local_id |= fixed_size.is_none_or(|size| size[axis] > 1);
             }
         }
-        (wanted, words)
+        wanted
     }
 
-    /// Loads `words`, which are sorted. A load takes a power of two of words, up to 16, and stays inside its segment.
-    fn preload(&mut self, mut words: &[(Segment, u32)]) {
-        let arguments = self.function.signature.arguments.iter().map(|argument| argument.offset + argument.size);
-        let readable = arguments.max().unwrap_or(0).next_multiple_of(ARGUMENT_PADDING) / 4;
-        while let [(segment, first), ..] = *words {
+    /// The words of the argument segment that the kernel needs, in order.
+    fn wanted_words(&self) -> Vec<u32> {
+        let mut words = Vec::new();
+        for &(op, length) in &self.prescan.inputs {
+            match op {
+                Op::Argument(offset) => words.extend(offset / 4..offset / 4 + u32::from(length)),
+                Op::GroupCount(axis) | Op::GlobalSize(axis) => words.push(self.group_count_word(axis)),
+                _ => {}
+            }
+            words.extend(self.group_size_axis(op).map(|axis| self.group_size_word(axis)));
+        }
+        words.sort_unstable();
+        words.dedup();
+        words
+    }
+
+    /// The axis along which `op` needs the group's size from the hidden arguments, if it does.
+    fn group_size_axis(&self, op: Op) -> Option<Axis> {
+        let (Op::GroupSize(axis) | Op::GlobalId(axis) | Op::GlobalSize(axis)) = op else { return None };
+        self.function.signature.group_size.is_none().then_some(axis)
+    }
+
+    /// The sizes along x and y share a word.
+    fn group_size_word(&self, axis: Axis) -> u32 {
+        self.hidden_arguments().group_size.expect("the prescan saw every input") / 4 + axis as u32 / 2
+    }
+
+    fn group_count_word(&self, axis: Axis) -> u32 {
+        self.hidden_arguments().group_count.expect("the prescan saw every input") / 4 + axis as u32
+    }
+
+    /// Loads `words`, which are sorted. A load takes a power of two of words, up to 16, and stays inside the segment.
+    fn preload(&mut self, mut words: &[u32]) {
+        let readable = self.hidden_arguments().end.next_multiple_of(ARGUMENT_PADDING) / 4;
+        while let [first, ..] = *words {
             // From an even word, so that 64-bit arguments land in aligned pairs.
             let start = first & !1;
-            let end = if segment == Segment::Arguments { readable.max(first + 1) } else { 16 };
-            let longest = 1 << (end - start).min(16).ilog2();
-            let covered = words.iter().take_while(|&&(other, word)| other == segment && word < start + longest).count();
+            let longest = 1 << (readable.max(first + 1) - start).min(16).ilog2();
+            let covered = words.iter().take_while(|&&word| word < start + longest).count();
             let (start, length) = match covered {
                 0 | 1 => (first, 1),
-                _ => (start, (words[covered - 1].1 + 1 - start).next_power_of_two()),
+                _ => (start, (words[covered - 1] + 1 - start).next_power_of_two()),
             };
-            let parts = self.fetch(segment, start, length as u8);
-            self.inputs.preloaded.extend((start..).map(|word| (segment, word)).zip(parts));
+            let parts = self.fetch(start, length as u8);
+            self.inputs.preloaded.extend((start..).zip(parts));
             words = &words[covered.max(1)..];
         }
     }
 
-    fn fetch(&mut self, segment: Segment, start: u32, length: u8) -> super::memory::Parts {
-        let state = self.entry_state();
-        let base =
-            self.entry_register(if segment == Segment::Packet { state.dispatch_packet } else { state.arguments });
+    fn fetch(&mut self, start: u32, length: u8) -> super::memory::Parts {
+        let base = self.entry_register(self.entry_state().arguments);
         self.scalar_load(UNCHANGING, [base.into(), Operand::Null], 4 * start as i32, length)
     }
 
-    fn segment_word(&mut self, segment: Segment, word: u32) -> Part {
-        self.inputs.preloaded.get(&(segment, word)).copied().unwrap_or_else(|| self.fetch(segment, word, 1)[0])
+    fn argument_word(&mut self, word: u32) -> Part {
+        self.inputs.preloaded.get(&word).copied().unwrap_or_else(|| self.fetch(word, 1)[0])
+    }
+
+    fn hidden_arguments(&self) -> HiddenArguments {
+        self.inputs.hidden.expect("the inputs are read first")
     }
 
     fn entry_state(&self) -> EntryState {
@@ -193,16 +210,19 @@ impl Selector<'_> {
         let state = self.entry_state();
         let part = match op {
             Op::Argument(offset) => {
-                return Bits::constant(0, words)
-                    .map(|word, _| self.segment_word(Segment::Arguments, offset / 4 + word as u32));
+                return Bits::constant(0, words).map(|word, _| self.argument_word(offset / 4 + word as u32));
             }
             Op::LocalId(axis) => self.entry_field(state.local_ids[axis as usize]),
             Op::GroupId(axis) => self.entry_field(state.group_ids[axis as usize]),
-            Op::GlobalSize(axis) => self.segment_word(Segment::Packet, PACKET_GLOBAL_SIZE as u32 / 4 + axis as u32),
+            Op::GroupCount(axis) => self.argument_word(self.group_count_word(axis)),
+            Op::GlobalSize(axis) => {
+                let [count, size] = [Op::GroupCount, Op::GroupSize].map(|op| self.input(op(axis), 1));
+                self.binary(Op::Mul, count.low(), size.low())
+            }
             Op::GroupSize(axis) => match self.function.signature.group_size {
                 Some(size) => Part::Constant(size[axis as usize]),
                 None => {
-                    let word = self.segment_word(Segment::Packet, PACKET_GROUP_SIZE as u32 / 4 + axis as u32 / 2);
+                    let word = self.argument_word(self.group_size_word(axis));
                     self.bit_field(Sign::Unsigned, word, 16 * (axis as u32 % 2), 16)
                 }
             },

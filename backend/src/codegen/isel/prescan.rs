@@ -54,6 +54,7 @@ impl Prescan {
                 | Op::GroupId(_)
                 | Op::GlobalId(_)
                 | Op::GroupSize(_)
+                | Op::GroupCount(_)
                 | Op::GlobalSize(_) => self.inputs.push((data.op, function.type_of(data.results[0]).bytes() as u8 / 4)),
                 _ => {}
             }

@@ -8,7 +8,7 @@
 //!
 //! Requires valid IR. Ensures that there is:
 //!
-//! - no `AddSaturating`, `Div`, `Rem`, `Sqrt`, `CopySign` or `GroupCount`;
+//! - no `AddSaturating`, `Div`, `Rem`, `Sqrt` or `CopySign`;
 //! - no `I64` form of `MulHigh`, `Min`, `Max`, `RotateRight`, `ReverseBits`, a bit count, or a conversion to or from a
 //!   float;
 //! - no float atomic that the target lacks.
@@ -132,14 +132,6 @@ impl Builder<'_> {
             (Op::IntToFloat(sign), &[value]) if is_wide => self.wide_to_float(sign, value, ty),
             (Op::FloatToInt(sign), &[x]) if ty == Type::I64 => self.float_to_wide(sign, x),
             (Op::CopySign, &[magnitude, sign]) => self.copy_sign(magnitude, sign),
-            (Op::GroupCount(axis), _) => {
-                let items = self.emit(Op::GlobalSize(axis), &[], ty);
-                let group_size = match self.function.signature.group_size {
-                    Some(size) => self.word(size[axis as usize]),
-                    None => self.emit(Op::GroupSize(axis), &[], ty),
-                };
-                self.binary(Op::Div(Sign::Unsigned), items, group_size)
-            }
             _ => return None,
         })
     }
