@@ -101,12 +101,14 @@ fn core_peers_on_gfx9() -> Result<(), Failure> {
 #[test]
 fn six_core_peers_on_the_other_gfx9_chips() -> Result<(), Failure> {
     let names = ["saxpy", "zaxpy", "mandelbrot", "jacobi", "spmv", "modpow"];
-    check_core_peers(&["gfx902", "gfx906", "gfx908", "gfx909", "gfx90c", "gfx950"], |name| names.contains(&name))
+    check_core_peers(&["gfx902", "gfx904", "gfx906", "gfx908", "gfx909", "gfx90c", "gfx950"], |name| {
+        names.contains(&name)
+    })
 }
 
 #[test]
 fn core_peers_on_rdna_in_wave32() -> Result<(), Failure> {
-    check_core_peers(&["gfx1030", "gfx1100", "gfx1151", "gfx1201"], |_| true)
+    check_core_peers(&["gfx1010", "gfx1030", "gfx1100", "gfx1151", "gfx1201"], |_| true)
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn the_generic_kernels() -> Result<(), Box<dyn Error>> {
     let modules =
         ["vector", "matrix", "transpose", "fft"].map(|module| Kernel::all_in(&format!("wavesmith_kernels::{module}")));
     assert!(modules.iter().all(|kernels| !kernels.is_empty()));
-    for target in ["gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1201"] {
+    for target in ["gfx900", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1201"] {
         let code = CodeObject::compile(&modules.concat(), target.parse()?, &Options::default())?;
         judge_code_object(llvm, code.bytes()).map_err(|verdict| format!("{target}: {verdict}"))?;
     }

@@ -9,7 +9,7 @@ use crate::{Setting, Target};
 pub enum Generation {
     /// Vega and CDNA.
     Gfx9,
-    /// RDNA 2.
+    /// RDNA 1 and 2.
     Gfx10,
     /// RDNA 3 and 3.5.
     Gfx11,
@@ -26,9 +26,9 @@ bitflags::bitflags! {
         const SRAMECC = 1 << 1;
         /// The unfused `v_mad_f32` and `v_mac_f32`.
         const MAD_F32 = 1 << 2;
-        /// The unfused `v_mad_mix_f32`.
+        /// The unfused `v_mad_mix_f32`, in place of `v_fma_mix_f32`.
         const MAD_MIX = 1 << 3;
-        /// `v_fmac_f32`, `v_fma_mix_f32`, `v_xnor_b32` and dot products.
+        /// `v_fmac_f32` and `v_xnor_b32`.
         const FMAC = 1 << 4;
         /// The accumulator registers a0 to a255, and MFMA.
         const ACCUMULATORS = 1 << 5;
@@ -58,6 +58,12 @@ bitflags::bitflags! {
         const TRANSCENDENTAL_USE = 1 << 18;
         /// Erratum: a 64-bit shift may misread an amount held in the last register of a block of eight.
         const SHIFT_AMOUNT_REGISTER = 1 << 19;
+        /// Dot products.
+        const DOTS = 1 << 20;
+        /// gfx1010 to gfx1013: more waves, smaller granules of registers, and no scratch access without an offset.
+        const RDNA1 = 1 << 21;
+        /// Errata: the hazards of RDNA 1, and no branch may skip exactly 63 dwords.
+        const RDNA1_ERRATA = 1 << 22;
     }
 }
 
@@ -83,21 +89,26 @@ macro_rules! models {
 models! {
     gfx900  Gfx9  0x2c MAD_F32 MAD_MIX INVALIDATE_L1 IMAGES SAMPLE_LEVELS;
     gfx902  Gfx9  0x2d MAD_F32 MAD_MIX INVALIDATE_L1 IMAGES SAMPLE_LEVELS;
-    gfx906  Gfx9  0x2f MAD_F32 FMAC INVALIDATE_L1 IMAGES SAMPLE_LEVELS SRAMECC;
-    gfx908  Gfx9  0x30 MAD_F32 FMAC INVALIDATE_L1 IMAGES SAMPLE_LEVELS SRAMECC ACCUMULATORS;
+    gfx904  Gfx9  0x2e MAD_F32 INVALIDATE_L1 IMAGES SAMPLE_LEVELS;
+    gfx906  Gfx9  0x2f MAD_F32 FMAC DOTS INVALIDATE_L1 IMAGES SAMPLE_LEVELS SRAMECC;
+    gfx908  Gfx9  0x30 MAD_F32 FMAC DOTS INVALIDATE_L1 IMAGES SAMPLE_LEVELS SRAMECC ACCUMULATORS;
     gfx909  Gfx9  0x31 MAD_F32 MAD_MIX INVALIDATE_L1 IMAGES SAMPLE_LEVELS;
-    gfx90a  Gfx9  0x3f MAD_F32 FMAC INVALIDATE_L1 INVALIDATE_L2 IMAGES SRAMECC ACCUMULATORS PACKED_IDS
+    gfx90a  Gfx9  0x3f MAD_F32 FMAC DOTS INVALIDATE_L1 INVALIDATE_L2 IMAGES SRAMECC ACCUMULATORS PACKED_IDS
                        CDNA2 SHIFT_AMOUNT_REGISTER;
     gfx90c  Gfx9  0x32 MAD_F32 MAD_MIX INVALIDATE_L1 IMAGES SAMPLE_LEVELS;
-    gfx942  Gfx9  0x4c FMAC SRAMECC ACCUMULATORS PACKED_IDS CDNA2 CDNA3;
-    gfx950  Gfx9  0x4f FMAC SRAMECC ACCUMULATORS PACKED_IDS CDNA2 CDNA3 CDNA4;
-    gfx1030 Gfx10 0x36;
-    gfx1031 Gfx10 0x37;
-    gfx1032 Gfx10 0x38;
-    gfx1033 Gfx10 0x39;
-    gfx1034 Gfx10 0x3e;
-    gfx1035 Gfx10 0x3d;
-    gfx1036 Gfx10 0x45;
+    gfx942  Gfx9  0x4c FMAC DOTS SRAMECC ACCUMULATORS PACKED_IDS CDNA2 CDNA3;
+    gfx950  Gfx9  0x4f FMAC DOTS SRAMECC ACCUMULATORS PACKED_IDS CDNA2 CDNA3 CDNA4;
+    gfx1010 Gfx10 0x33 MAD_F32 XNACK RDNA1 RDNA1_ERRATA;
+    gfx1011 Gfx10 0x34 MAD_F32 XNACK RDNA1 RDNA1_ERRATA DOTS;
+    gfx1012 Gfx10 0x35 MAD_F32 XNACK RDNA1 RDNA1_ERRATA DOTS;
+    gfx1013 Gfx10 0x42 MAD_F32 XNACK RDNA1 RDNA1_ERRATA;
+    gfx1030 Gfx10 0x36 DOTS;
+    gfx1031 Gfx10 0x37 DOTS;
+    gfx1032 Gfx10 0x38 DOTS;
+    gfx1033 Gfx10 0x39 DOTS;
+    gfx1034 Gfx10 0x3e DOTS;
+    gfx1035 Gfx10 0x3d DOTS;
+    gfx1036 Gfx10 0x45 DOTS;
     gfx1100 Gfx11 0x41 WIDE_MAD_OVERLAP TRANSCENDENTAL_USE USER_SGPR_PADDING LARGE_REGISTER_FILE;
     gfx1101 Gfx11 0x46 WIDE_MAD_OVERLAP TRANSCENDENTAL_USE LARGE_REGISTER_FILE;
     gfx1102 Gfx11 0x47 WIDE_MAD_OVERLAP TRANSCENDENTAL_USE USER_SGPR_PADDING;
@@ -114,11 +125,12 @@ impl Features {
     /// What every processor of a generation has.
     const fn of(generation: Generation) -> Features {
         let rdna = Features::FMAC.union(Features::IMAGES).union(Features::SAMPLE_LEVELS);
+        let rdna3 = rdna.union(Features::PACKED_IDS).union(Features::DOTS);
         match generation {
             Generation::Gfx9 => Features::XNACK,
             Generation::Gfx10 => rdna,
-            Generation::Gfx11 => rdna.union(Features::PACKED_IDS),
-            Generation::Gfx12 => rdna.union(Features::PACKED_IDS).union(Features::SCALAR_FLOAT),
+            Generation::Gfx11 => rdna3,
+            Generation::Gfx12 => rdna3.union(Features::SCALAR_FLOAT),
         }
     }
 }
@@ -144,8 +156,8 @@ pub struct Chip {
     pub(crate) xnack: Setting,
     pub(crate) sramecc: Setting,
     pub(crate) wave_size: u8,
-    /// Code may not count on [`Features::LARGE_REGISTER_FILE`].
-    small_register_file: bool,
+    /// See [`Chip::allowing_for_disguise`].
+    may_be_disguised: bool,
 }
 
 const XNACK_SHIFT: u32 = 8;
@@ -167,7 +179,7 @@ impl Chip {
             xnack: setting(Features::XNACK),
             sramecc: setting(Features::SRAMECC),
             wave_size,
-            small_register_file: false,
+            may_be_disguised: false,
         }
     }
 
@@ -184,7 +196,16 @@ impl Chip {
     }
 
     pub fn has(self, features: Features) -> bool {
-        self.model().features.contains(features)
+        self.features().contains(features)
+    }
+
+    pub(crate) fn features(self) -> Features {
+        let own = self.model().features;
+        match self.generation() {
+            _ if !self.may_be_disguised => own,
+            Generation::Gfx10 => (own - Features::DOTS) | Features::RDNA1_ERRATA,
+            _ => own - Features::LARGE_REGISTER_FILE,
+        }
     }
 
     pub fn xnack(self) -> Setting {
@@ -206,9 +227,11 @@ impl Chip {
         supported.then_some(Target(Chip { wave_size: lanes as u8, ..self }))
     }
 
-    /// The same target, for a device that may have the smaller of its generation's register files.
-    pub fn with_small_register_file(self) -> Target {
-        Target(Chip { small_register_file: self.has(Features::LARGE_REGISTER_FILE), ..self })
+    /// The same target, for a device that may be a lesser chip of the generation, passed off as this one: RDNA 1 as
+    /// RDNA 2, or a later chip that has the smaller register file.
+    pub fn allowing_for_disguise(self) -> Target {
+        let disguised = Chip { may_be_disguised: true, ..self };
+        Target(if disguised.features() == self.features() { self } else { disguised })
     }
 
     /// Whether a device of this kind runs code compiled for `code`.
@@ -262,7 +285,7 @@ impl Chip {
     pub fn reserved_sgprs(self) -> u32 {
         if self.has(Features::CDNA3) {
             6
-        } else if self.may_replay() {
+        } else if self.may_replay() && self.generation() == Generation::Gfx9 {
             4
         } else {
             2
@@ -330,7 +353,8 @@ impl Chip {
         match self.generation() {
             Generation::Gfx9 if self.has(Features::CDNA2) => (512, 8),
             Generation::Gfx9 => (256, 4),
-            _ if self.has(Features::LARGE_REGISTER_FILE) && !self.small_register_file => (1536 / halves, 24 / halves),
+            _ if self.has(Features::RDNA1) => (1024 / halves, 8 / halves),
+            _ if self.has(Features::LARGE_REGISTER_FILE) => (1536 / halves, 24 / halves),
             _ => (1024 / halves, 16 / halves),
         }
     }
@@ -345,6 +369,7 @@ impl Chip {
         match self.generation() {
             Generation::Gfx9 if self.has(Features::CDNA2) => 8,
             Generation::Gfx9 => 10,
+            _ if self.has(Features::RDNA1) => 20,
             _ => 16,
         }
     }

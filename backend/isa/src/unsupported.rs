@@ -26,8 +26,9 @@ pub(crate) fn name(word: u32, chip: Chip) -> Option<&'static str> {
 /// The listed processor that has the same instructions.
 fn representative(chip: Chip) -> &'static str {
     match chip.generation() {
-        Generation::Gfx9 if chip.has(Features::FMAC) => chip.model().name,
-        Generation::Gfx9 => "gfx900",
+        Generation::Gfx9 if chip.has(Features::MAD_MIX) => "gfx900",
+        Generation::Gfx9 => chip.model().name,
+        Generation::Gfx10 if chip.has(Features::RDNA1) => "gfx1010",
         Generation::Gfx10 => "gfx1030",
         Generation::Gfx11 if chip.has(Features::SCALAR_FLOAT) => "gfx1151",
         Generation::Gfx11 => "gfx1100",

@@ -147,7 +147,7 @@ impl Waits {
     }
 }
 
-/// A field of `s_waitcnt_depctr` (`s_wait_alu` on GFX12): register writes that are still in the ALUs' pipelines.
+/// A field of `s_waitcnt_depctr` (`s_wait_alu` on GFX12): register accesses that are still in a pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dependency {
     /// `va_vdst`: vector instructions writing vector registers.
@@ -158,23 +158,26 @@ pub enum Dependency {
     VectorWritesVcc,
     /// `sa_sdst`: scalar instructions writing scalar registers.
     ScalarWritesSgpr,
+    /// `vm_vsrc`: vector memory and LDS instructions reading their sources.
+    MemoryReadsSources,
 }
 
 impl Dependency {
     /// The immediate that waits for nothing.
     pub const NONE: u16 = 0xff9f;
 
-    /// The bits of the immediate that are cleared to wait for all such writes.
+    /// The bits of the immediate that are cleared to wait for all such accesses.
     pub fn mask(self) -> u16 {
         match self {
             Dependency::VectorWritesVgpr => 0xf000,
             Dependency::VectorWritesSgpr => 0x0e00,
             Dependency::VectorWritesVcc => 0x0002,
             Dependency::ScalarWritesSgpr => 0x0001,
+            Dependency::MemoryReadsSources => 0x001c,
         }
     }
 
-    /// Whether `inst` waits for all such writes.
+    /// Whether `inst` waits for all such accesses.
     pub fn is_awaited_by(self, inst: &Inst) -> bool {
         inst.op == Op::SWaitcntDepctr && inst.modifiers.simm16 & self.mask() == 0
     }

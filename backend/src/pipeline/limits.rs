@@ -43,7 +43,7 @@ pub(super) fn suitable_target(function: &Function, target: Target) -> Result<Tar
         return Err(refuse(location, format!("{target} has no images; read the pixels from a slice or a `View`")));
     }
     let lanes = wave_size.unwrap_or(target.wave_size());
-    // RDNA 2 can run waves of 64, but has no instruction that crosses their halves.
+    // RDNA 1 and 2 can run waves of 64, but have no instruction that crosses their halves.
     let supported =
         target.chip().with_wave_size(lanes).filter(|_| (target.chip().generation(), lanes) != (Generation::Gfx10, 64));
     supported.ok_or_else(|| {

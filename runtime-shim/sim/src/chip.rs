@@ -16,6 +16,7 @@ pub(crate) struct Chip {
     pub replays_loads: bool,
     /// Whether a 16-bit load keeps the other half of its register. With error correction it is cleared.
     pub half_loads_preserve: bool,
+    pub has_rdna1_errata: bool,
     pub has_transcendental_use_hazard: bool,
     pub has_wide_mad_overlap_hazard: bool,
     pub needs_16_initial_scalars: bool,
@@ -40,6 +41,7 @@ impl Chip {
             packs_ids: cdna >= 2 || generation >= Generation::Gfx11,
             replays_loads: may_be_on(target.chip().xnack()),
             half_loads_preserve: !may_be_on(target.chip().sramecc()),
+            has_rdna1_errata: name.starts_with("gfx101"),
             has_transcendental_use_hazard: is_rdna3,
             has_wide_mad_overlap_hazard: is_rdna3,
             needs_16_initial_scalars: matches!(name, "gfx1100" | "gfx1102"),

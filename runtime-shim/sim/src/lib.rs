@@ -1,6 +1,6 @@
 //! A strict CPU simulator for AMD GPU code objects.
 //!
-//! It runs the bytes of any compiler's code object for GFX9 and RDNA 2 to 4. Hardware is silent about a missing wait or
+//! It runs the bytes of any compiler's code object for GFX9 and RDNA 1 to 4. Hardware is silent about a missing wait or
 //! a stray address; here each is a [`Fault`] that names the instruction.
 //!
 //! ```no_run

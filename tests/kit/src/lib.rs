@@ -28,13 +28,15 @@ const TOOLS: [&str; 9] = [
 ];
 
 /// One processor for each set of encodings and hazards, in each wave size that Wavesmith compiles for.
-pub const FAMILIES: [&str; 12] = [
+pub const FAMILIES: [&str; 14] = [
     "gfx900",
+    "gfx904",
     "gfx906",
     "gfx908",
     "gfx90a",
     "gfx942",
     "gfx950",
+    "gfx1010",
     "gfx1030",
     "gfx1100",
     "gfx1100:wave64",

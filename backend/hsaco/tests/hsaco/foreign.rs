@@ -75,7 +75,7 @@ fn our_modes_are_clangs() {
         Field::MEMORY_ORDERED,
         Field::FORWARD_PROGRESS,
     ];
-    for name in ["gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1201"] {
+    for name in ["gfx900", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1201"] {
         let files = [module(target(name)).write().unwrap(), llvm.compile_hip(name, &[], SOURCE).unwrap()];
         let [ours, theirs] = files.map(|bytes| CodeObject::read(&bytes).unwrap().kernels()[0].descriptor);
         assert_eq!(modes.map(|mode| ours.get(mode)), modes.map(|mode| theirs.get(mode)), "{name}");
@@ -91,7 +91,7 @@ fn other_files_are_named_for_what_they_are() {
         (assemble("-triple=i686-linux"), ReadError::Foreign),
         (assemble("-triple=amdgcn-amd-amdhsa"), ReadError::NotLinked),
         (llvm.compile_hip("gfx900", &["--gpu-bundle-output"], SOURCE).unwrap(), ReadError::Bundle),
-        (llvm.compile_hip("gfx1010", &[], SOURCE).unwrap(), ReadError::Processor(0x33)),
+        (llvm.compile_hip("gfx803", &[], SOURCE).unwrap(), ReadError::Processor(0x2a)),
     ] {
         assert_eq!(CodeObject::read(&bytes).unwrap_err(), expected);
     }
@@ -101,7 +101,7 @@ fn other_files_are_named_for_what_they_are() {
 #[test]
 fn clangs_general_code_is_all_instructions() {
     let Some(llvm) = Llvm::find("clangs_general_code_is_all_instructions") else { return };
-    for name in ["gfx900", "gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1201"] {
+    for name in ["gfx900", "gfx90a", "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1201"] {
         let bytes = llvm.compile_hip(name, &[], include_str!("general.hip")).unwrap();
         let listing = CodeObject::read(&bytes).unwrap().listing();
         let code: Vec<&str> = listing.lines().take_while(|line| !line.contains(".rodata")).collect();

@@ -290,7 +290,8 @@ impl Op {
 
     pub(crate) fn opcode(self, chip: Chip) -> Option<u16> {
         let cell = &self.row().cells[chip.generation() as usize];
-        cell.opcode.filter(|_| chip.has(cell.needs) && !chip.model().features.intersects(cell.excludes))
+        let features = chip.features();
+        cell.opcode.filter(|_| features.contains(cell.needs) && !features.intersects(cell.excludes))
     }
 
     /// Whether it has a 32-bit vector encoding on `target`.

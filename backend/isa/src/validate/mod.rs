@@ -246,7 +246,7 @@ impl Rules<'_> {
         let offsets = [self.inst.srcs.first(), self.inst.srcs.last()];
         let is_encodable = match offsets.iter().filter(|&&offset| offset != Some(&Operand::Off)).count() {
             _ if layout::scratch_vector_enable(self.chip).exists() => true,
-            0 => self.chip.generation() == Generation::Gfx10,
+            0 => self.chip.generation() == Generation::Gfx10 && !self.chip.has(Features::RDNA1),
             count => count == 1,
         };
         require(is_encodable, "the target takes either a vector or a scalar offset")?;

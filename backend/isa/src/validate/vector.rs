@@ -17,7 +17,7 @@ fn constant_bus_uses(insts: &[&Inst], target: Target) -> usize {
         let implicit = [(Flags::READS_VCC, implied_vcc), (Flags::READS_M0, Reg::M0)];
         let implicit = implicit.into_iter().filter(|entry| inst.op.has(entry.0)).map(|entry| (entry.1.into(), 0));
         let explicit = inst.srcs.iter().zip(inst.op.srcs()).filter_map(|(&src, kind)| match src {
-            _ if *kind == Kind::Mask && inst.encoding == Encoding::Dual => Some((implied_vcc.into(), 0)),
+            _ if *kind == Kind::Mask && inst.encoding != Encoding::E64 => Some((implied_vcc.into(), 0)),
             Operand::Reg(reg) if reg.is_vector() || reg.file == File::Null => None,
             Operand::Reg(Reg::M0) if inst.op == Op::VWritelaneB32 && inst.srcs[1] == src => None,
             Operand::Inline(_) | Operand::Off => None,
@@ -288,7 +288,7 @@ impl Rules<'_> {
         require(exists && !is_excluded, "this encoding takes no SDWA")?;
         let integers = self.sources(|kind| !kind.is_float() && kind != Kind::Mask);
         let mut used = Sdwa { sext: sdwa.sext & integers & self.operands(|src| src.reg().is_some()), ..sdwa };
-        if self.op.has(Flags::SIGN_MODIFIERS | Flags::FROM_FP8) {
+        if self.op.has(Flags::SIGN_MODIFIERS | Flags::FROM_FP8) || self.op == Op::VCvtF32Bf16 {
             used.sext = 0;
         }
         if self.op.is_compare() || self.op.has(Flags::FROM_FP8) {

@@ -102,7 +102,8 @@ fn every_row_exists_on_a_tested_target() {
 fn any_bytes_decode_or_fail_cleanly() {
     let mut rng = Rng::with_seed(7);
     for target in families() {
-        // The first call builds the decoder's tables.
+        // The first calls build the tables of the decoder and of mnemonics.
+        Op::ALL.iter().for_each(|op| _ = op.mnemonic(target));
         let (_, mut legal) = (decode(&[0; 4], target), 0);
         for _ in 0..10_000 * rounds() {
             // Sparse bits pass more of the decoder's checks.

@@ -16,6 +16,7 @@ fn names_parse_and_print() {
     for (text, printed, flags) in [
         ("amdgcn-amd-amdhsa--gfx90a", "gfx90a", 0x53f),
         ("gfx90a:xnack-:sramecc+", "gfx90a:sramecc+:xnack-", 0xe3f),
+        ("gfx1012:xnack-", "gfx1012:xnack-", 0x235),
         ("gfx900:wave64", "gfx900", 0x12c),
         ("gfx1100:wave32", "gfx1100", 0x41),
         ("amdgcn-amd-amdhsa--gfx1100:wave64", "gfx1100:wave64", 0x41),
@@ -28,7 +29,7 @@ fn names_parse_and_print() {
 fn bad_names_are_explained() {
     for (text, expected) in [
         ("", "the supported processors are gfx900, "),
-        ("gfx1010", "the supported processors are gfx900, "),
+        ("gfx803", "the supported processors are gfx900, "),
         ("x86_64-unknown-linux--gfx900", "the triple must be"),
         ("gfx900:wave32", "gfx900 does not support `wave32`"),
         ("gfx1100:xnack+", "gfx1100 does not support `xnack+`"),
@@ -45,6 +46,15 @@ fn a_device_runs_code_whose_settings_agree() {
     let device = target("gfx90a:sramecc+:xnack-").chip();
     let runs = ["gfx90a", "gfx90a:xnack-", "gfx90a:xnack+", "gfx908"].map(|code| device.runs(target(code)));
     assert_eq!(runs, [true, true, false, false]);
+}
+
+#[test]
+fn code_for_a_disguised_device_suits_the_lesser_chips_of_its_generation() {
+    let disguised = |name: &str| target(name).chip().allowing_for_disguise();
+    let suits_gfx1010 = |op: &Op| !op.exists_on(disguised("gfx1030")) || op.exists_on(target("gfx1010"));
+    assert!(Op::ALL.iter().all(suits_gfx1010) && disguised("gfx1030").chip().has(Features::RDNA1_ERRATA));
+    assert_eq!(disguised("gfx1100").chip().vgpr_budget(8), target("gfx1102").chip().vgpr_budget(8));
+    assert_eq!(disguised("gfx90a"), target("gfx90a"));
 }
 
 /// Kernels that do nothing but claim resources, so that `llc` reports its occupancy for them.
@@ -75,7 +85,9 @@ fn flags_and_occupancy_equal_llvms() {
     usages.extend([16 << 10, 40 << 10, 64 << 10].map(|lds_bytes| Usage { lds_bytes, ..small }));
     usages.extend([64, 128, 1024].map(|group_size| Usage { group_size, ..small }));
     let module = claiming(&usages);
-    for target in Target::all().chain(["gfx1030:wave64", "gfx1100:wave64", "gfx1102:wave64"].map(target)) {
+    for target in
+        Target::all().chain(["gfx1010:wave64", "gfx1030:wave64", "gfx1100:wave64", "gfx1102:wave64"].map(target))
+    {
         let processor = format!("-mcpu={}", target.processor());
         let wave = format!("-mattr=+wavefrontsize{}", target.wave_size());
         let listing = llvm.run("llc", &["-mtriple=amdgcn-amd-amdhsa", &processor, &wave, "-o", "-"], module.as_bytes());

@@ -7,8 +7,10 @@ use wavesmith_testkit::Llvm;
 
 use crate::target;
 
-const PROCESSORS: [&str; 10] =
-    ["gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1151", "gfx1201"];
+const PROCESSORS: [&str; 12] = [
+    "gfx900", "gfx904", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1151",
+    "gfx1201",
+];
 
 /// An instruction of every opcode of the encodings that compute kernels use, with a few choices of operands.
 fn probes(generation: Generation) -> Vec<Vec<u32>> {

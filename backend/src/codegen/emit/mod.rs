@@ -12,11 +12,14 @@
 //!                                         s_setpc_b64 spare
 //!                                   next:
 //! ```
+//!
+//! On RDNA 1 a branch that would skip exactly 63 dwords grows too, by an `s_nop` behind it: the erratum `BranchOf63`.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use wavesmith_hsaco::Fixup;
-use wavesmith_isa::{Decoded, Format, Inst, Modifiers, Op, Reg, Target, decode};
+use wavesmith_isa::{Decoded, Features, Format, Inst, Modifiers, Op, Reg, Target, decode};
 
 use crate::Error;
 use crate::codegen::flat::sequences::{add_literals, opposite_branch, plain, read_pc};
@@ -48,12 +51,25 @@ pub struct Emitted {
 
 /// `spare` is a pair of SGPRs that the code leaves alone, for long branches.
 pub fn emit(stream: &Stream, spare: Reg) -> Result<Emitted, Error> {
-    let mut encoder = Encoder::run(stream, spare, &[])?;
-    let long_steps = encoder.out_of_reach();
-    if !long_steps.is_empty() {
-        encoder = Encoder::run(stream, spare, &long_steps)?;
+    let mut grown = BTreeMap::new();
+    loop {
+        let encoder = Encoder::run(stream, spare, &grown)?;
+        let padded = encoder.skipping_63_dwords().map(|step| (step, Growth::Padded));
+        let long = encoder.out_of_reach().into_iter().map(|step| (step, Growth::Long));
+        let growing: Vec<(usize, Growth)> = padded.chain(long).collect();
+        if growing.is_empty() {
+            return encoder.link();
+        }
+        // Distances only grow, so no branch is padded twice, and none that is long is looked at again.
+        grown.extend(growing);
     }
-    encoder.link()
+}
+
+/// How a branch or call differs from its shortest form.
+#[derive(Clone, Copy, PartialEq)]
+enum Growth {
+    Padded,
+    Long,
 }
 
 /// A distance that is filled in once the labels are placed.
@@ -86,8 +102,8 @@ struct Encoder {
 }
 
 impl Encoder {
-    /// Encodes all but the distances. `long_steps` is sorted.
-    fn run(stream: &Stream, spare: Reg, long_steps: &[usize]) -> Result<Encoder, Error> {
+    /// Encodes all but the distances. The keys of `grown` are indices of steps.
+    fn run(stream: &Stream, spare: Reg, grown: &BTreeMap<usize, Growth>) -> Result<Encoder, Error> {
         let emitted = Emitted { code: Vec::with_capacity(8 * stream.steps.len()), ..Emitted::default() };
         let labels = vec![0; stream.labels];
         let mut encoder = Encoder { target: stream.target, spare, emitted, labels, jumps: Vec::new(), pc: 0 };
@@ -97,7 +113,7 @@ impl Encoder {
                 Step::Drain(_) => return Err(internal("a drain was left over")),
                 Step::Issue(issue) => {
                     let start = encoder.position();
-                    encoder.issue(issue, index, long_steps.binary_search(&index).is_ok())?;
+                    encoder.issue(issue, index, grown.get(&index).copied())?;
                     encoder.note_origin(issue, start);
                 }
             }
@@ -154,8 +170,10 @@ impl Encoder {
         }
     }
 
-    fn issue(&mut self, issue: &Issue, step: usize, is_long: bool) -> Result<(), Error> {
-        if let (Role::Branch(to) | Role::Call(to), true) = (issue.role, is_long) {
+    fn issue(&mut self, issue: &Issue, step: usize, growth: Option<Growth>) -> Result<(), Error> {
+        if let Role::Branch(to) | Role::Call(to) = issue.role
+            && growth == Some(Growth::Long)
+        {
             return self.long_jump(issue, to);
         }
         let start = self.position();
@@ -163,6 +181,9 @@ impl Encoder {
         match issue.role {
             Role::Branch(to) | Role::Call(to) => {
                 self.jumps.push(Jump { to, from: self.position(), field: Field::Immediate { step } });
+                if growth == Some(Growth::Padded) {
+                    self.emit(&Inst::control(Op::SNop, 0))?;
+                }
             }
             Role::Address(half, symbol, offset) => {
                 let addend = offset.try_into().map_err(internal)?;
@@ -192,6 +213,15 @@ impl Encoder {
             patch(&mut self.emitted.code, skip, &(((last_dword - skip) / 4) as u16).to_le_bytes());
         }
         Ok(())
+    }
+
+    /// The steps whose jumps meet the erratum `BranchOf63`.
+    fn skipping_63_dwords(&self) -> impl Iterator<Item = usize> {
+        let jumps = if self.target.chip().has(Features::RDNA1_ERRATA) { &self.jumps[..] } else { &[] };
+        jumps.iter().filter_map(|jump| {
+            let Field::Immediate { step } = jump.field else { return None };
+            (self.labels[jump.to.0 as usize] == jump.from + 4 * 63).then_some(step)
+        })
     }
 
     /// The steps whose jumps must be long, allowing for the growth of all of them.

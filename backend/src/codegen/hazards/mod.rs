@@ -13,12 +13,14 @@
 //! instructions: [`dual_issue`] and the scheduling hints of [`delay`].
 
 mod alu_waits;
+mod clause;
 mod delay;
 mod dual_issue;
+mod rdna1;
 mod shift_amount;
 mod wait_states;
 
-use wavesmith_isa::Generation;
+use wavesmith_isa::{Features, Generation};
 
 pub use self::delay::insert_delays;
 pub use self::dual_issue::form_pairs;
@@ -27,8 +29,10 @@ use super::flat::stream::Stream;
 
 /// Runs after dual issue, which shortens the distances between instructions.
 pub fn resolve_hazards(stream: &mut Stream) {
-    match stream.target.chip().generation() {
+    let chip = stream.target.chip();
+    match chip.generation() {
         Generation::Gfx9 => wait_states::insert_no_ops(stream),
+        Generation::Gfx10 if chip.has(Features::RDNA1_ERRATA) => rdna1::insert_remedies(stream),
         Generation::Gfx10 => {}
         Generation::Gfx11 | Generation::Gfx12 => alu_waits::insert_waits(stream),
     }

@@ -5,8 +5,9 @@
 use smallvec::SmallVec;
 use wavesmith_isa::{Chip, Class, Features, File, Flags, Format, Inst, Modifiers, Op, Part, Reg, Swizzle};
 
+use super::clause::OpenClause;
 use crate::codegen::flat::dataflow::{self, Analysis, Fact};
-use crate::codegen::flat::registers::{EXEC, RegSet, VCC};
+use crate::codegen::flat::registers::{EXEC, VCC};
 use crate::codegen::flat::sequences::plain;
 use crate::codegen::flat::stream::{Issue, Step, Stream};
 
@@ -160,29 +161,10 @@ impl Fact for Recent {
     }
 }
 
-/// A run of adjacent scalar, or adjacent vector, memory instructions. A page fault replays all of it.
-#[derive(Clone, Default)]
-struct Clause {
-    is_scalar: bool,
-    reads: RegSet,
-    writes: RegSet,
-}
-
-impl Clause {
-    /// Adds `issue`, and says whether it has to begin a new run: the hazard `ClauseReplay`.
-    fn add(&mut self, issue: &Issue) -> bool {
-        let had_results = !self.writes.is_empty();
-        self.reads.extend(issue.access.reads.iter().copied());
-        self.writes.extend(issue.access.writes.iter().copied());
-        let stores = matches!(issue.inst.op.class(), Class::VectorStore | Class::VectorAtomic);
-        had_results && (stores || self.writes.intersects(&self.reads))
-    }
-}
-
 #[derive(Clone, Default)]
 struct State {
     recent: SmallVec<[Recent; 16]>,
-    clause: Option<Clause>,
+    clause: OpenClause,
     /// The hazard `StaleVccz`: half of VCC was written since all of it was.
     stale_vccz: bool,
 }
@@ -271,12 +253,7 @@ impl Analysis for WaitStates {
     type Remedy = Remedy;
 
     fn join(state: &mut State, other: &State) -> bool {
-        // A branch ends a clause, so only the path that falls into a label has one.
-        let clause_grew = match (&mut state.clause, &other.clause) {
-            (Some(ours), Some(theirs)) => ours.reads.join(&theirs.reads) | ours.writes.join(&theirs.writes),
-            (ours, theirs) => theirs.as_ref().is_some_and(|theirs| ours.replace(theirs.clone()).is_none()),
-        };
-        clause_grew
+        state.clause.join(&other.clause)
             | dataflow::learn_all(&mut state.recent, &other.recent)
             | dataflow::raise(&mut state.stale_vccz, other.stale_vccz)
     }
@@ -292,20 +269,12 @@ impl Analysis for WaitStates {
         } else {
             self.missing(&state.recent, issue)
         };
-        let is_scalar = op.format() == Format::Smem;
-        if self.may_replay && (is_scalar || op.is_vmem()) {
-            let mut clause = state.clause.take().filter(|clause| clause.is_scalar == is_scalar && wait_states == 0);
-            if clause.as_mut().is_some_and(|clause| clause.add(issue)) {
-                clause = None;
-                wait_states = 1;
-            }
-            state.clause = clause.or_else(|| {
-                let mut clause = Clause { is_scalar, ..Clause::default() };
-                clause.add(issue);
-                Some(clause)
-            });
-        } else {
-            state.clause = None;
+        let is_replayed = self.may_replay && (op.format() == Format::Smem || op.is_vmem());
+        if !is_replayed || wait_states > 0 {
+            state.clause.close();
+        }
+        if is_replayed && state.clause.needs_break_before(issue) {
+            wait_states = 1;
         }
         let own = if op == Op::SNop { (issue.inst.modifiers.simm16 & 7) as u8 + 1 } else { 1 };
         self.pass(state, u8::from(refresh_vccz) + wait_states + own);

@@ -1,7 +1,7 @@
 //! LLVM's wait and hazard passes against ours. `WAVESMITH_HAZARD_EFFORT` multiplies the number of programs.
 
 use fastrand::Rng;
-use wavesmith_isa::{Class, Counter, Decoded, Dependency, Generation, Inst, Op, Target, Waits};
+use wavesmith_isa::{Class, Counter, Decoded, Dependency, Flags, Generation, Inst, Op, Target, Waits, decode};
 use wavesmith_judge::hazard_complaints;
 use wavesmith_testkit::Llvm;
 
@@ -24,7 +24,8 @@ fn llvm_adds_nothing_on_any_chip() {
     let Some(llvm) = Llvm::find("llvm_adds_nothing_on_any_chip") else { return };
     let recent = Target::all().filter(|target| target.chip().generation() >= Generation::Gfx11);
     let wide = recent.filter_map(|target| target.chip().with_wave_size(64));
-    for target in Target::all().chain(wide).chain("gfx90a:xnack-".parse()) {
+    for target in Target::all().chain(wide).chain(["gfx90a:xnack-", "gfx1012:xnack-"].map(|name| name.parse().unwrap()))
+    {
         let count = if FAMILIES.contains(&&*target.to_string()) { 30 } else { 6 };
         let codes: Vec<_> = generators(target, count).map(|mut it| assembled(&it.program(5), target).code).collect();
         for (code, complaints) in codes.iter().zip(complaints(llvm, &codes, target)) {
@@ -77,9 +78,27 @@ fn llvm_misses_any_wait_or_no_op_that_is_weakened() {
         for ((code, (offset, inst)), complaints) in codes.iter().zip(weakened).zip(complaints(llvm, &codes, target)) {
             // We take `PartialForwarding` to hold for any two sources, and LLVM for the latest two.
             let is_stricter = target.wave_size() == 64 && Dependency::VectorWritesVgpr.is_awaited_by(&inst);
+            // And we take `MemoryToScalarWrite` to hold for a write of EXEC that is not named.
+            let precedes_exec_write = || decode(&code[offset..], target).unwrap().inst.op.has(Flags::WRITES_EXEC);
+            let is_stricter =
+                is_stricter || Dependency::MemoryReadsSources.is_awaited_by(&inst) && precedes_exec_write();
             let inst = inst.display(target);
             let code = listing(code, target);
             assert!(is_stricter || !complaints.is_empty(), "{target} does without `{inst}` at {offset:#x}:\n{code}");
         }
+    }
+}
+
+/// The two generations encode alike, so code for RDNA 2 is code for RDNA 1 without its remedies.
+#[test]
+fn llvm_misses_each_remedy_of_rdna_1() {
+    let Some(llvm) = Llvm::find("llvm_misses_each_remedy_of_rdna_1") else { return };
+    let [rdna1, rdna2] = ["gfx1010", "gfx1030"].map(|name| name.parse::<Target>().unwrap());
+    let codes: Vec<_> = generators(rdna2, 150).map(|mut it| assembled(&it.program(5), rdna2).code).collect();
+    let complaints = complaints(llvm, &codes, rdna1).concat();
+    let wait_for = |dependency: Dependency| format!("S_WAITCNT_DEPCTR {}", 0xff1f & !dependency.mask());
+    let waits = [Dependency::MemoryReadsSources, Dependency::ScalarWritesSgpr].map(wait_for);
+    for remedy in [&waits[0], &waits[1], "$sgpr_null = S_MOV_B32 0", "S_WAITCNT_VSCNT", "V_MOV_B32", "S_NOP"] {
+        assert!(complaints.iter().any(|complaint| complaint.contains(remedy)), "no {remedy} in {complaints:#?}");
     }
 }

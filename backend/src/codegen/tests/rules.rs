@@ -1,7 +1,7 @@
 //! What LLVM's passes do not judge: where waits go, repairs, hints, addresses and long branches.
 
 use wavesmith_hsaco::Half;
-use wavesmith_isa::{File, Inst, Modifiers, Op, Operand, Reg, Target};
+use wavesmith_isa::{Class, File, Inst, Modifiers, Op, Operand, Reg, Target};
 use wavesmith_judge::hazard_complaints;
 use wavesmith_testkit::Llvm;
 
@@ -191,6 +191,29 @@ fn a_branch_grows_only_when_it_must() {
     let backward = |dwords| [&[label(0)], &filler(dwords)[..], &[branch(Op::SCbranchScc0, 0), end()]].concat();
     assert!(!assembled(&forward(32767), target).used_spare && assembled(&forward(32768), target).used_spare);
     assert!(!assembled(&backward(32767), target).used_spare && assembled(&backward(32768), target).used_spare);
+}
+
+#[test]
+fn no_branch_of_rdna_1_skips_63_dwords() {
+    // Padding the second branch brings the first one to 63.
+    let branches = [branch(Op::SCbranchScc1, 0), branch(Op::SCbranchScc0, 1)];
+    let actions = [&branches[..], &filler(61), &[label(0)], &filler(2), &[label(1), end()]].concat();
+    let distances = |name: &str| {
+        let target = name.parse().unwrap();
+        let insts = decoded(&assembled(&actions, target).code, target).into_iter().map(|(_, it)| it.inst);
+        Vec::from_iter(insts.filter(|inst| inst.op.class() == Class::Branch).map(|inst| inst.modifiers.simm16))
+    };
+    assert_eq!(distances("gfx1030"), [62, 63]);
+    assert_eq!(distances("gfx1010"), [64, 64]);
+}
+
+#[test]
+fn rdna_1_waits_between_memories_only_across_a_branch() {
+    let write = Action::Inst(inst(Op::DsWriteB32, &[], &[v(0), v(1)]));
+    assert_eq!(outline("gfx1010", &[write, store(1), end()]), "ds_write; global_store; s_endpgm");
+    let across = [write, branch(Op::SCbranchScc1, 0), write, label(0), store(1), end()];
+    let expected = "ds_write; s_cbranch; ds_write; s_waitcnt_vscnt null, 0x0; global_store; s_endpgm";
+    assert_eq!(outline("gfx1010", &across), expected);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! GFX9 replays a whole run of adjacent loads after a page fault, so none may overwrite a register that the run reads.
+//! RDNA 1 does so only with scalar loads.
 
+use crate::chip::Generation;
 use crate::fault::Outcome;
 use crate::step::{Step, Unit};
 
@@ -11,11 +13,15 @@ pub(crate) struct Clause<'a>(Vec<&'a Step>);
 
 impl<'a> Clause<'a> {
     #[inline]
-    pub fn check(&mut self, step: &'a Step) -> Outcome {
+    pub fn check(&mut self, step: &'a Step, generation: Generation) -> Outcome {
         if self.0.last().is_some_and(|last| last.unit != step.unit) {
             self.0.clear();
         }
-        if matches!(step.unit, Unit::ScalarMemory | Unit::VectorMemory) { self.extend(step) } else { Ok(()) }
+        match step.unit {
+            Unit::ScalarMemory => self.extend(step),
+            Unit::VectorMemory if generation == Generation::Gfx9 => self.extend(step),
+            _ => Ok(()),
+        }
     }
 
     fn extend(&mut self, step: &'a Step) -> Outcome {

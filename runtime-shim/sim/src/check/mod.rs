@@ -6,6 +6,7 @@ pub(crate) mod forwarding;
 pub(crate) mod livelock;
 pub(crate) mod matrix;
 pub(crate) mod order;
+pub(crate) mod rdna1;
 pub(crate) mod sanitizer;
 pub(crate) mod shadow;
 pub(crate) mod slice;

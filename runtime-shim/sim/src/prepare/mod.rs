@@ -149,6 +149,10 @@ fn check_errata(inst: &Inst, chip: &Chip, descriptor: &Descriptor) -> Outcome {
     if chip.cdna == 2 && is_wide_shift && inst.srcs[0].reg().is_some_and(is_last) {
         return Err(problem!(Hazard("ShiftAmountRegister"), "the amount is in the last register that the wave has"));
     }
+    let is_branch = inst.op.class() == Class::Branch && inst.op.format() == Format::Sopp;
+    if chip.has_rdna1_errata && is_branch && inst.modifiers.simm16 == 63 {
+        return Err(problem!(Hazard("BranchOf63"), "a branch of this length goes wrong"));
+    }
     Ok(())
 }
 

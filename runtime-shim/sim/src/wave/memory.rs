@@ -3,6 +3,7 @@
 use super::{Wave, Workspace};
 use crate::buffers::Finder;
 use crate::check::order::{Carrier, Event};
+use crate::check::rdna1::check_shared_alignment;
 use crate::check::sanitizer::{Inspection, inspect_scalar_load};
 use crate::check::shadow::{Stamp, Visit};
 use crate::check::waits::Queue;
@@ -63,6 +64,10 @@ impl Wave<'_> {
         self.note_access(step, &is_exempt)?;
         if access.space == Space::Shared {
             self.waits.check_landed(access, addresses, lanes)?;
+            let program = self.launch.program;
+            if program.chip.has_rdna1_errata && !program.descriptor.keeps_group_together(&program.chip) {
+                check_shared_alignment(access, addresses, lanes)?;
+            }
         } else if let Some(lane) = Lanes(lanes).next() {
             workspace.watchdog.reach(addresses[lane]);
         }

@@ -8,6 +8,7 @@ use crate::buffers::Finder;
 use crate::check::clause::Clause;
 use crate::check::forwarding::Forwarding;
 use crate::check::order::{Actor, Carrier, Horizon};
+use crate::check::rdna1::Rdna1;
 use crate::check::shadow::Shadow;
 use crate::check::wait_states::WaitStates;
 use crate::check::waits::Waits;
@@ -107,6 +108,7 @@ pub(crate) struct Wave<'a> {
     wait_states: WaitStates<'a>,
     clause: Clause<'a>,
     forwarding: Forwarding<'a>,
+    rdna1: Rdna1,
     actor: Actor,
     pub recorder: Recorder,
 }
@@ -132,6 +134,7 @@ impl<'a> Wave<'a> {
             wait_states: WaitStates::default(),
             clause: Clause::default(),
             forwarding: Forwarding::default(),
+            rdna1: Rdna1::default(),
             actor: Actor::default(),
             recorder: Recorder::default(),
         }
@@ -153,6 +156,7 @@ impl<'a> Wave<'a> {
         self.wait_states = WaitStates::new(launch.options.lenient);
         self.clause = Clause::default();
         self.forwarding = Forwarding::default();
+        self.rdna1 = Rdna1::new(!launch.is_exact);
     }
 
     /// Runs until it ends, waits at a barrier or has executed `limit` instructions. Returns how many it executed.
@@ -163,11 +167,12 @@ impl<'a> Wave<'a> {
             self.waits.check(step)?;
             match program.chip.generation {
                 Generation::Gfx9 => self.wait_states.check(step, &program.chip)?,
+                Generation::Gfx10 if program.chip.has_rdna1_errata => self.rdna1.check(step)?,
                 Generation::Gfx10 => {}
                 Generation::Gfx11 | Generation::Gfx12 => self.forwarding.check(step, &program.chip)?,
             }
             if program.chip.replays_loads {
-                self.clause.check(step)?;
+                self.clause.check(step, program.chip.generation)?;
             }
             let next = self.execute(step, &step.action, workspace)?;
             if step.traits.writes_exec {

@@ -91,6 +91,27 @@ fn waits() {
 
 #[test]
 #[rustfmt::skip]
+fn errata_of_rdna_1() {
+    let store = "global_store_dword v1, v0, s[2:3]";
+    check("gfx1010", &[
+        (Hazard("MemoryToScalarWrite"), &format!("{store}; <s_nop 7|v_nop>; !s_mov_b32 s2, 0")),
+        (Hazard("MemoryToScalarWrite"), "ds_write_b8 v0, v0; s_waitcnt_depctr <0xfffe|0xffe3>; !s_mov_b32 exec_lo, 1"),
+        (Hazard("ScalarLoadToVectorWrite"), "s_load_dword s4, s[2:3], 0; <s_nop 7|s_mov_b32 null, 0>; !v_readfirstlane_b32 s2, v0"),
+        (Hazard("ExecReadToCompare"), "s_mov_b32 s4, exec_lo; <v_nop|s_waitcnt_depctr 0xfffe>; !v_cmpx_le_u32 0, v0"),
+        (Hazard("CompareToPermute"), "v_cmpx_le_u32 0, v0; <v_nop|v_mov_b32 v0, v0>; !v_permlane16_b32 v1, v0, 0, 0"),
+        (Hazard("AccessAcrossBranch"), &format!("ds_write_b8 v0, v0; s_branch 1f; 1: <s_waitcnt 0|s_waitcnt_vscnt null, 0>; !{store}")),
+        (Hazard("AccessAcrossBranch"), &format!("{store}; <s_cbranch_execz 0|s_nop 0>; !ds_write_b8 v0, v0")),
+        (Hazard("BranchOf63"), "!s_branch <63|64>; .fill 64, 4, 0xbf800000"),
+        (Hazard("MisalignedShared"), "v_mov_b32 v2, <4|8>; !ds_write_b64 v2, v[0:1]"),
+        (Hazard("MisalignedShared"), "<|.amdhsa_workgroup_processor_mode 0>; v_mov_b32 v2, 8; !ds_write_b96 v2, v[0:2]"),
+        (Hazard("ClauseReplay"), "s_load_dword s4, s[2:3], 0; <|s_nop 0>; !s_load_dword s2, s[0:1], 0"),
+        // v_dot2_f32_f16 v1, v0, v0, v0
+        (IllegalInstruction, "<.long 0xcc134001, 0x1c020100 /* !v_dot2_f32_f16 */|v_mad_f32 v1, v0, v0, v0>"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
 fn wait_states() {
     check("gfx900", &[
         (Hazard("SgprToMemory"), "v_mov_b32 v2, s2; v_readfirstlane_b32 s2, v2; s_nop <3|4>; !global_load_dword v2, v1, s[2:3]"),

@@ -15,8 +15,9 @@ use crate::arguments;
 use crate::harness::Machine;
 
 /// A batch runs on one target of each generation, and the next batch on the next.
-const GENERATIONS: [&[&str]; 4] = [
-    &["gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950"],
+const GENERATIONS: [&[&str]; 5] = [
+    &["gfx900", "gfx904", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950"],
+    &["gfx1010", "gfx1012:wave64"],
     &["gfx1030", "gfx1030:wave64"],
     &["gfx1100", "gfx1100:wave64", "gfx1151"],
     &["gfx1201", "gfx1201:wave64"],

@@ -42,7 +42,7 @@ fn descriptors(machine: &Machine, linear: bool, normalized: bool) -> Buffer<u8> 
 #[test]
 fn loads_and_samples() {
     let Some(llvm) = Llvm::find("images") else { return };
-    for target in ["gfx900", "gfx1030", "gfx1100", "gfx1201"] {
+    for target in ["gfx900", "gfx1010", "gfx1030", "gfx1100", "gfx1201"] {
         let machine = Machine::compile(llvm, target, &[], SOURCE);
         let texels = machine.zeros::<[f32; 4]>(8);
         machine.run("loads", [1, 1], [8, 1], &arguments![descriptors(&machine, false, false).address, texels.address]);

@@ -58,7 +58,7 @@ impl Driver for Hip {
     }
 
     fn assured_target(&self, target: Target) -> Target {
-        if self.is_disguised { target.chip().with_small_register_file() } else { target }
+        if self.is_disguised { target.chip().allowing_for_disguise() } else { target }
     }
 
     fn library(&self) -> Option<String> {

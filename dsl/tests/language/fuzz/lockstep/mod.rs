@@ -17,8 +17,8 @@ use self::tree::Kernel;
 use super::driver::Case;
 
 /// Each family, in each wave size that it supports.
-const TARGETS: [&str; 8] =
-    ["gfx900", "gfx1030", "gfx90a", "gfx1100", "gfx942", "gfx1201", "gfx1100:wave64", "gfx1201:wave64"];
+const TARGETS: [&str; 9] =
+    ["gfx900", "gfx1030", "gfx90a", "gfx1100", "gfx942", "gfx1201", "gfx1100:wave64", "gfx1201:wave64", "gfx1010"];
 
 /// A kernel and what it is launched with.
 #[derive(Clone)]

@@ -91,6 +91,10 @@ fn instruction(
     let halves = || std::iter::once(inst).chain(&node.decoded.second);
     let named: usize = halves().map(|half| named_results(half, target)).sum();
     let results: Vec<String> = operands.drain(..named).collect();
+    // An offset of `null` is no read, but RDNA 1's rules would take it for one that a discarded result overwrites.
+    if inst.op.format() == Format::Smem || inst.op.is_vmem() {
+        operands.iter_mut().filter(|operand| *operand == "$sgpr_null").for_each(|operand| *operand = "0".into());
+    }
     // The disassembler leaves out some accumulators, and immediates that repeat the sources' modifiers.
     if inst.reads_destination() {
         operands.push(results[0].clone());

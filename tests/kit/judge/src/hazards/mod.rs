@@ -9,7 +9,7 @@ mod paths;
 use std::collections::HashMap;
 
 use wavesmith_hsaco::CodeObject;
-use wavesmith_isa::{Dependency, File, Generation, Op, Reg, Target};
+use wavesmith_isa::{Dependency, File, Generation, Op, Reg, Setting, Target};
 use wavesmith_testkit::Llvm;
 
 use paths::Node;
@@ -39,7 +39,7 @@ pub fn hazard_complaints(llvm: Llvm, kernels: &[&[u8]], target: Target) -> Resul
     let kernels: Vec<Vec<Node>> = kernels.iter().map(|code| paths::follow(code, target)).collect::<Result<_, _>>()?;
     let cpu = format!("-mcpu={}", target.processor());
     let setting = match target.chip().generation() {
-        Generation::Gfx9 if !target.chip().may_replay() => ",-xnack",
+        _ if target.chip().xnack() == Setting::Off => ",-xnack",
         Generation::Gfx9 | Generation::Gfx10 => "",
         Generation::Gfx11 | Generation::Gfx12 => ",+real-true16",
     };
