@@ -78,6 +78,7 @@ pub fn compare(case: &Case, setup: Setup) -> Result<Verdict, Mismatch> {
         most_scalar_registers,
         most_vector_registers,
         skip: setup.skip.to_vec(),
+        ..Options::default()
     };
     let expected = stage("generator", || {
         ir::verify(&case.function)?;
