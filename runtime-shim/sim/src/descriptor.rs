@@ -1,7 +1,7 @@
 //! The kernel descriptor, and the state in which it has each wave start (LLVM's `AMDGPUUsage`).
 
 use crate::chip::{Chip, Generation};
-use crate::execute::scratch;
+use crate::execute::scratch::{self, ScratchRing};
 use crate::execute::vector::FloatMode;
 use crate::fault::Outcome;
 use crate::registers::{Bits, Register, Registers};
@@ -142,11 +142,18 @@ impl Descriptor {
     }
 
     /// Sets the registers that are the same in every wave of a dispatch.
-    pub fn start_dispatch(&self, registers: &mut Registers, packet: u64, arguments_address: u64, arguments: &[u8]) {
+    pub fn start_dispatch(
+        &self,
+        registers: &mut Registers,
+        scratch: &ScratchRing,
+        packet: u64,
+        arguments_address: u64,
+        arguments: &[u8],
+    ) {
         let mut next = Register(0);
         for (user, words) in self.user_registers() {
             let value = match user {
-                User::PrivateSegment => scratch::DESCRIPTOR,
+                User::PrivateSegment => scratch.descriptor.iter().rfold(0, |bits, &word| bits << 32 | u128::from(word)),
                 User::Packet => packet.into(),
                 User::Arguments => arguments_address.into(),
                 User::Scratch | User::Queue | User::DispatchId => 0,
@@ -170,6 +177,7 @@ impl Descriptor {
         group: [u32; 3],
         group_size: [u32; 3],
         wave: usize,
+        scratch_offset: u32,
     ) {
         let items = group_size.iter().product::<u32>() as usize;
         let lanes = (items - wave * chip.lanes).min(chip.lanes);
@@ -190,7 +198,7 @@ impl Descriptor {
                 .into_iter()
                 .enumerate()
                 .filter(|&(axis, _)| is_enabled(axis));
-            let scratch_offset = (self.rsrc2(0, 1) == 1).then_some(0);
+            let scratch_offset = (self.rsrc2(0, 1) == 1).then_some(scratch_offset);
             for (index, value) in enabled.map(|(_, value)| value).chain(scratch_offset).enumerate() {
                 set(Register(0).plus(self.rsrc2(1, 5) + index), value);
             }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{LazyLock, Mutex};
 use std::thread::{self, Scope};
 
+use crate::execute::scratch::ScratchRing;
 use crate::fault::{Fault, FaultKind};
 use crate::group::Worker;
 use crate::launch::Launch;
@@ -61,6 +62,8 @@ pub struct Options {
     /// included. And as on hardware, another compiler's kernel may get a larger group than its metadata allows, as
     /// HIP's own do.
     pub by_runtime: bool,
+    /// Where the private segments are, if a runtime has provided them. Groups then run on one thread.
+    pub scratch: Option<ScratchRing>,
 }
 
 impl Default for Options {
@@ -74,6 +77,7 @@ impl Default for Options {
             gpu: None,
             estimate_only: false,
             by_runtime: false,
+            scratch: None,
         }
     }
 }

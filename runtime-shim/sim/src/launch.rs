@@ -9,6 +9,7 @@ use crate::buffers::Buffers;
 use crate::check::extents::{Extent, Extents};
 use crate::chip::Generation;
 use crate::dispatch::{Dispatch, Options};
+use crate::execute::scratch::Segments;
 use crate::execute::vector::FloatMode;
 use crate::fault::Outcome;
 use crate::memory::{Memory, Region};
@@ -38,6 +39,7 @@ pub(crate) struct Launch<'a> {
     pub group_size: [u32; 3],
     pub buffers: Buffers<'a>,
     pub extents: Extents<'a>,
+    pub segments: Segments,
     /// See [`Program::is_exact`].
     pub is_exact: bool,
     /// A wave's registers before it has its ids.
@@ -65,7 +67,9 @@ impl<'a> Launch<'a> {
         let shared_bytes = kernel.metadata.group_segment_fixed_size.saturating_add(dispatch.dynamic_shared_bytes);
         let declared_items = (is_exact || !options.by_runtime).then_some(kernel.metadata.max_flat_workgroup_size);
         check_shape(&kernel.metadata, program, dispatch, shared_bytes, declared_items)?;
-        let options = Options { sanitize: options.sanitize && !options.estimate_only, lenient, ..*options };
+        // Waves take the parts of a ring in turn, so no group may overtake another.
+        let parallel = options.parallel && options.scratch.is_none();
+        let options = Options { sanitize: options.sanitize && !options.estimate_only, lenient, parallel, ..*options };
         let target = program.chip.target;
         let gpu = options.gpu.unwrap_or_else(|| Gpu::default_for(target));
         if !gpu.models(target) {
@@ -77,7 +81,16 @@ impl<'a> Launch<'a> {
         }
         let packet = packet(dispatch, shared_bytes, module.base().wrapping_add(kernel.descriptor_address));
         let mut registers = Registers::unwritten(program.register_end(), program.chip.lanes);
-        program.descriptor.start_dispatch(&mut registers, PACKET_ADDRESS, ARGUMENTS_ADDRESS, &arguments);
+        let waves = (dispatch.group_size.iter().product::<u32>() as usize).div_ceil(program.chip.lanes);
+        let segments =
+            Segments::new(options.scratch, memory, &program.chip, program.descriptor.private_bytes(), waves)?;
+        program.descriptor.start_dispatch(
+            &mut registers,
+            &segments.ring,
+            PACKET_ADDRESS,
+            ARGUMENTS_ADDRESS,
+            &arguments,
+        );
         let read_only = vec![Region::holding(PACKET_ADDRESS, &packet), Region::holding(ARGUMENTS_ADDRESS, &arguments)];
         Ok(Launch {
             kernel: dispatch.kernel,
@@ -89,6 +102,7 @@ impl<'a> Launch<'a> {
             group_size: dispatch.group_size,
             buffers: Buffers::new(memory, read_only, pointers(&kernel.metadata, &arguments), is_exact),
             extents: Extents::new(if options.sanitize { extents } else { &[] }, &kernel.metadata, memory),
+            segments,
             is_exact,
             registers,
             mode: program.descriptor.float_mode(&program.chip, options.approximation),

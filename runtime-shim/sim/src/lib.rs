@@ -51,6 +51,7 @@ mod wave;
 
 pub use check::extents::Extent;
 pub use dispatch::{Approximation, Dispatch, Options};
+pub use execute::scratch::ScratchRing;
 pub use fault::{Fault, FaultKind, Site};
 pub use heap::{Heap, HeapError};
 pub use memory::{Cells, Memory, Neighbour, Region};

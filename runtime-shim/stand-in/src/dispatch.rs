@@ -10,6 +10,7 @@ use wavesmith_sim::{Dispatch, LoadError, Module, Options};
 
 use crate::memory::Mapped;
 use crate::rocr;
+use crate::scratch::QueueState;
 use crate::topology::processor;
 
 /// How the names of HIP's own copy and fill kernels begin.
@@ -40,7 +41,7 @@ pub struct Packet {
 ///
 /// # Safety
 /// ROCr or HIP has published the packet.
-pub unsafe fn run(node: u32, packet: &Packet) {
+pub unsafe fn run(node: u32, queue: &QueueState, packet: &Packet) {
     // SAFETY: the descriptor and the arguments are alive during the dispatch.
     let outcome = unsafe {
         // ROCr's own copy and fill kernels are in no code object. Each has a page of its own, with its code right
@@ -49,7 +50,7 @@ pub unsafe fn run(node: u32, packet: &Packet) {
         if packet.descriptor.is_multiple_of(4096) && argument_bytes == 0 && entry == 256 {
             return copy_or_fill(packet);
         }
-        simulate(node, packet)
+        simulate(node, queue, packet)
     };
     if let Err(error) = outcome {
         eprintln!("the stand-in GPU stopped: {error}");
@@ -73,7 +74,7 @@ unsafe fn copy_or_fill(packet: &Packet) {
     }
 }
 
-unsafe fn simulate(node: u32, packet: &Packet) -> Result<(), Box<dyn Error>> {
+unsafe fn simulate(node: u32, queue: &QueueState, packet: &Packet) -> Result<(), Box<dyn Error>> {
     let rocr::Loaded { file, base } = rocr::loaded_at(packet.descriptor).ok_or("the kernel is in no code object")?;
     // SAFETY: the module stays loaded during the dispatch.
     let module = module(unsafe { &*file }, base)?;
@@ -82,7 +83,9 @@ unsafe fn simulate(node: u32, packet: &Packet) -> Result<(), Box<dyn Error>> {
         return Err(format!("code for {} was sent to a {}", code_object.target(), processor(node)).into());
     }
     let kernel = code_object.kernels().iter().find(|kernel| base + kernel.descriptor_address == packet.descriptor);
-    let kernel = &kernel.ok_or("the packet points to no kernel's descriptor")?.metadata;
+    let kernel = kernel.ok_or("the packet points to no kernel's descriptor")?;
+    let target = kernel.target;
+    let kernel = &kernel.metadata;
     let group_size = packet.group_size.map(u32::from);
     if (0..3).any(|axis| !packet.grid_size[axis].is_multiple_of(group_size[axis])) {
         return Err(format!("`{}` has a partly filled group, which the simulator lacks", kernel.name).into());
@@ -98,8 +101,11 @@ unsafe fn simulate(node: u32, packet: &Packet) -> Result<(), Box<dyn Error>> {
     let mut options = Options::default();
     options.by_runtime = true;
     options.sanitize = !kernel.name.starts_with(HIP_PREFIX);
+    if kernel.private_segment_fixed_size > 0 {
+        options.scratch = Some(queue.acquire_scratch(packet.private_bytes, target)?);
+    }
     module.dispatch(&Mapped { node }, &dispatch, &options)?;
-    Ok(())
+    Ok(queue.release_scratch()?)
 }
 
 fn module(file: &[u8], base: u64) -> Result<Arc<Module>, LoadError> {

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use crate::scratch::QueueState;
 use crate::{Status, dispatch, events};
 
 const COMPUTE_AQL: u32 = 21;
@@ -84,16 +85,18 @@ unsafe extern "C" fn hsaKmtCreateQueue(
     }
     // SAFETY: ROCr keeps the indices until it has destroyed the queue, which ends the thread.
     let (written, read) = unsafe { (&*resource.written, &*resource.read) };
+    let state = resource.read as usize;
     let stop = Arc::new(AtomicBool::new(false));
     let stopped = stop.clone();
     let thread = std::thread::spawn(move || {
         while !stopped.load(Acquire) {
             let index = read.load(Acquire);
             let packet = (ring + index as usize * size_of::<Packet>() % ring_bytes) as *const Packet;
-            // SAFETY: the ring lives as long as the indices, and a packet with a valid header is ours to read.
+            // SAFETY: the ring lives as long as the indices, and a packet with a valid header is ours to read. The
+            // read index is a field of ROCr's `amd_queue_t`, which is complete before the first packet.
             unsafe {
                 if index < written.load(Acquire) && (*packet).header.load(Acquire) & 0xff != INVALID {
-                    process(node, packet, || read.store(index + 1, Release));
+                    process(node, &*(state as *const QueueState), packet, || read.store(index + 1, Release));
                 } else {
                     std::thread::park_timeout(POLL);
                 }
@@ -140,12 +143,12 @@ extern "C" fn hsaKmtDestroyQueue(queue: Box<Queue>) -> Status {
 ///
 /// # Safety
 /// ROCr or HIP has published the packet.
-unsafe fn process(node: u32, packet: *const Packet, release: impl FnOnce()) {
+unsafe fn process(node: u32, queue: &QueueState, packet: *const Packet, release: impl FnOnce()) {
     let start = events::nanoseconds();
     // SAFETY: nobody changes the packet before its release, and its signals outlive it.
     let completion = unsafe {
         match (*packet).header.load(Acquire) & 0xff {
-            KERNEL_DISPATCH => dispatch::run(node, &*packet.cast()),
+            KERNEL_DISPATCH => dispatch::run(node, queue, &*packet.cast()),
             BARRIER_AND => {
                 for signal in (&(*packet).body)[..5].iter().filter_map(|&signal| (signal as *const Signal).as_ref()) {
                     while signal.value.load(Acquire) != 0 {

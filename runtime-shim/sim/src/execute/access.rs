@@ -89,6 +89,8 @@ pub(crate) struct Reach {
     pub cut_short: [u64; 3],
     /// Whether the addresses are offsets in each lane's private segment.
     pub is_private: bool,
+    /// If they go through a buffer descriptor too, the address that they count from.
+    pub private_base: Option<u64>,
 }
 
 impl Reach {
@@ -102,7 +104,8 @@ impl Access {
     #[inline(always)]
     pub fn reach(&self, registers: &Registers) -> Outcome<Reach> {
         let exec = registers.exec();
-        let mut reach = Reach { addresses: [0; MAX_LANES], lanes: exec, cut_short: [0; 3], is_private: false };
+        let mut reach =
+            Reach { addresses: [0; MAX_LANES], lanes: exec, cut_short: [0; 3], is_private: false, private_base: None };
         let scalar = |operand: Operand, words: usize| match exec {
             0 => Ok(0),
             _ => registers.uniform(operand, words).deciding("an address"),
@@ -137,7 +140,8 @@ impl Access {
     fn reach_buffer(&self, buffer: &BufferAddress, registers: &Registers, reach: &mut Reach) -> Outcome {
         let window = buffer.resolve(self.address, registers)?;
         reach.addresses = window.addresses;
-        reach.is_private = window.is_private;
+        reach.is_private = window.private_base.is_some();
+        reach.private_base = window.private_base;
         for lane in Lanes(reach.lanes).filter(|&lane| window.room[lane] < self.bytes as u64) {
             reach.lanes &= !(1 << lane);
             let words = window.room[lane] as usize / 4;

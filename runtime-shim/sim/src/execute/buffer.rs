@@ -2,7 +2,6 @@
 //!
 //! Out of range, a load gives zero and a store does nothing. A load or store of several words is judged word by word.
 
-use super::scratch;
 use crate::arithmetic::MAX_LANES;
 use crate::chip::Generation;
 use crate::fault::Outcome;
@@ -22,8 +21,8 @@ pub(crate) struct BufferAddress {
 pub(crate) struct Window {
     pub addresses: [u64; MAX_LANES],
     pub room: [u64; MAX_LANES],
-    /// Whether the descriptor is the private segment's. The addresses are then offsets in a lane's part of it.
-    pub is_private: bool,
+    /// The sum of the scalar terms, if the descriptor is a private segment's. The addresses are then each lane's own.
+    pub private_base: Option<u64>,
 }
 
 /// How the range is checked. RDNA's descriptors choose, in `OOB_SELECT`.
@@ -38,7 +37,7 @@ enum Bounds {
 impl BufferAddress {
     /// `offsets` is the vector register of the byte offset.
     pub fn resolve(&self, offsets: Option<Register>, registers: &Registers) -> Outcome<Window> {
-        let mut window = Window { addresses: [0; MAX_LANES], room: [0; MAX_LANES], is_private: false };
+        let mut window = Window { addresses: [0; MAX_LANES], room: [0; MAX_LANES], private_base: None };
         if registers.exec() == 0 {
             return Ok(window);
         }
@@ -52,8 +51,9 @@ impl BufferAddress {
 
         let is_swizzled = low >> if self.generation >= Generation::Gfx11 { 62 } else { 63 } != 0;
         let adds_lane = settings >> 23 & 1 != 0;
-        window.is_private = is_swizzled && adds_lane && self.index.is_none() && base >> 32 == scratch::ADDRESS >> 32;
-        if (is_swizzled || adds_lane) && !window.is_private {
+        let is_private = is_swizzled && adds_lane && self.index.is_none();
+        window.private_base = is_private.then_some(base);
+        if (is_swizzled || adds_lane) && !is_private {
             return Err(problem!(Unsupported, "the simulator swizzles no buffer but the private segment"));
         }
         // A descriptor without a format is unbound, and has no range.
@@ -75,9 +75,8 @@ impl BufferAddress {
         for lane in Lanes(registers.exec()) {
             let index = u64::from(indices[lane]);
             let offset = offsets[lane].wrapping_add(self.immediate);
-            if window.is_private {
-                // The scalar terms count the bytes of a whole wave.
-                window.addresses[lane] = offset.wrapping_add(base as u32 / registers.lanes as u32).into();
+            if is_private {
+                window.addresses[lane] = offset.into();
                 window.room[lane] = u64::MAX;
                 continue;
             }

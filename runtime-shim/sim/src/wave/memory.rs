@@ -51,9 +51,11 @@ impl Wave<'_> {
         let lanes = reach.all_lanes();
         workspace.watchdog.count_access(lanes);
         if reach.is_private {
-            let footprint = self.scratch.footprint(access, addresses, self.registers.lanes);
+            let offsets =
+                reach.private_base.map_or(Ok(*addresses), |base| self.scratch.through_buffer(base, addresses))?;
+            let footprint = self.scratch.footprint(access, &offsets, self.registers.lanes);
             self.recorder.access(step, access, &footprint, lanes, &mut workspace.coalescer);
-            return self.scratch.execute(access, addresses, &mut self.registers);
+            return self.scratch.execute(access, &offsets, &mut self.registers);
         }
         self.recorder.access(step, access, addresses, lanes, &mut workspace.coalescer);
         let panic_record = &self.launch.panic_record;

@@ -144,12 +144,13 @@ impl<'a> Wave<'a> {
     pub fn start(&mut self, group: [u32; 3], position: u64, index: usize) {
         let (launch, program) = (self.launch, self.launch.program);
         self.registers.reset_to(&launch.registers);
-        program.descriptor.start_wave(&program.chip, &mut self.registers, group, launch.group_size, index);
+        let wave_position = position * launch.waves_per_group() as u64 + index as u64;
+        let scratch_offset = self.scratch.start(&launch.segments, wave_position, program.chip.lanes);
+        let registers = &mut self.registers;
+        program.descriptor.start_wave(&program.chip, registers, group, launch.group_size, index, scratch_offset);
         (self.mode, self.indexed_operands, self.address, self.state) = (launch.mode, 0, program.entry, State::Running);
         (self.barriers, self.last_access, self.missed_barrier) = ((0, 0), None, 0);
         self.work_items = self.registers.exec();
-        let wave_position = position * launch.waves_per_group() as u64 + index as u64;
-        self.scratch.start(program.descriptor.private_bytes(), wave_position, program.chip.lanes);
         let shares_cache = program.descriptor.keeps_group_together(&program.chip);
         self.actor.start(position, index, launch.waves_per_group(), shares_cache);
         self.waits.reset();
