@@ -38,8 +38,8 @@ pub fn schedule(machine: &mut MachineFunction, liveness: &Liveness, hardware: &H
         if machine[block].cold || machine[block].insts.len() < 3 {
             continue;
         }
-        let mut graph = builder.graph(machine, block, &demands);
-        let order = graph.choose_order(ceiling);
+        let mut graph = builder.graph(machine, block, &demands[1..]);
+        let order = graph.choose_order(demands[0], ceiling);
         let mut insts: Vec<Option<Inst>> = std::mem::take(&mut machine[block].insts).into_iter().map(Some).collect();
         machine[block].insts = order
             .into_iter()
@@ -49,30 +49,44 @@ pub fn schedule(machine: &mut MachineFunction, liveness: &Liveness, hardware: &H
     }
 }
 
-/// How many vector words are live after each instruction of `block`. `live` is scratch space, empty before and after.
+/// How many vector words are live at the start of `block`, and then after each of its instructions. `live` is scratch
+/// space, empty before and after.
 fn demands(machine: &MachineFunction, liveness: &Liveness, block: Block, live: &mut EntitySet<Word>) -> Vec<u16> {
     let is_vector = |word: &Word| machine[*word].class.is_per_lane();
     let live_out = || liveness.live_out(block).iter().copied();
     let mut count = live_out().filter(is_vector).filter(|&word| live.insert(word)).count();
-    let mut demands = vec![0; machine[block].insts.len()];
-    for (inst, demand) in machine[block].insts.iter().zip(&mut demands).rev() {
+    let mut demands = vec![0; machine[block].insts.len() + 1];
+    for (inst, demand) in machine[block].insts.iter().zip(&mut demands[1..]).rev() {
         *demand = count.min(u16::MAX.into()) as u16;
         count -= inst.written().filter(|&word| live.remove(word)).count();
         count += inst.read().filter(is_vector).filter(|&word| live.insert(word)).count();
     }
+    demands[0] = count.min(u16::MAX.into()) as u16;
     for word in live_out().chain(machine[block].insts.iter().flat_map(Inst::read)) {
         live.remove(word);
     }
     demands
 }
 
+/// How many vector words a move makes dead just before the first node that is overtaken, and just after that node.
+struct Freed {
+    before_front: u16,
+    after_front: u16,
+}
+
 impl Graph {
-    fn choose_order(&mut self, ceiling: u16) -> Vec<usize> {
+    /// `demand` starts as that at the start of the block, and is always that between the scheduled nodes and the rest.
+    fn choose_order(&mut self, mut demand: u16, ceiling: u16) -> Vec<usize> {
         let mut order = Vec::with_capacity(self.nodes.len());
         let mut front = 0;
         let mut now = 0;
         while front < self.nodes.len() {
-            let chosen = self.choose(front, now, ceiling);
+            let chosen = self.choose(front, now, demand, ceiling);
+            demand = if chosen == front {
+                self.nodes[front].demand
+            } else {
+                demand.saturating_add(self.nodes[chosen].results).saturating_sub(self.freed(front, chosen).before_front)
+            };
             self.nodes[chosen].done = true;
             self.update_demands(front, chosen);
             now = now.max(self.nodes[chosen].ready_at);
@@ -115,13 +129,26 @@ impl Graph {
         (!value.outlasts_block && last < except).then_some(last)
     }
 
-    /// The node to issue at time `now`. `front` is the first unscheduled node in the original order.
-    fn choose(&self, front: usize, now: u32, ceiling: u16) -> usize {
+    /// How many of its operands would die early if node `moved` went in front of `front`.
+    fn freed(&self, front: usize, moved: usize) -> Freed {
+        let mut freed = Freed { before_front: 0, after_front: 0 };
+        for &value in &self.nodes[moved].reads {
+            if self.last_reader(value, front, moved) == Some(front) {
+                freed.before_front += u16::from(!self.nodes[front].reads.contains(&value));
+                freed.after_front += 1;
+            }
+        }
+        freed
+    }
+
+    /// The node to issue at time `now`. `front` is the first unscheduled node in the original order, and `demand` is
+    /// that just before it.
+    fn choose(&self, front: usize, now: u32, demand: u16, ceiling: u16) -> usize {
         // Lower is better: the shortest stall, and then loads first.
         let rank = |node: &Node| (node.ready_at.saturating_sub(now), !node.urgent);
         let mut best = front;
         let mut best_rank = rank(&self.nodes[front]);
-        // The highest demand among the nodes that a candidate would overtake.
+        // The highest demand after any of the nodes that a candidate would overtake.
         let mut highest = 0;
         let window = self.nodes.iter().enumerate().skip(front).take(LOAD_WINDOW + 1);
         for (overtaken, (index, node)) in window.filter(|(_, node)| !node.done).enumerate() {
@@ -129,10 +156,13 @@ impl Graph {
                 break;
             }
             let has_room = || {
-                let frees = node.reads.iter().filter(|&&value| self.last_reader(value, front, index) == Some(front));
-                let growth = node.results.saturating_sub(frees.count() as u16);
+                let freed = self.freed(front, index);
                 let reserved = if node.urgent { 0 } else { RESERVED_FOR_LOADS };
-                growth == 0 || highest + growth + reserved <= ceiling
+                let fits = |demand: u16, freed: u16| {
+                    let growth = node.results.saturating_sub(freed);
+                    growth == 0 || demand.saturating_add(growth + reserved) <= ceiling
+                };
+                fits(demand, freed.before_front) && fits(highest, freed.after_front)
             };
             if node.unscheduled_predecessors == 0
                 && (node.urgent || overtaken <= WINDOW)
