@@ -22,10 +22,8 @@ pub fn compile_traced(
 ) -> Result<Vec<u8>, Error> {
     let mut session = Session::new(options, trace)?;
     let mut kernels = Vec::with_capacity(functions.len());
-    for mut function in functions {
-        let mut kernel = Kernel::new(&mut session, &mut function, target);
-        pipeline::all_passes(&mut kernel)?;
-        kernels.push(kernel.into_output()?);
+    for function in functions {
+        kernels.push(pipeline::compile_kernel(&mut session, &function, target)?);
     }
     let (data, panic_sites) = session.statics.into_data_and_sites();
     Module { target, kernels, data, panic_sites }.write().map_err(|error| Error::new(error.to_string()))

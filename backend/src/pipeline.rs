@@ -8,6 +8,7 @@ mod kernel;
 mod limits;
 mod options;
 mod pass;
+mod retry;
 mod run;
 mod text;
 mod trace;
@@ -18,6 +19,7 @@ pub(crate) use self::kernel::{Form, Kernel, Session};
 pub use self::options::{Options, Verify};
 pub use self::pass::Pass;
 use self::pass::Pass::*;
+pub(crate) use self::retry::compile_kernel;
 pub use self::trace::{PassTime, Trace};
 use crate::Error;
 
@@ -26,7 +28,7 @@ const MAX_UNROLLING_ROUNDS: usize = 4;
 /// How often in a row the simplifier may run to bring control flow into normal form.
 const MAX_SIMPLIFIER_ROUNDS: usize = 3;
 
-pub(crate) fn all_passes(kernel: &mut Kernel) -> Result<(), Error> {
+fn all_passes(kernel: &mut Kernel) -> Result<(), Error> {
     ir_passes(kernel)?;
     machine_passes(kernel)?;
     late_passes(kernel)

@@ -1,6 +1,6 @@
 //! Choosing among the instructions that do the same thing.
 
-use crate::{Encoding, Illegal, Inst, Kind, Modifiers, Op, Operand, Target};
+use crate::{Class, Encoding, Features, Flags, Format, Illegal, Inst, Kind, Modifiers, Op, Operand, Target};
 
 impl Inst {
     /// The shortest legal instruction that does what `op` does with these operands, or why there is none.
@@ -24,7 +24,7 @@ impl Inst {
         let short = |inst: &Inst| inst.op.has_e32(target).then_some(Inst { encoding: Encoding::E32, ..*inst });
         let legal = |inst: Inst| inst.is_legal(target).then_some(inst);
         let found = orders()
-            .find_map(|inst| inst.compact().and_then(|inst| legal(short(&inst).unwrap_or(inst))))
+            .find_map(|inst| inst.compact(target).and_then(|inst| legal(short(&inst).unwrap_or(inst))))
             .or_else(|| orders().find_map(|inst| legal(short(inst)?)))
             .or_else(|| orders().find_map(|&inst| legal(inst)));
         found.map_or_else(|| given.validate(target).map(|()| given), Ok)
@@ -38,8 +38,13 @@ impl Inst {
     }
 
     /// A shorter operation that suits these very operands.
-    fn compact(&self) -> Option<Inst> {
-        if self.modifiers != Modifiers::default() {
+    fn compact(&self, target: Target) -> Option<Inst> {
+        // A packed operation's high half reads the high halves of its sources only if `op_sel_hi` says so.
+        let picks_halves = self.op.format() == Format::Packed && !self.op.has(Flags::NO_SELECTS);
+        let plain = Modifiers { op_sel_hi: if picks_halves { 0b111 } else { 0 }, ..Modifiers::default() };
+        // The short forms of dot products read a constant differently.
+        let has_constant = || self.srcs.iter().any(|src| src.reg().is_none());
+        if self.modifiers != plain || (self.op.class() == Class::Dot && has_constant()) {
             return None;
         }
         let defs = &*self.defs;
@@ -55,8 +60,7 @@ impl Inst {
             (Op::VMovB32, &[Operand::Literal(bits)]) => with(Op::VBfrevB32, &[inline(bits.reverse_bits())?], 0),
             (Op::SAddI32, &[src, Operand::Literal(bits)]) if src == defs[0] => with(Op::SAddkI32, &[], signed(bits)?),
             (Op::SMulI32, &[src, Operand::Literal(bits)]) if src == defs[0] => with(Op::SMulkI32, &[], signed(bits)?),
-            (Op::VFmaF32, &[a, b, addend]) if addend == defs[0] => with(Op::VFmacF32, &[a, b], 0),
-            (Op::VFmaF64, &[a, b, addend]) if addend == defs[0] => with(Op::VFmacF64, &[a, b], 0),
+            (op, &[a, b, addend]) if Some(&addend) == defs.first() => with(op.accumulating(target)?, &[a, b], 0),
             (Op::VFmaF32, [_, _, Operand::Literal(_)]) => with(Op::VFmaakF32, srcs, 0),
             (Op::VFmaF32, [_, Operand::Literal(_), _]) => with(Op::VFmamkF32, srcs, 0),
             (op, &[src, Operand::Literal(bits)]) => {
@@ -66,6 +70,25 @@ impl Inst {
             }
             _ => None,
         }
+    }
+}
+
+impl Op {
+    /// The operation that does the same with its result as its last source, and has a 32-bit encoding on `target`.
+    pub fn accumulating(self, target: Target) -> Option<Op> {
+        let short = match self {
+            Op::VFmaF32 => Op::VFmacF32,
+            Op::VFmaF64 => Op::VFmacF64,
+            Op::VMadF32 => Op::VMacF32,
+            // A chain of dot products that changes between the two forms would need wait states at each change.
+            _ if target.chip().has(Features::CDNA2) => return None,
+            Op::VDot2F32F16 => Op::VDot2cF32F16,
+            Op::VDot2I32I16 => Op::VDot2cI32I16,
+            Op::VDot4I32I8 => Op::VDot4cI32I8,
+            Op::VDot8I32I4 => Op::VDot8cI32I4,
+            _ => return None,
+        };
+        short.exists_on(target).then_some(short)
     }
 }
 

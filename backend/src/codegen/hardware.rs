@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use wavesmith_isa::{Chip, Class, Features, Flags, Generation, Kind, Op, Operand, Target};
+use wavesmith_isa::{Chip, Class, Features, Flags, Format, Generation, Kind, Op, Operand, Target};
 
 use crate::machine::{Inst, RegisterClass, scratch};
 
@@ -69,14 +69,27 @@ impl Hardware {
         has_room && Operand::constant(bits, op.srcs()[index]).is_some()
     }
 
-    /// Whether the results are early clobbers, which must not share a register with the operands.
+    /// Whether the results are early clobbers, which must not share a register with any source but a tied one.
     pub fn writes_early(&self, op: Op) -> bool {
-        matches!(op, Op::VMadU64U32 | Op::VMadI64I32) && self.has(Features::WIDE_MAD_OVERLAP)
+        let is_wide_mad = matches!(op, Op::VMadU64U32 | Op::VMadI64I32);
+        op.class() == Class::Matrix || (is_wide_mad && self.has(Features::WIDE_MAD_OVERLAP))
+    }
+
+    /// Whether source `index` may be in accumulator registers, wherever the other operands are.
+    pub fn may_read_accumulators(&self, inst: &Inst, index: usize) -> bool {
+        let Some(op) = inst.op() else { return false };
+        let has_one_datum = op.class() == Class::VectorStore || (op.class() == Class::LdsStore && inst.srcs.len() == 2);
+        (op.format() == Format::Mfma && index < 2) || (has_one_datum && index == 1 && self.has(Features::CDNA2))
+    }
+
+    /// Whether `inst` is a load whose result may be in accumulator registers.
+    pub fn may_load_accumulators(&self, inst: &Inst) -> bool {
+        inst.is_plain_load() && inst.tie().is_none() && self.has(Features::CDNA2)
     }
 
     /// Whether `op` has a shorter encoding for when the result is in the same register as the last operand.
     pub fn accumulates(&self, op: Op) -> bool {
-        (op == Op::VFmaF32 && self.supports(Op::VFmacF32)) || (op == Op::VFmaF64 && self.supports(Op::VFmacF64))
+        op.accumulating(self.target()).is_some()
     }
 
     /// The most vector registers that still let a SIMD hold as many waves as it would with `used`.

@@ -18,11 +18,9 @@ mod tests;
 pub mod waits;
 
 use wavesmith_hsaco as hsaco;
-use wavesmith_isa::{Chip, Features, Reg, Target, Usage};
+use wavesmith_isa::{Chip, Reg, Target, Usage};
 
 use self::emit::Emitted;
-use self::hardware::Hardware;
-use self::regalloc::Budget;
 use self::statics::SharedLayout;
 pub use self::statics::Statics;
 use self::waits::Paths;
@@ -121,30 +119,4 @@ fn line_start((offset, location): (u32, Location)) -> hsaco::LineStart {
 fn inlined_call(data: &CallData) -> hsaco::Call {
     let Location { file, line, column, call } = data.location;
     hsaco::Call { function: data.function.clone(), file: file.as_bits(), line, column, caller: call.map(Call::as_u32) }
-}
-
-/// The most registers with which one group still fits.
-pub fn budget(
-    function: &Function,
-    hardware: &Hardware,
-    most_scalars: Option<u32>,
-    most_vectors: Option<u32>,
-) -> Budget {
-    let group_size = function.signature.group_size.map_or(1, |size| size.iter().product());
-    let total = hardware.vgpr_budget(hardware.waves_for_group(group_size));
-    let vectors = total.min(Chip::MAX_VGPRS).min(most_vectors.unwrap_or(u32::MAX));
-    let accumulators = match (hardware.has(Features::ACCUMULATORS), hardware.has(Features::CDNA2)) {
-        (false, _) => 0,
-        (true, false) => total,
-        (true, true) => (total - vectors.next_multiple_of(4)).min(Chip::MAX_VGPRS),
-    };
-    let scalars = hardware.max_sgprs().min(most_scalars.unwrap_or(u32::MAX));
-    Budget { scalars: scalars as u16, vectors: vectors as u16, accumulators: accumulators as u16 }
-}
-
-/// How many vector registers the scheduler may keep live in a kernel that needs `demand` as it stands.
-pub fn scheduling_ceiling(demand: u16, hardware: &Hardware, budget: Budget) -> u16 {
-    let room = hardware.vectors_at_same_occupancy(demand.saturating_add(demand / 16)).min(budget.vectors);
-    // An eighth stays unused, because allocation cannot pack tuples perfectly.
-    room - room / 8
 }

@@ -118,6 +118,12 @@ impl Statics {
         })
     }
 
+    /// Forgets the sites of the kernel that was selected last, so that it can be compiled again.
+    pub fn forget_sites_of(&mut self, kernel: &str) {
+        while self.sites.pop_if(|site| site.kernel == kernel).is_some() {}
+        self.site_numbers.retain(|_, &mut number| number as usize <= self.sites.len());
+    }
+
     pub fn into_data_and_sites(self) -> (Vec<hsaco::Data>, Vec<hsaco::PanicSite>) {
         let contents = hsaco::Contents::ReadOnly(self.tables);
         let tables = hsaco::Data { name: "__wavesmith_tables".into(), align: self.table_alignment.max(1), contents };

@@ -2,10 +2,11 @@
 
 use std::ops::{Index, IndexMut};
 
-use cranelift_entity::{EntitySet, PrimaryMap};
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
 use smallvec::SmallVec;
 
-use super::inst::{Block, Inst, Kind};
+use super::inst::{Block, Inst, Kind, Tie};
 use super::operand::{Constraint, RegisterClass, Tuple, Word, WordData};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,15 +89,41 @@ pub struct MachineFunction {
     pub layout: Vec<Block>,
     /// How much of each lane's scratch memory has been given out as areas. Spill slots come after the areas.
     pub frame_bytes: u32,
+    /// For each piece that splitting has made of a word, that word.
+    originals: SecondaryMap<Word, PackedOption<Word>>,
 }
 
 impl MachineFunction {
     /// Reserves an area of each lane's scratch memory, and returns its offset. That is a multiple of 16.
     #[allow(dead_code, reason = "for local arrays")]
     pub fn new_frame_area(&mut self, bytes: u32) -> u32 {
-        let offset = self.frame_bytes.checked_next_multiple_of(16).unwrap_or(u32::MAX);
+        let offset = self.end_of_frame();
         self.frame_bytes = offset.saturating_add(bytes);
         offset
+    }
+
+    /// Where the next area, or the first spill slot, starts.
+    pub fn end_of_frame(&self) -> u32 {
+        self.frame_bytes.checked_next_multiple_of(16).unwrap_or(u32::MAX)
+    }
+
+    /// Words that stand for those of `original` in one operand, and can have other registers than its other operands.
+    pub fn new_piece(&mut self, original: Tuple, class: RegisterClass, constraint: Constraint) -> Tuple {
+        let piece = self.new_tuple(class, original.len, constraint);
+        for (word, original) in piece.words().zip(original.words()) {
+            self.originals[word] = original.into();
+        }
+        piece
+    }
+
+    /// The word that `word` is a piece of, or else itself.
+    pub fn original(&self, word: Word) -> Word {
+        self.originals[word].expand().unwrap_or(word)
+    }
+
+    /// Whether any word is a piece of another.
+    pub fn is_split(&self) -> bool {
+        !self.originals.is_empty()
     }
 
     pub fn new_tuple(&mut self, class: RegisterClass, len: u8, constraint: Constraint) -> Tuple {
@@ -127,6 +154,19 @@ impl MachineFunction {
 
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
         self.layout.iter().flat_map(|&block| &self[block].insts)
+    }
+}
+
+impl Inst {
+    /// Whether the last source must get the registers of the result. For a matrix instruction, the allocator decides.
+    pub fn is_tied(&self, machine: &MachineFunction) -> bool {
+        let is_chosen = || self.read().last().is_some_and(|word| machine[word].constraint == Constraint::Tied);
+        self.tie().is_some_and(|tie| tie == Tie::Same || is_chosen())
+    }
+
+    /// The class of the results, if the instruction runs with waiting lanes turned on.
+    pub fn whole_wave_class(&self, machine: &MachineFunction) -> Option<RegisterClass> {
+        self.written().map(|word| machine[word].class).find(|class| matches!(class, RegisterClass::WholeWave(_)))
     }
 }
 

@@ -3,7 +3,7 @@
 use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::PackedOption;
 use smallvec::SmallVec;
-use wavesmith_isa::{Flags, Format, Modifiers, Op};
+use wavesmith_isa::{Class, Flags, Format, Modifiers, Op};
 
 use super::operand::{Operand, Word};
 use crate::ir::{Access, Location, Object, Ordering, Scope};
@@ -47,6 +47,16 @@ pub enum Presence {
     IfEmpty(Block),
     /// Kept otherwise.
     UnlessEmpty(Block),
+}
+
+/// How an instruction's last source and its first result have to lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tie {
+    /// In the same registers. An instruction that reads its destination, such as `v_dot2c_f32_f16`, names the old value
+    /// as one more source than the instruction table lists.
+    Same,
+    /// In the same registers or wholly apart, as the addend of a matrix instruction.
+    SameOrDisjoint,
 }
 
 #[derive(Clone, Debug)]
@@ -109,6 +119,19 @@ impl Inst {
         }
     }
 
+    pub fn tie(&self) -> Option<Tie> {
+        let op = self.op()?;
+        if op.class() == Class::Matrix {
+            return self.srcs.last()?.tuple().map(|_| Tie::SameOrDisjoint);
+        }
+        (self.srcs.len() > listed_sources(op)).then_some(Tie::Same)
+    }
+
+    /// Whether this is `EXEC = 0`, which ends a block whose lanes have all left.
+    pub fn turns_every_lane_off(&self) -> bool {
+        self.defs[..] == [Operand::Exec] && self.srcs[..] == [Operand::Constant(0)]
+    }
+
     pub fn reads_scc(&self) -> bool {
         self.op().is_some_and(|op| op.has(Flags::READS_SCC))
     }
@@ -143,4 +166,10 @@ impl Inst {
             _ => self.writes_exec(),
         }
     }
+}
+
+/// How many sources `op` takes, apart from a tied one. VCC is a source here even where the instruction table leaves it
+/// implied, and an image's two coordinates are one tuple.
+pub fn listed_sources(op: Op) -> usize {
+    op.srcs().len() + usize::from(op.has(Flags::READS_VCC)) - usize::from(op.format() == Format::Image)
 }

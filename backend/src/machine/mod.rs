@@ -25,7 +25,7 @@ pub mod text;
 mod verify;
 
 pub use self::function::{BlockData, Condition, Edges, MachineFunction, Terminator};
-pub use self::inst::{Block, Inst, Kind, Presence};
+pub use self::inst::{Block, Inst, Kind, Presence, Tie};
 pub use self::operand::{Constraint, Operand, RegisterClass, TTMP, Tuple, VCC, Word};
 pub use self::physical::Physical;
 pub use self::verify::{Phase, verify};

@@ -15,8 +15,10 @@ pub enum RegisterClass {
     /// Vector registers for the values of a whole-wave region, with one class for each depth of nesting, from 0. The
     /// region turns on lanes that wait elsewhere, so writing an ordinary register would destroy what they keep in it.
     WholeWave(u8),
-    /// Accumulator registers, where vector values are spilled.
+    /// CDNA's accumulator registers. Matrix instructions keep their sums there, and vector values are spilled there.
     Accumulator,
+    /// Words of each lane's scratch memory, where per-lane values are spilled.
+    SpillSlot,
     /// Single lanes of vector registers, where scalar values are spilled.
     SpillLane,
 }
@@ -49,6 +51,8 @@ pub enum Constraint {
     PrefersVcc,
     /// The word lives only next to one instruction, so spilling it would gain nothing.
     Unspillable,
+    /// The word is the allocator's copy of a tied source. It dies at its instruction, whose result takes its register.
+    Tied,
     /// The word's one definition is a move, which may be repeated in front of each use instead of spilling.
     Rematerialisable,
     /// A construct's result or a loop's parameter, which a copy defines on each incoming edge.

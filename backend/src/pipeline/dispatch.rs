@@ -9,6 +9,7 @@ use super::pass::Pass;
 use crate::analysis::pressure::RegisterBudget;
 use crate::analysis::ranges::RangeAnalysis;
 use crate::codegen::hardware::Hardware;
+use crate::codegen::regalloc::Budget;
 use crate::codegen::{self, emit, hazards, isel, lower_copies, machine_dce, pair, regalloc, schedule, waits};
 use crate::machine::liveness::Liveness;
 use crate::opt::simplify::Stage;
@@ -90,12 +91,14 @@ impl Kernel<'_, '_> {
         let function = &*self.function;
         let hardware = Hardware::new(self.target);
         let options = self.session.options;
+        let limits = [options.most_scalar_registers, options.most_vector_registers, options.most_accumulator_registers];
         let budget =
-            || codegen::budget(function, &hardware, options.most_scalar_registers, options.most_vector_registers);
+            || Budget { scratch: self.may_spill, ..Budget::new(&function.signature, &hardware).within(limits) };
         match (pass, &mut form) {
             (Pass::Isel, Form::Ir) => {
                 let selected =
                     isel::select(function, self.optimiser.specialised, &hardware, &mut self.session.statics)?;
+                regalloc::check_occupancy(function, &hardware, selected.shared.bytes)?;
                 self.resources.inputs = selected.inputs;
                 self.resources.shared = selected.shared;
                 return Ok(Form::Machine(selected.machine, None));
@@ -109,10 +112,9 @@ impl Kernel<'_, '_> {
                 *liveness = None;
             }
             (Pass::Schedule, Form::Machine(machine, liveness)) => {
-                let ceiling = |demand| codegen::scheduling_ceiling(demand, &hardware, budget());
                 // Reordering within blocks does not change what is live between them.
                 let liveness = liveness.insert(Liveness::compute(machine)?);
-                schedule::schedule(machine, liveness, &hardware, ceiling);
+                schedule::schedule(machine, liveness, &hardware, budget());
             }
             (Pass::Regalloc, Form::Machine(machine, liveness)) => {
                 let liveness = liveness.take().map_or_else(|| Liveness::compute(machine), Ok)?;

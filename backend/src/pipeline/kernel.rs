@@ -41,6 +41,8 @@ pub(crate) struct Kernel<'a, 's> {
     /// From selection on, this no longer changes. It still gives the signature, the objects and the source files.
     pub(super) function: &'a mut Function,
     pub(super) is_general_copy: bool,
+    /// Whether the allocator may use scratch memory in this attempt.
+    pub(super) may_spill: bool,
     pub(super) optimiser: OptimiserState,
     pub form: Form,
     pub resources: Resources,
@@ -97,6 +99,7 @@ impl<'a, 's> Kernel<'a, 's> {
             session,
             target,
             optimiser: OptimiserState::new(function, target),
+            may_spill: function.signature.spill,
             function,
             is_general_copy: false,
             form: Form::Ir,

@@ -17,6 +17,7 @@ pub struct Options {
     /// Tighter limits than the hardware's, to make the allocator spill.
     pub most_scalar_registers: Option<u32>,
     pub most_vector_registers: Option<u32>,
+    pub most_accumulator_registers: Option<u32>,
 }
 
 /// Whose output is verified. Each level includes those before it.
@@ -41,6 +42,7 @@ impl Default for Options {
             audit_checks: false,
             most_scalar_registers: None,
             most_vector_registers: None,
+            most_accumulator_registers: None,
         }
     }
 }

@@ -48,6 +48,13 @@ impl Trace {
         writeln!(self.text, "== {pass} ==\n{kernel}").expect("a `String` takes any text");
     }
 
+    /// Adds a comment between two dumps.
+    pub(super) fn note(&mut self, comment: impl Display) {
+        if !self.dumped.is_empty() {
+            writeln!(self.text, "// {comment}\n").expect("a `String` takes any text");
+        }
+    }
+
     pub(super) fn dumps(&self, pass: Pass) -> bool {
         self.dumped.contains(&pass)
     }

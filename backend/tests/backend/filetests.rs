@@ -62,6 +62,7 @@ impl FileTest {
             verify: Verify::Passes,
             most_scalar_registers: number("scalar registers"),
             most_vector_registers: number("vector registers"),
+            most_accumulator_registers: number("accumulator registers"),
             ..Options::default()
         };
         let passes = self.passes();

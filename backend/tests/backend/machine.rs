@@ -46,8 +46,16 @@ fn operands_must_suit_the_instruction_table() {
         ("%v3 = global_load_dword %v2, %s[0:1]; end", "needs an access"),
         ("%v3 = ds_read_b32 %v2 access:global; end", "cannot reach that address space"),
         ("%v3 = v_div_fmas_f32 %v2, %v2, %v2, %s[0:1]; end", "must be fixed to VCC"),
+        ("%v3 = v_add_u32 %v2, %v2, %v2; end", "reads its destination"),
+        ("%v3 = v_mac_f32 %v2, %v2, %s[0:1]; end", "as wide as its result"),
+        ("%v3 = scratch_load_dword %v2, null; end", "has no frame"),
+        ("frame 8; %v3 = scratch_load_dword null, %s0; end", "in a vector register"),
+        ("frame 8; %v[4:5] = scratch_load_dwordx2 %v2, null; end", "no such operation"),
         ("s_branch; end", "only a terminator may branch"),
     ]);
+    let product = "%v[4:7] = v_mfma_f32_16x16x4f32 %v2, %v2, 0; end";
+    assert!(rejection("gfx908", product).contains("must be in accumulator registers"));
+    assert!(rejection("gfx90a", "%a3 = copy 0; %v4 = v_add_u32 %a3, %v2; end").contains("v_add_u32 %a3"));
     // RDNA's lane masks are one word.
     assert!(rejection("gfx1030", "%s[4:5] = v_cmp_lt_u32 %v2, %v2; end").contains("wrong width"));
 }
@@ -64,7 +72,9 @@ fn pseudo_instructions_have_their_own_rules() {
         ("test_mask %s0; end", "no lane mask"),
         ("%v[4:5] = address.data0.0; end", "two scalars"),
         ("barrier %v2; end", "number of operands"),
-        ("%a3 = copy %v2; end", "only the allocator"),
+        ("%l3 = copy %s0; end", "only the allocator"),
+        ("%m3 = copy %v2; end", "only the allocator"),
+        ("%a3 = copy %v2; end", "no accumulator registers"),
     ]);
 }
 

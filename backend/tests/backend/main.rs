@@ -5,6 +5,7 @@ mod filetests;
 mod fuzz;
 mod ir;
 mod machine;
+mod matrix_loops;
 mod opt;
 mod pipeline;
 mod promote;

@@ -51,6 +51,9 @@ pub struct Build {
     no_default_features: bool,
 }
 
+/// The name and the contents of each file, in the order of the names.
+type Files = Vec<(OsString, Vec<u8>)>;
+
 /// What cargo built.
 struct Library {
     name: String,
@@ -75,34 +78,35 @@ impl Build {
         self.require_library(&metadata)?;
         let build_directory = PathBuf::from(metadata.target_directory);
         let library = self.build_library()?;
-        let compiled = signals::postponed(|| self.compile(&library, &targets, &build_directory))?;
+        let (compiled, verdict) = signals::postponed(|| self.compile(&library, &targets, &build_directory))?;
+        if compiled.is_empty() {
+            return verdict;
+        }
 
         let directory = self.out.clone().unwrap_or_else(|| build_directory.join("wavesmith"));
         std::fs::create_dir_all(&directory).with_context(|| format!("cannot create {}", directory.display()))?;
         let files = Vec::from_iter(compiled.into_iter().map(|(name, bytes)| (directory.join(name), bytes)));
         signals::postponed(|| write_whole(&files))?;
-        files.iter().try_for_each(|(path, _)| Ok(writeln!(out, "{}", path.display())?))
+        files.iter().try_for_each(|(path, _)| Ok(writeln!(out, "{}", path.display())?)).and(verdict)
     }
 
-    /// The name and the contents of each file, in the order of the names.
-    fn compile(
-        &self,
-        library: &Library,
-        targets: &[Target],
-        build_directory: &Path,
-    ) -> Result<Vec<(OsString, Vec<u8>)>> {
+    /// The files to write, and whether the kernels compiled. If they did not, the only files are the dumps of the passes
+    /// that ran.
+    fn compile(&self, library: &Library, targets: &[Target], build_directory: &Path) -> Result<(Files, Result<()>)> {
         // Not the system's temporary directory, from which programs may be forbidden to run.
         let scratch = tempfile::tempdir_in(build_directory).context("cannot make a temporary directory")?;
         let staged = scratch.path().join("out");
         std::fs::create_dir(&staged)?;
-        self.compile_kernels(library, targets, scratch.path(), &staged)?;
+        let verdict = self.compile_kernels(library, targets, scratch.path(), &staged);
         let mut files = Vec::new();
         for entry in std::fs::read_dir(&staged)? {
             let entry = entry?;
-            files.push((entry.file_name(), crate::read(&entry.path())?));
+            if verdict.is_ok() || entry.path().extension().is_some_and(|extension| extension == "passes") {
+                files.push((entry.file_name(), crate::read(&entry.path())?));
+            }
         }
         files.sort();
-        Ok(files)
+        Ok((files, verdict))
     }
 
     /// Says the way out of the two mistakes for which cargo's own message does not.

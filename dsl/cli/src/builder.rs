@@ -32,6 +32,12 @@ fn build() -> Result<ExitCode, Box<dyn Error>> {
         return Ok(NO_KERNELS.into());
     }
     for target in targets {
+        // First, so that the passes of a kernel that is refused can be seen.
+        #[cfg(emit_passes)]
+        std::fs::write(
+            directory.join(format!("{name}.{target}.passes")),
+            wavesmith::__private::dump_passes(&kernels, target.parse()?, &options),
+        )?;
         let code =
             CodeObject::compile(&kernels, target.parse()?, &options).map_err(|error| format!("{target}: {error}"))?;
         for kind in kinds.split(',') {
@@ -39,8 +45,7 @@ fn build() -> Result<ExitCode, Box<dyn Error>> {
                 "hsaco" => ("hsaco", code.bytes().to_vec()),
                 "asm" => ("s", code.assembly().into()),
                 "header" => ("h", code.c_header(name).into()),
-                #[cfg(emit_passes)]
-                "passes" => ("passes", wavesmith::__private::dump_passes(&kernels, target.parse()?, &options)?.into()),
+                "passes" => continue,
                 _ => {
                     let functions = kernels.iter().map(|kernel| kernel.ir_with(&options));
                     ("ir", functions.collect::<Result<Vec<_>, _>>()?.join("\n").into())

@@ -141,11 +141,13 @@ impl CodeObject {
     }
 }
 
-/// Each kernel after every pass, for `cargo wavesmith build --emit passes`.
-pub fn dump_passes(kernels: &[Kernel], target: Target, options: &Options) -> Result<String, Error> {
+/// Each kernel after every pass, for `cargo wavesmith build --emit passes`. If one is refused, the text goes as far
+/// as compilation did.
+pub fn dump_passes(kernels: &[Kernel], target: Target, options: &Options) -> String {
     let mut trace = Trace::default().dumping(Pass::ALL);
-    CodeObject::compile_traced(kernels, target, options, &mut trace)?;
-    Ok(trace.text().to_owned())
+    // The command reports the error when it compiles the kernels in earnest.
+    _ = CodeObject::compile_traced(kernels, target, options, &mut trace);
+    trace.text().to_owned()
 }
 
 fn resources(file: &hsaco::CodeObject, kernel: &LoadedKernel) -> Resources {

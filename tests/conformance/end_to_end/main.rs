@@ -24,6 +24,7 @@ mod non_temporal;
 mod panics;
 mod printing;
 mod profiles;
+mod registers;
 mod sanitizer;
 mod select;
 mod showcases;

@@ -16,7 +16,11 @@ pub enum MoveSource {
 
 impl MoveSource {
     fn is_scalar(self) -> bool {
-        !matches!(self, MoveSource::Storage(Storage::Register(register)) if register.is_vector())
+        match self {
+            MoveSource::Storage(Storage::Register(register)) => !register.is_vector(),
+            MoveSource::Storage(Storage::Slot(_)) => false,
+            MoveSource::Storage(Storage::Lane(..)) | MoveSource::Constant(_) => true,
+        }
     }
 }
 
@@ -71,6 +75,11 @@ impl Lowerer<'_> {
 
     fn sequence(&mut self, mut moves: &[(Storage, MoveSource)]) {
         while let [(to, from), rest @ ..] = moves {
+            let transferred = self.spill_or_reload(moves);
+            if transferred > 0 {
+                moves = &moves[transferred..];
+                continue;
+            }
             moves = match rest.split_first() {
                 Some((&next, after)) if self.double((*to, *from), next) => after,
                 _ => {
@@ -107,11 +116,15 @@ impl Lowerer<'_> {
 
     /// Emits one move, through a temporary where no instruction connects the two register files.
     fn single(&mut self, to: Storage, from: MoveSource) {
+        if self.spill_or_reload(&[(to, from)]) > 0 {
+            return;
+        }
         let scalar = self.registers.scalar_temporaries(0).dword(0);
         let vector = self.registers.vector_temporaries().dword(0);
         let source = match from {
             MoveSource::Constant(bits) => Operand::b32(bits),
             MoveSource::Storage(Storage::Register(register)) => register.into(),
+            MoveSource::Storage(Storage::Slot(_)) => return self.by_way_of(vector, to, from),
             MoveSource::Storage(Storage::Lane(register, lane)) => match to {
                 Storage::Register(to) if !to.is_vector() => {
                     return self.op(Op::VReadlaneB32, &[to.into()], &[register.into(), Operand::b32(lane.into())]);
@@ -126,6 +139,7 @@ impl Lowerer<'_> {
                 self.op(Op::VWritelaneB32, &[register.into()], &[source, Operand::b32(lane.into())]);
             }
             Storage::Lane(..) => self.by_way_of(scalar, to, from),
+            Storage::Slot(_) => self.by_way_of(vector, to, from),
             Storage::Register(register) => {
                 let op = match register.file {
                     File::Vgpr if is_accumulator => Op::VAccvgprReadB32,

@@ -3,8 +3,9 @@
 //! | File | Contents, from register 0 up |
 //! |---|---|
 //! | Scalar | The scratch descriptor if one is needed, the scalar class, then two pairs of temporaries |
-//! | Vector | The vector class, the whole-wave classes, the accumulators' temporaries, then spilled scalars |
-//! | Accumulator | Spilled vectors |
+//! | Vector | The vector class, the whole-wave classes, spilled scalars, then two temporaries if either of the next is in use |
+//! | Accumulator | The accumulator class |
+//! | Scratch memory | The frame's areas, then the spill slots |
 
 use wavesmith_isa::{File, Reg, Usage};
 
@@ -13,9 +14,11 @@ use crate::codegen::hardware::Hardware;
 use crate::codegen::regalloc::{Allocation, VECTOR_TEMPORARIES};
 use crate::machine::{MachineFunction, RegisterClass, TTMP, Tuple, VCC, Word};
 
-/// The physical storage of one word: a register, or one lane of a vector register.
+/// The physical storage of one word: the bytes at an offset in scratch memory, a register, or one lane of a vector
+/// register. A parallel copy fills them in this order, so its stores come before the loads that reuse their registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Storage {
+    Slot(u32),
     Register(Reg),
     Lane(Reg, u8),
 }
@@ -27,9 +30,9 @@ pub struct Registers<'a> {
     /// The first register of the scalar class. The scratch descriptor displaces the hardware's other inputs by just as
     /// much, so their fixed registers stay right.
     first_scalar: u16,
-    /// The first vector register of each class but the scalar one. For the accumulators, it is the first of their
-    /// temporaries.
+    /// The first register of each class that lies in vector registers.
     bases: Vec<(RegisterClass, u16)>,
+    first_vector_temporary: u16,
     vectors: u16,
 }
 
@@ -39,20 +42,23 @@ impl<'a> Registers<'a> {
         let mut vectors =
             allocation.count(RegisterClass::Vector).max(if machine.may_panic() { panic_call::VECTORS } else { 1 });
         let mut bases = vec![(RegisterClass::Vector, 0)];
-        for &(class, count) in
-            allocation.counts().iter().filter(|&&(class, count)| class > RegisterClass::Vector && count > 0)
-        {
+        let mut needs_temporaries = false;
+        for &(class, count) in allocation.counts().iter().filter(|&&(_, count)| count > 0) {
             let base = vectors.next_multiple_of(2);
+            match class {
+                RegisterClass::Scalar | RegisterClass::Vector => continue,
+                RegisterClass::Accumulator | RegisterClass::SpillSlot => needs_temporaries = true,
+                RegisterClass::WholeWave(_) => vectors = base + count,
+                RegisterClass::SpillLane => vectors = base + count.div_ceil(wave_size),
+            }
             bases.push((class, base));
-            vectors = base
-                + match class {
-                    RegisterClass::Accumulator => VECTOR_TEMPORARIES,
-                    RegisterClass::SpillLane => count.div_ceil(wave_size),
-                    _ => count,
-                };
+        }
+        let first_vector_temporary = vectors.next_multiple_of(2);
+        if needs_temporaries {
+            vectors = first_vector_temporary + VECTOR_TEMPORARIES;
         }
         let first_scalar = hardware.scratch_scalars(allocation.private_bytes(machine) > 0);
-        Registers { machine, allocation, wave_size, first_scalar, bases, vectors }
+        Registers { machine, allocation, wave_size, first_scalar, bases, first_vector_temporary, vectors }
     }
 
     fn base(&self, class: RegisterClass) -> u16 {
@@ -68,6 +74,7 @@ impl<'a> Registers<'a> {
             RegisterClass::Scalar => (File::Sgpr, self.first_scalar + index),
             RegisterClass::Vector | RegisterClass::WholeWave(_) => (File::Vgpr, self.base(class) + index),
             RegisterClass::Accumulator => (File::Agpr, index),
+            RegisterClass::SpillSlot => return Storage::Slot(self.machine.end_of_frame() + 4 * u32::from(index)),
             RegisterClass::SpillLane => {
                 let register = Reg::vgpr((self.base(class) + index / self.wave_size) as u8, 1);
                 return Storage::Lane(register, (index % self.wave_size) as u8);
@@ -77,14 +84,17 @@ impl<'a> Registers<'a> {
     }
 
     pub fn of(&self, tuple: Tuple) -> Reg {
-        let (Storage::Register(first) | Storage::Lane(first, _)) = self.storage(tuple.first);
-        Reg { dwords: tuple.len, ..first }
+        match self.storage(tuple.first) {
+            Storage::Register(first) | Storage::Lane(first, _) => Reg { dwords: tuple.len, ..first },
+            Storage::Slot(_) => unreachable!("only a copy names a spill slot"),
+        }
     }
 
-    /// Such as `v[2:3]`, or `v7.lane2` for a spilled scalar.
+    /// Such as `v[2:3]`, `v7.lane2` for a spilled scalar, or `scratch+16`.
     pub fn name(&self, tuple: Tuple) -> String {
         match self.storage(tuple.first) {
             Storage::Register(_) => self.of(tuple).to_string(),
+            Storage::Slot(offset) => format!("scratch+{offset}"),
             Storage::Lane(register, lane) => format!("{register}.lane{lane}"),
         }
     }
@@ -99,7 +109,7 @@ impl<'a> Registers<'a> {
     }
 
     pub fn vector_temporaries(&self) -> Reg {
-        Reg::vgpr(self.base(RegisterClass::Accumulator) as u8, VECTOR_TEMPORARIES as u8)
+        Reg::vgpr(self.first_vector_temporary as u8, VECTOR_TEMPORARIES as u8)
     }
 
     /// What the classes take, without the scalar temporaries.

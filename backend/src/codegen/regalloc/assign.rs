@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 
 use cranelift_entity::SecondaryMap;
 
-use super::coalesce::{Bundle, BundleData, Bundles};
+use super::coalesce::{Bundle, Bundles, Column};
 use super::intervals::{Point, Span};
 use crate::machine::{RegisterClass, VCC};
 
@@ -72,6 +72,23 @@ pub fn assign(bundles: &Bundles, goal: &Goal) -> Option<ClassAssignment> {
     best
 }
 
+/// Hands out the slots of scratch memory, each again and again.
+#[derive(Default)]
+pub struct Slots(RegisterFile);
+
+impl Slots {
+    /// The first of the lowest adjacent slots that are free for the spans of `columns`.
+    pub fn take(&mut self, columns: &[Column]) -> Option<u16> {
+        let base = (0..u16::MAX - columns.len() as u16).find(|&base| self.0.fits(columns, base))?;
+        self.0.take(columns, base);
+        Some(base)
+    }
+
+    pub fn count(&self) -> u16 {
+        self.0.0.len() as u16
+    }
+}
+
 fn assign_in_order(
     bundles: &Bundles,
     order: impl Iterator<Item = Bundle>,
@@ -90,10 +107,11 @@ fn assign_in_order(
         });
         let within_limit = |&base: &u16| base + width <= limit || Some(base) == vcc;
         let mut candidates = partners.chain(vcc).filter(within_limit).chain(0..(limit + 1).saturating_sub(width));
-        let base =
-            data.fixed.or_else(|| candidates.find(|&base| data.alignment.allows(base) && file.fits(data, base)))?;
+        let base = data
+            .fixed
+            .or_else(|| candidates.find(|&base| data.alignment.allows(base) && file.fits(&data.columns, base)))?;
 
-        file.take(data, base);
+        file.take(&data.columns, base);
         result.bases[bundle] = Some(base);
         if goal.class != RegisterClass::Scalar || base < VCC {
             result.count = result.count.max(base + width);
@@ -107,8 +125,8 @@ fn assign_in_order(
 struct RegisterFile(Vec<Vec<Span>>);
 
 impl RegisterFile {
-    fn fits(&self, bundle: &BundleData, base: u16) -> bool {
-        self.0.iter().skip(base.into()).zip(&bundle.columns).all(|(taken, column)| {
+    fn fits(&self, columns: &[Column], base: u16) -> bool {
+        self.0.iter().skip(base.into()).zip(columns).all(|(taken, column)| {
             column.iter().all(|(span, _)| {
                 let next = taken.partition_point(|other| other.end <= span.start);
                 taken.get(next).is_none_or(|other| other.start >= span.end)
@@ -116,10 +134,10 @@ impl RegisterFile {
         })
     }
 
-    fn take(&mut self, bundle: &BundleData, base: u16) {
-        let end = usize::from(base) + bundle.columns.len();
+    fn take(&mut self, columns: &[Column], base: u16) {
+        let end = usize::from(base) + columns.len();
         self.0.resize_with(end.max(self.0.len()), Vec::new);
-        for (taken, column) in self.0[base.into()..].iter_mut().zip(&bundle.columns) {
+        for (taken, column) in self.0[base.into()..].iter_mut().zip(columns) {
             for &(span, _) in column {
                 taken.insert(taken.partition_point(|other| other.start < span.start), span);
             }

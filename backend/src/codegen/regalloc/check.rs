@@ -10,8 +10,13 @@
 //! v_mov_b32 %v2:v0           an error: %v2 is lost
 //! ```
 //!
+//! Where live ranges were split, it is the original words that are tracked, and a spill slot counts as a register. A
+//! *split copy*, whose moves are each between two pieces of one word, carries whatever its sources hold. A word may so be
+//! in several places, and all but one go stale when it is written again.
+//!
 //! Per-lane registers are followed along the lanes' edges, and the others along the wave's. Where edges meet, only what
-//! holds on all of them is kept.
+//! holds on all of them is kept. That takes a move to run for just the lanes of its block, so a split copy may stand only
+//! where the original code shows that EXEC has those lanes.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use hashbrown::HashMap;
@@ -19,8 +24,9 @@ use smallvec::SmallVec;
 
 use super::Allocation;
 use crate::codegen::hardware::Hardware;
+use crate::machine::liveness::predecessors;
 use crate::machine::text::Printer;
-use crate::machine::{Block, Constraint, Edges, Inst, Kind, MachineFunction, RegisterClass, Tuple, VCC, Word};
+use crate::machine::{Block, Constraint, Edges, Inst, Kind, MachineFunction, RegisterClass, Tie, Tuple, VCC, Word};
 
 /// Fails with the first fault, and the block and instruction that have it.
 pub fn check(machine: &MachineFunction, allocation: &Allocation, hardware: &Hardware) -> Result<(), String> {
@@ -31,6 +37,8 @@ pub fn check(machine: &MachineFunction, allocation: &Allocation, hardware: &Hard
             Fault::OutsideClass(word) => (word, "is beyond the registers that its class is said to take"),
             Fault::OverlapsSource(word) => (word, "shares a register with a source, but is written early"),
             Fault::OverlapsResult(word) => (word, "shares a register with another result"),
+            Fault::Untied(word) => (word, "is not in the registers of the source that is tied to it"),
+            Fault::WrongLanes(word) => (word, "is moved where EXEC may have other lanes than the block's"),
             Fault::Lost(word) => (word, "is not in its register"),
         };
         format!("{block}: `{}`: {} {problem}", printer.inst(inst), printer.word(word))
@@ -39,6 +47,9 @@ pub fn check(machine: &MachineFunction, allocation: &Allocation, hardware: &Hard
         for inst in &machine[block].insts {
             check_placement(machine, allocation, hardware, inst).map_err(|fault| describe(block, inst, fault))?;
         }
+    }
+    if machine.is_split() {
+        check_split_copies(machine).map_err(|(block, inst, fault)| describe(block, inst, fault))?;
     }
     for edges in [Edges::Wave, Edges::Lanes] {
         let mut checker = Checker::new(machine, allocation, edges);
@@ -52,6 +63,8 @@ enum Fault {
     OutsideClass(Word),
     OverlapsSource(Word),
     OverlapsResult(Word),
+    Untied(Word),
+    WrongLanes(Word),
     Lost(Word),
 }
 
@@ -77,10 +90,55 @@ fn check_placement(
             return Err(Fault::OutsideClass(first));
         }
     }
+
+    // A tied source in the result's very registers is exempt from the last rule.
+    let mut sources = &inst.srcs[..];
+    if let Some(tie) = inst.tie()
+        && let Some((tied, others)) = inst.srcs.split_last()
+        && let Some(result) = inst.written().next()
+    {
+        if tied.words().map(home).eq(inst.defs[0].words().map(home)) {
+            sources = others;
+        } else if tie == Tie::Same {
+            return Err(Fault::Untied(result));
+        }
+    }
+    let is_read =
+        |result: &Word| sources.iter().flat_map(|src| src.words()).any(|source| home(source) == home(*result));
     if inst.op().is_some_and(|op| hardware.writes_early(op))
-        && let Some(result) = inst.written().find(|&result| inst.read().any(|source| home(source) == home(result)))
+        && let Some(result) = inst.written().find(is_read)
     {
         return Err(Fault::OverlapsSource(result));
+    }
+    Ok(())
+}
+
+/// Whether each move of `inst` is between two pieces of one word.
+fn is_split_copy(machine: &MachineFunction, inst: &Inst) -> bool {
+    let is_piece_of = |to: Word, from: Word| from != to && machine.original(from) == machine.original(to);
+    inst.kind == Kind::Copy && inst.moves().all(|(to, from)| from.words().any(|from| is_piece_of(to, from)))
+}
+
+/// EXEC has the lanes of a block at an instruction with an ordinary per-lane operand, unless that writes a whole-wave
+/// word. It has them too where they leave for a merge, since the copies into phis stand there.
+fn check_split_copies(machine: &MachineFunction) -> Result<(), (Block, &Inst, Fault)> {
+    let predecessors = predecessors(machine, Edges::Lanes);
+    let is_ordinary = |word: Word| machine.original(word) != word;
+    for &block in &machine.layout {
+        let insts = &machine[block].insts;
+        let leads_to_merge = matches!(machine[block].lane_successors[..], [next] if predecessors[next].len() > 1);
+        for (index, inst) in insts.iter().enumerate().filter(|(_, inst)| is_split_copy(machine, inst)) {
+            let is_safe = match &insts[index + 1..] {
+                [] => leads_to_merge && !insts[..index].last().is_some_and(Inst::turns_every_lane_off),
+                [last] if last.turns_every_lane_off() => leads_to_merge,
+                [next, ..] => {
+                    next.whole_wave_class(machine).is_none() && next.written().chain(next.read()).any(is_ordinary)
+                }
+            };
+            if let Some(word) = inst.written().next().filter(|_| !is_safe) {
+                return Err((block, inst, Fault::WrongLanes(word)));
+            }
+        }
     }
     Ok(())
 }
@@ -110,7 +168,7 @@ impl Symbols {
 /// What is known of one register.
 struct Contents {
     symbol: Symbol,
-    /// Of the words that were given this register, those whose current value it holds. Sorted, because a long kernel may
+    /// Of the original words that were put in this register, those whose current value it holds. Sorted, because a long kernel may
     /// copy one value thousands of times.
     words: SmallVec<[Word; 4]>,
 }
@@ -140,6 +198,8 @@ struct Checker {
     symbols: Symbols,
     /// The results of the instruction at hand: each word, its register and its symbol.
     results: Vec<(Word, usize, Symbol)>,
+    /// The original words that have several definitions. It is empty unless live ranges were split.
+    redefined: EntitySet<Word>,
 }
 
 impl Checker {
@@ -152,7 +212,14 @@ impl Checker {
             let next = indices.len() as u32;
             homes[word] = Some(*indices.entry((data.class, allocation.registers[word])).or_insert(next));
         }
-        Checker { edges, homes, register_count: indices.len(), symbols: Symbols::default(), results: Vec::new() }
+        let mut defined = EntitySet::new();
+        let mut redefined = EntitySet::new();
+        if machine.is_split() && edges == Edges::Lanes {
+            let written = machine.insts().filter(|inst| !is_split_copy(machine, inst)).flat_map(Inst::written);
+            redefined.extend(written.map(|word| machine.original(word)).filter(|&word| !defined.insert(word)));
+        }
+        let symbols = Symbols::default();
+        Checker { edges, homes, register_count: indices.len(), symbols, results: Vec::new(), redefined }
     }
 
     fn home(&self, word: Word) -> Option<usize> {
@@ -180,7 +247,12 @@ impl Checker {
                 let state = if headers.contains(block) { at_start[block].clone() } else { at_start[block].take() };
                 let mut state = state.expect("a pending block has been reached");
                 for inst in &machine[block].insts {
-                    self.transfer(inst, &mut state).map_err(|fault| (block, inst, fault))?;
+                    let outcome = if machine.is_split() && is_split_copy(machine, inst) {
+                        self.carry(inst, &mut state)
+                    } else {
+                        self.transfer(machine, inst, &mut state)
+                    };
+                    outcome.map_err(|fault| (block, inst, fault))?;
                 }
                 let successors = machine[block].successors(self.edges);
                 // The last successor gets the state itself, and the others a clone.
@@ -198,11 +270,25 @@ impl Checker {
         Ok(())
     }
 
-    /// The effect of one instruction.
-    fn transfer(&mut self, inst: &Inst, state: &mut State) -> Result<(), Fault> {
+    /// The effect of a split copy.
+    fn carry(&self, copy: &Inst, state: &mut State) -> Result<(), Fault> {
+        let registers = |(to, from): (Word, Word)| Some((to, self.home(to)?, self.home(from)?));
+        let moves = copy.written().zip(copy.read()).filter_map(registers);
+        let carried: Vec<_> = moves.map(|(word, to, from)| (word, to, state[from].clone())).collect();
+        for (_, to, contents) in &carried {
+            state[*to] = contents.clone();
+        }
+        match carried.iter().find(|(_, to, contents)| state[*to].symbol != contents.symbol) {
+            Some(&(word, ..)) => Err(Fault::OverlapsResult(word)),
+            None => Ok(()),
+        }
+    }
+
+    /// The effect of any other instruction.
+    fn transfer(&mut self, machine: &MachineFunction, inst: &Inst, state: &mut State) -> Result<(), Fault> {
         // Every source must be in its register.
         for word in inst.read() {
-            if self.home(word).is_some_and(|register| !state[register].holds(word)) {
+            if self.home(word).is_some_and(|register| !state[register].holds(machine.original(word))) {
                 return Err(Fault::Lost(word));
             }
         }
@@ -216,7 +302,17 @@ impl Checker {
                 Some(source_register) => state[source_register].symbol,
                 None => self.symbols.fresh(),
             };
-            self.results.push((word, register, symbol));
+            self.results.push((machine.original(word), register, symbol));
+        }
+
+        // A word's old value may be in other registers too, where it must not pass for the new one.
+        let mut stale: Vec<Word> =
+            self.results.iter().map(|it| it.0).filter(|&word| self.redefined.contains(word)).collect();
+        if !stale.is_empty() {
+            stale.sort_unstable();
+            for contents in state.iter_mut() {
+                contents.words.retain(|word| stale.binary_search(word).is_err());
+            }
         }
 
         // Writing other bits to a register evicts its words. Writing the same bits adds a word to them.

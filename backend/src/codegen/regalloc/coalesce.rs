@@ -9,6 +9,8 @@
 //! %t0, %t1 = copy %a, %b          [%t0 | %t1]  [%a]  [%b]    =>    [%t0 %a | %t1 %b]
 //! ```
 //!
+//! A tied source and its result are merged before any move, while nothing can stand in their way.
+//!
 //! Words that hold the same value may overlap in a column. That is the value-based interference of Boissinot and
 //! others, "Revisiting out-of-SSA translation for correctness, code quality, and efficiency" (2009).
 
@@ -19,7 +21,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::intervals::{Intervals, Span};
 use crate::codegen::hardware::Hardware;
-use crate::machine::{Constraint, MachineFunction, Operand, RegisterClass, Word};
+use crate::machine::{Constraint, Inst, MachineFunction, Operand, RegisterClass, Word};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Bundle(u32);
@@ -76,14 +78,18 @@ const WIDEST_OVERHANG: usize = 4;
 impl Bundles {
     pub fn build(machine: &MachineFunction, intervals: &Intervals, hardware: &Hardware) -> Bundles {
         let mut this = Bundles::of_tuples(machine, intervals, hardware);
+        for inst in machine.insts().filter(|inst| inst.is_tied(machine)) {
+            let (result, source) = result_and_last_source(inst).expect("tied operands are registers");
+            let is_merged = this.merge(result, source);
+            debug_assert!(is_merged, "a tied source dies where its result is written");
+        }
         let mut moves = Vec::new();
         for block in machine.layout.iter().map(|&block| &machine[block]).filter(|block| !block.cold) {
             for inst in &block.insts {
                 // A multiply-add has a shorter encoding if its result replaces its addend, so the two count as a move
                 // of the lowest priority.
                 if inst.op().is_some_and(|op| hardware.accumulates(op)) {
-                    let pair = inst.written().next().zip(inst.srcs.last().and_then(|src| src.words().next()));
-                    moves.extend(pair.map(|(to, from)| (0, to, from)));
+                    moves.extend(result_and_last_source(inst).map(|(to, from)| (0, to, from)));
                 }
                 for (to, from) in inst.moves() {
                     moves.extend(from.words().map(|from| (block.weight(), to, from)));
@@ -195,6 +201,11 @@ impl Bundles {
         ours.prefers_vcc |= prefers_vcc;
         true
     }
+}
+
+/// The first word of each.
+fn result_and_last_source(inst: &Inst) -> Option<(Word, Word)> {
+    inst.written().next().zip(inst.srcs.last()?.words().next())
 }
 
 /// For each word, the word that names its value: a word whose only definition is a move has that of its source.

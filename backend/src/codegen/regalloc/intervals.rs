@@ -57,8 +57,10 @@ pub fn intervals(machine: &MachineFunction, liveness: &Liveness, hardware: &Hard
                     add(word, point + 1, std::mem::take(&mut live_until[word]).max(arrival).max(point + 2));
                 }
                 let outlasts_results = run.len() > 1 || inst.op().is_some_and(|op| hardware.writes_early(op));
-                let read_until = if outlasts_results { run_end } else { point + 1 };
+                let tied = inst.srcs.last().filter(|_| outlasts_results && inst.is_tied(machine));
                 for word in inst.read() {
+                    let is_tied = tied.is_some_and(|source| source.words().any(|it| it == word));
+                    let read_until = if outlasts_results && !is_tied { run_end } else { point + 1 };
                     if live_until[word] == 0 {
                         live.push(word);
                     }

@@ -1,17 +1,18 @@
-//! Spilling and rematerialisation, which lower the register pressure of one class.
+//! Rematerialisation, and the spilling of scalars. Both lower the register pressure of one class.
 //!
 //! Wherever too many words are live, the word that frees the most room for the fewest reloads is evicted, for its whole
-//! life. If it is a copy of a constant or of a scalar, it is rematerialised at each use. Any other word is spilled.
-//! There is no memory to spill to, so it moves to another class: a scalar to one lane of a vector register, and a
-//! vector to an accumulator. Each instruction that mentions it gets a short-lived temporary:
+//! life. If it is a copy of a constant or of a scalar, it is rematerialised at each use. Any other scalar is spilled to
+//! one lane of a vector register. Each instruction that mentions it gets a short-lived temporary:
 //!
 //! ```text
-//! %a = v_mul_f32 %x, %y                   %t = v_mul_f32 %x, %y
-//! ...                               =>    %a = copy %t            ; %a is now an accumulator
-//! %b = v_add_f32 %a, %z                   ...
+//! %a = s_mul_i32 %x, %y                   %t = s_mul_i32 %x, %y
+//! ...                               =>    %a = copy %t            ; %a is now a spill lane
+//! %b = s_add_i32 %a, %z                   ...
 //!                                         %u = copy %a
-//!                                         %b = v_add_f32 %u, %z
+//!                                         %b = s_add_i32 %u, %z
 //! ```
+//!
+//! Vector words are spilled by [`split`](mod@super::split).
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 
@@ -19,17 +20,25 @@ use super::intervals::{Intervals, Point};
 use crate::ir::Location;
 use crate::machine::{Constraint, Inst, Kind, MachineFunction, Operand, RegisterClass, Tuple, Word};
 
-/// The most words of a class that are live at once, and where.
+/// The most words that are live at once, and where.
 #[derive(Clone, Copy)]
 pub struct Peak {
     pub words: usize,
     pub location: Location,
 }
 
-/// The ends of the spans of `class`, as `(point, is_start, word)`. They are sorted, so at one point ends precede
+/// Where each evicted word's value is now: in the word itself, which has changed class, or in the operand that it is
+/// rematerialised from.
+pub type Homes = SecondaryMap<Word, Option<Operand>>;
+
+/// The ends of the spans of the `counted` classes, as `(point, is_start, word)`. They are sorted, so at one point ends precede
 /// starts.
-fn events(machine: &MachineFunction, intervals: &Intervals, class: RegisterClass) -> Vec<(Point, bool, Word)> {
-    let words = machine.words.iter().filter(|(_, data)| data.class == class).map(|(word, _)| word);
+fn events(
+    machine: &MachineFunction,
+    intervals: &Intervals,
+    counted: impl Fn(RegisterClass) -> bool,
+) -> Vec<(Point, bool, Word)> {
+    let words = machine.words.iter().filter(|(_, data)| counted(data.class)).map(|(word, _)| word);
     let spans = words.flat_map(|word| intervals[word].iter().map(move |span| (word, span)));
     let mut events: Vec<_> =
         spans.flat_map(|(word, span)| [(span.start, true, word), (span.end, false, word)]).collect();
@@ -37,11 +46,11 @@ fn events(machine: &MachineFunction, intervals: &Intervals, class: RegisterClass
     events
 }
 
-pub fn peak(machine: &MachineFunction, intervals: &Intervals, class: RegisterClass) -> Peak {
+pub fn peak(machine: &MachineFunction, intervals: &Intervals, counted: impl Fn(RegisterClass) -> bool) -> Peak {
     let mut live = 0;
     let mut words = 0;
     let mut at = 0;
-    for (point, starts, _) in events(machine, intervals, class) {
+    for (point, starts, _) in events(machine, intervals, counted) {
         live = if starts { live + 1 } else { live - 1 };
         if live > words {
             words = live;
@@ -72,7 +81,9 @@ pub fn spill(
     // elsewhere. 0 means that the word cannot be evicted.
     let benefit = |word: Word| {
         let length: u64 = intervals[word].iter().map(|span| u64::from(span.end - span.start)).sum();
-        let movable = !matches!(machine[word].constraint, Constraint::Unspillable | Constraint::Fixed(_)) && length > 2;
+        let is_bound =
+            matches!(machine[word].constraint, Constraint::Unspillable | Constraint::Tied | Constraint::Fixed(_));
+        let movable = !is_bound && length > 2;
         let factor = if sources[word].is_some() { 4 } else { u64::from(spill_class.is_some()) };
         if movable { factor * ((length << 24) / reloads[word]).max(1) } else { 0 }
     };
@@ -81,7 +92,7 @@ pub fn spill(
     // The live words, sorted by benefit.
     let mut live: Vec<(u64, Word)> = Vec::new();
     let mut benefits: SecondaryMap<Word, Option<u64>> = SecondaryMap::new();
-    for (_, starts, word) in events(machine, intervals, class) {
+    for (_, starts, word) in events(machine, intervals, |it| it == class) {
         let entry = (*benefits[word].get_or_insert_with(|| benefit(word)), word);
         match live.binary_search(&entry) {
             Ok(index) if !starts => _ = live.remove(index),
@@ -95,14 +106,14 @@ pub fn spill(
         }
     }
 
-    let mut homes: SecondaryMap<Word, Option<Operand>> = SecondaryMap::new();
+    let mut homes: Homes = SecondaryMap::new();
     for word in evicted.iter() {
         homes[word] = sources[word].or(Some(word.into()));
         if let (None, Some(spill_class)) = (sources[word], spill_class) {
             machine.words[word].class = spill_class;
         }
     }
-    rewrite(machine, &homes, class);
+    rewrite(machine, &homes, class, |_, _| false, |_| false);
     !evicted.is_empty()
 }
 
@@ -121,9 +132,14 @@ fn rematerialisable(machine: &MachineFunction, class: RegisterClass) -> Secondar
     sources
 }
 
-/// Inserts the reloads and the spills. `homes` says where each evicted word's value is now: in the word itself, which
-/// has changed class, or in the operand that it is rematerialised from.
-fn rewrite(machine: &mut MachineFunction, homes: &SecondaryMap<Word, Option<Operand>>, class: RegisterClass) {
+/// Inserts the reloads and the spills. The last two arguments say which sources and results need none.
+pub fn rewrite(
+    machine: &mut MachineFunction,
+    homes: &Homes,
+    class: RegisterClass,
+    reads_in_place: impl Fn(&Inst, usize) -> bool,
+    writes_in_place: impl Fn(&Inst) -> bool,
+) {
     let home = |word: Word| homes[word].unwrap_or(word.into());
     let is_evicted = |tuple: &Tuple| tuple.words().any(|word| homes[word].is_some());
     for block in machine.layout.clone() {
@@ -139,8 +155,10 @@ fn rewrite(machine: &mut MachineFunction, homes: &SecondaryMap<Word, Option<Oper
             } else {
                 let class = temporary_class(machine, &inst, class);
                 let mut reloaded: Vec<(Tuple, Tuple)> = Vec::new();
-                for src in &mut inst.srcs {
-                    let Some(tuple) = src.tuple().filter(is_evicted) else { continue };
+                for index in 0..inst.srcs.len() {
+                    let evicted = inst.srcs[index].tuple().filter(is_evicted);
+                    let Some(tuple) = evicted.filter(|_| !reads_in_place(&inst, index)) else { continue };
+                    let src = &mut inst.srcs[index];
                     // A repeated operand keeps one temporary, so that it still counts once on the constant bus.
                     if let Some(&(_, temporary)) = reloaded.iter().find(|&&(other, _)| other == tuple) {
                         *src = temporary.into();
@@ -152,7 +170,8 @@ fn rewrite(machine: &mut MachineFunction, homes: &SecondaryMap<Word, Option<Oper
                     reloads.defs.extend(temporary.words().map(Operand::from));
                     reloads.srcs.extend(tuple.words().map(home));
                 }
-                for def in &mut inst.defs {
+                let stays = writes_in_place(&inst);
+                for def in inst.defs.iter_mut().filter(|_| !stays) {
                     let Some(tuple) = def.tuple().filter(is_evicted) else { continue };
                     let temporary = machine.new_tuple(class, tuple.len, Constraint::Unspillable);
                     *def = temporary.into();
@@ -169,7 +188,5 @@ fn rewrite(machine: &mut MachineFunction, homes: &SecondaryMap<Word, Option<Oper
 /// The class for the temporaries of `inst`, when words of `class` are evicted. An instruction that runs with every lane
 /// on must not reload into an ordinary vector register, where that would overwrite what waiting lanes keep.
 fn temporary_class(machine: &MachineFunction, inst: &Inst, class: RegisterClass) -> RegisterClass {
-    let mut written = inst.written().map(|word| machine[word].class);
-    let whole_wave = written.find(|class| matches!(class, RegisterClass::WholeWave(_)));
-    whole_wave.filter(|_| class.is_per_lane()).unwrap_or(class)
+    inst.whole_wave_class(machine).filter(|_| class.is_per_lane()).unwrap_or(class)
 }

@@ -11,6 +11,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
 use wavesmith_isa::{Class, Op};
 
+use super::demand::Demand;
 use crate::analysis::alias::MemoryLocation;
 use crate::codegen::hardware::Hardware;
 use crate::ir::{Access, Space};
@@ -38,11 +39,11 @@ pub struct Node {
     pub is_boundary: bool,
     /// Whether it has been scheduled.
     pub done: bool,
-    /// How many vector words it writes.
-    pub results: u16,
-    /// How many vector words are live after it.
-    pub demand: u16,
-    /// The vector values that it reads, as indices into [`Graph::values`].
+    /// The words that it writes.
+    pub results: Demand,
+    /// The words that are live after it.
+    pub demand: Demand,
+    /// The values that it reads, as indices into [`Graph::values`].
     pub reads: SmallVec<[u32; 4]>,
 }
 
@@ -54,6 +55,8 @@ pub struct Value {
     /// The nodes that read it, in order.
     pub readers: SmallVec<[u32; 4]>,
     pub outlasts_block: bool,
+    /// What it adds to the demand while it is live.
+    pub demand: Demand,
 }
 
 #[derive(Default)]
@@ -83,8 +86,8 @@ impl<'a> Builder<'a> {
         Builder { hardware, liveness, values: SecondaryMap::with_capacity(machine.words.len()), next_value_of }
     }
 
-    /// `demands` says how many vector words are live after each instruction.
-    pub fn graph(&mut self, machine: &MachineFunction, block: Block, demands: &[u16]) -> Graph {
+    /// `demands` says how many words are live after each instruction.
+    pub fn graph(&mut self, machine: &MachineFunction, block: Block, demands: &[Demand]) -> Graph {
         let insts = &machine[block].insts;
         let mut graph = Graph { nodes: Vec::with_capacity(insts.len()), values: Vec::with_capacity(2 * insts.len()) };
         let mut accesses: Vec<(u32, &Inst)> = Vec::new();
@@ -145,13 +148,13 @@ impl<'a> Builder<'a> {
         for word in inst.read() {
             if self.values[word].0 != block.into() {
                 self.values[word] = (block.into(), graph.values.len() as u32);
-                graph.values.push(Value::default());
+                graph.values.push(Value { demand: Demand::of(machine[word].class), ..Value::default() });
             }
             let number = self.values[word].1;
             let value = &mut graph.values[number as usize];
             if value.readers.last() != Some(&(index as u32)) {
                 value.readers.push(index as u32);
-                graph.nodes[index].reads.extend(machine[word].class.is_per_lane().then_some(number));
+                graph.nodes[index].reads.push(number);
                 if let Some((writer, latency)) = value.writer {
                     graph.order(writer, latency);
                 }
@@ -176,10 +179,10 @@ impl<'a> Builder<'a> {
             }
             let class = machine[word].class;
             self.values[word] = (block.into(), graph.values.len() as u32);
-            graph
-                .values
-                .push(Value { writer: Some((index as u32, self.hardware.latency(inst, class))), ..Value::default() });
-            graph.nodes[index].results += u16::from(class.is_per_lane());
+            let writer = Some((index as u32, self.hardware.latency(inst, class)));
+            let pressure = Demand::of(class);
+            graph.values.push(Value { writer, demand: pressure, ..Value::default() });
+            graph.nodes[index].results = graph.nodes[index].results + pressure;
         }
     }
 }

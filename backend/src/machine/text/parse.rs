@@ -242,6 +242,7 @@ fn tuple(name: &str) -> Option<(RegisterClass, Tuple)> {
         "s" => RegisterClass::Scalar,
         "v" => RegisterClass::Vector,
         "a" => RegisterClass::Accumulator,
+        "m" => RegisterClass::SpillSlot,
         "l" => RegisterClass::SpillLane,
         _ if prefix.bytes().all(|letter| letter == b'w') => {
             RegisterClass::WholeWave(prefix.len().checked_sub(1)?.try_into().ok()?)

@@ -140,7 +140,7 @@ impl<'a> Printer<'a> {
             Operand::Null => return out.write_str("null"),
         };
         let prefix = class_prefix(self.machine[tuple.first].class);
-        let first = tuple.first.index();
+        let first = self.machine.original(tuple.first).index();
         match tuple.len {
             1 => write!(out, "%{prefix}{first}")?,
             len => write!(out, "%{prefix}[{first}:{}]", first as isize + isize::from(len) - 1)?,
@@ -153,6 +153,7 @@ impl<'a> Printer<'a> {
             Constraint::None => Ok(()),
             Constraint::PrefersVcc => out.write_str("(prefers_vcc)"),
             Constraint::Unspillable => out.write_str("(unspillable)"),
+            Constraint::Tied => out.write_str("(tied)"),
             Constraint::Rematerialisable => out.write_str("(remat)"),
             Constraint::Phi => out.write_str("(phi)"),
             Constraint::Fixed(register) => write!(out, "(fixed:{register})"),
@@ -166,6 +167,7 @@ fn class_prefix(class: RegisterClass) -> String {
         RegisterClass::Vector => "v".into(),
         RegisterClass::WholeWave(depth) => "w".repeat(usize::from(depth) + 1),
         RegisterClass::Accumulator => "a".into(),
+        RegisterClass::SpillSlot => "m".into(),
         RegisterClass::SpillLane => "l".into(),
     }
 }

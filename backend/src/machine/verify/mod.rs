@@ -48,6 +48,10 @@ pub fn verify(machine: &MachineFunction, target: Target, phase: Phase) -> Verdic
             return Err(format!("{block}: the branch reads SCC, but the last instruction does not write it"));
         }
     }
+    // A piece of a split word is only read or only written. The allocation checker follows the values.
+    if machine.is_split() {
+        return Ok(());
+    }
     match Liveness::try_compute(machine) {
         Ok(_) => Ok(()),
         Err(word) => Err(format!("{} may be read before it is written", printer.word(word))),
@@ -70,7 +74,7 @@ impl Verifier<'_> {
             require(self.exists(block), "its presence depends on a block that does not exist")?;
         }
         let is_spilled =
-            |word: Word| matches!(self.machine[word].class, RegisterClass::Accumulator | RegisterClass::SpillLane);
+            |word: Word| matches!(self.machine[word].class, RegisterClass::SpillSlot | RegisterClass::SpillLane);
         if inst.written().chain(inst.read()).any(is_spilled) {
             require(self.phase == Phase::AfterAllocation, "only the allocator may use a spill class")?;
             require(inst.kind == Kind::Copy, "only a copy may name a spilled word")?;

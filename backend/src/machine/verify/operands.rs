@@ -1,22 +1,25 @@
 //! The rules for one instruction's operands.
 
-use wavesmith_isa::{self as isa, Class, File, Flags, Format, Op, Reg, Target};
+use wavesmith_isa::{self as isa, Class, Features, File, Flags, Format, Op, Reg, Target};
 
 use super::{Verdict, require};
 use crate::ir::Space;
 use crate::machine::function::MachineFunction;
-use crate::machine::inst::{Inst, Kind};
+use crate::machine::inst::{Inst, Kind, Tie, listed_sources};
 use crate::machine::operand::{Constraint, Operand, RegisterClass, TTMP, Tuple, VCC, Word};
 use crate::machine::scratch;
 
 /// No operand is wider.
-const WIDEST_TUPLE: u8 = 16;
+const WIDEST_TUPLE: u8 = 32;
+const WIDEST_SCALAR_TUPLE: u8 = 16;
 
 pub(super) fn check(machine: &MachineFunction, inst: &Inst, target: Target) -> Verdict {
     for tuple in inst.defs.iter().chain(&inst.srcs).filter_map(|operand| operand.tuple()) {
-        require((1..=WIDEST_TUPLE).contains(&tuple.len), "a tuple has 1 to 16 words")?;
+        require((1..=WIDEST_TUPLE).contains(&tuple.len), "a tuple has 1 to 32 words")?;
         let class = machine[tuple.first].class;
         require(tuple.words().all(|word| machine[word].class == class), "a tuple's words differ in class")?;
+        let exists = class != RegisterClass::Accumulator || target.chip().has(Features::ACCUMULATORS);
+        require(exists, "the target has no accumulator registers")?;
     }
     let is_scalar_tuple = |operand: Operand, len: u8| {
         operand.tuple().is_some_and(|tuple| tuple.len == len && machine[tuple.first].class == RegisterClass::Scalar)
@@ -79,22 +82,23 @@ fn copy(inst: &Inst) -> Verdict {
 fn against_table(machine: &MachineFunction, inst: &Inst, op: Op, target: Target) -> Verdict {
     require(op.class() != Class::Branch, "only a terminator may branch")?;
     let returns_nothing = inst.defs.is_empty() && op.class() == Class::VectorAtomic;
-    // VCC is a source here even where the table leaves it implied, and an image's two coordinates are one tuple.
     let reads_vcc = op.has(Flags::READS_VCC);
-    let sources = op.srcs().len() + usize::from(reads_vcc) - usize::from(op.format() == Format::Image);
-    if inst.srcs.len() != sources || (inst.defs.len() != op.defs().len() && !returns_nothing) {
+    let sources = listed_sources(op);
+    let is_tied = inst.tie() == Some(Tie::Same);
+    if inst.srcs.len() != sources + usize::from(is_tied) || (inst.defs.len() != op.defs().len() && !returns_nothing) {
         return Err(format!("the operation takes {} results and {sources} sources", op.defs().len()));
     }
 
     let register_of = |tuple: Tuple| {
         let mut operands = inst.defs.iter().chain(&inst.srcs);
-        let own = WIDEST_TUPLE * operands.position(|&operand| operand == tuple.into()).unwrap_or(0) as u8;
+        let own = operands.position(|&operand| operand == tuple.into()).unwrap_or(0) as u8;
         match (machine[tuple.first].class, machine[tuple.first].constraint) {
             (RegisterClass::Scalar, Constraint::Fixed(number @ VCC..TTMP)) => {
                 Reg::new(File::Vcc, (number - VCC) as u8, tuple.len)
             }
-            (RegisterClass::Scalar, _) => Reg::sgpr(own, tuple.len),
-            _ => Reg::vgpr(own, tuple.len),
+            (RegisterClass::Scalar, _) => Reg::sgpr(own * WIDEST_SCALAR_TUPLE, tuple.len),
+            (RegisterClass::Accumulator, _) => Reg::new(File::Agpr, own * WIDEST_TUPLE, tuple.len),
+            _ => Reg::vgpr(own * WIDEST_TUPLE, tuple.len),
         }
     };
     if reads_vcc {
@@ -109,8 +113,18 @@ fn against_table(machine: &MachineFunction, inst: &Inst, op: Op, target: Target)
         true => scratch::real_instruction(op, physical, target.chip()).ok_or("the target has no such operation")?,
         false => (op, physical),
     };
+    let real = isa::Inst::new(op, &physical.defs, &physical.srcs, physical.modifiers);
+    if is_tied {
+        let width = inst.defs.first().and_then(|def| def.tuple()).map(|result| result.len);
+        let matches = match inst.srcs[sources] {
+            Operand::Registers(old) => width == Some(old.len),
+            old => matches!(old, Operand::Constant(_)) && width.is_some_and(|words| words <= 2),
+        };
+        require(real.reads_destination(), "only an instruction that reads its destination takes a tied source")?;
+        require(matches, "a tied source is as wide as its result")?;
+    }
     // Most instructions are legal as they stand, which is quicker to find out.
-    if isa::Inst::new(op, &physical.defs, &physical.srcs, physical.modifiers).is_legal(target) {
+    if real.is_legal(target) {
         return Ok(());
     }
     match isa::Inst::shortest(op, &physical.defs, &physical.srcs, physical.modifiers, target) {

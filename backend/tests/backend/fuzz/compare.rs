@@ -19,8 +19,10 @@ pub struct Setup {
     /// Whether removed checks leave traps.
     pub audit_checks: bool,
     pub skip: &'static [Pass],
-    /// The most scalar and vector registers.
-    pub budgets: [Option<u32>; 2],
+    /// The most scalar, vector and accumulator registers.
+    pub budgets: [Option<u32>; 3],
+    /// Whether to give the kernel the attribute `spill`.
+    pub spill: bool,
     /// Which way the approximate instructions err.
     pub skew: i32,
     /// Whether to go on to machine code.
@@ -69,7 +71,7 @@ fn stage<T>(stage: &'static str, run: impl FnOnce() -> Attempt<T>) -> Result<T, 
 }
 
 pub fn compare(case: &Case, setup: Setup) -> Result<Verdict, Mismatch> {
-    let [most_scalar_registers, most_vector_registers] = setup.budgets;
+    let [most_scalar_registers, most_vector_registers, most_accumulator_registers] = setup.budgets;
     let verify = if setup.thorough { Verify::Passes } else { Verify::Stages };
     let options = Options {
         optimize: setup.optimize,
@@ -77,9 +79,13 @@ pub fn compare(case: &Case, setup: Setup) -> Result<Verdict, Mismatch> {
         verify,
         most_scalar_registers,
         most_vector_registers,
+        most_accumulator_registers,
         skip: setup.skip.to_vec(),
         ..Options::default()
     };
+    let mut function = case.function.clone();
+    function.signature.spill |= setup.spill;
+    let may_spill = function.signature.spill;
     let expected = stage("generator", || {
         ir::verify(&case.function)?;
         run_interpreter(case, &case.function, Setup { skew: 0, ..setup })
@@ -87,7 +93,7 @@ pub fn compare(case: &Case, setup: Setup) -> Result<Verdict, Mismatch> {
     // Machine code records only one panic.
     if setup.thorough || !setup.simulate || expected.panics.len() > 1 && setup.optimize {
         stage("optimiser", || {
-            let mut function = case.function.clone();
+            let mut function = function.clone();
             prepare(&mut function, setup.target, &options)?;
             let found = run_interpreter(case, &function, setup)?;
             expected.check(&found, found.panics == expected.panics)
@@ -96,7 +102,7 @@ pub fn compare(case: &Case, setup: Setup) -> Result<Verdict, Mismatch> {
     if !setup.simulate {
         return Ok(Verdict::Agrees);
     }
-    let code = stage("compiler", || match compile(vec![case.function.clone()], setup.target, &options) {
+    let code = stage("compiler", || match compile(vec![function], setup.target, &options) {
         Err(error) if is_about_registers(&error.to_string()) => Ok(None),
         outcome => Ok(Some(outcome?)),
     })?;
@@ -107,6 +113,9 @@ pub fn compare(case: &Case, setup: Setup) -> Result<Verdict, Mismatch> {
         return Ok(Verdict::Refused);
     };
     stage("simulator", || {
+        if !may_spill && CodeObject::read(&code)?.kernels()[0].metadata.private_segment_fixed_size > 0 {
+            return Err("the kernel has private memory without `spill`".into());
+        }
         let found = run_simulator(case, &code, setup)?;
         let recorded = found.panics.first();
         expected.check(&found, recorded.map_or(expected.panics.is_empty(), |panic| expected.panics.contains(panic)))

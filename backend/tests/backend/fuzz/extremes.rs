@@ -1,6 +1,6 @@
 //! Kernels that push one resource further than random ones do.
 
-use wavesmith_backend::{Options, compile};
+use wavesmith_backend::{Options, Pass, Trace, compile, compile_traced};
 use wavesmith_hsaco::CodeObject;
 
 use super::case::{BUFFERS, Case};
@@ -32,7 +32,8 @@ fn check(case: &Case, target: &str, optimize: bool) -> String {
         target: target.parse().unwrap(),
         optimize,
         skip: &[],
-        budgets: [None; 2],
+        budgets: [None; 3],
+        spill: false,
         skew: 0,
         simulate: true,
         thorough: true,
@@ -69,14 +70,14 @@ fn pressure(count: usize, seed: &str) -> String {
 }
 
 #[test]
-fn scalars_are_parked_in_lanes() {
+fn scalars_are_spilled_to_lanes() {
     for target in ["gfx900", "gfx942", "gfx1100", "gfx1201:wave64"] {
         assert!(check(&kernel(64, &pressure(180, "u")), target, false).contains("v_writelane_b32"), "{target}");
     }
 }
 
 #[test]
-fn vectors_are_parked_in_accumulators() {
+fn vectors_are_spilled_to_accumulators() {
     for target in ["gfx908", "gfx90a", "gfx950"] {
         assert!(check(&kernel(64, &pressure(300, "x")), target, false).contains("v_accvgpr_write_b32"), "{target}");
     }
@@ -90,6 +91,80 @@ fn too_many_live_values_are_refused_with_a_line() {
         let error = compile(vec![function], target.parse().unwrap(), &options).unwrap_err().to_string();
         assert!(error.starts_with("extreme.rs:7:9: `extreme` runs out of vector registers"), "{error}");
     }
+}
+
+#[test]
+fn a_refusal_gives_only_advice_that_applies() {
+    let advice = |group_size: u32, occupancy: Option<u32>, count: usize| {
+        let mut function = kernel(group_size, &pressure(count, "x")).function;
+        function.signature.occupancy = occupancy;
+        let error = compile(vec![function], "gfx900".parse().unwrap(), &Options::default()).unwrap_err().to_string();
+        ["`#[kernel(spill)]`", "`group_size`", "`occupancy`"].map(|phrase| error.contains(phrase))
+    };
+    assert_eq!(advice(64, None, 300), [true, false, false]);
+    assert_eq!(advice(1024, None, 70), [true, true, false]);
+    assert_eq!(advice(1024, None, 300), [true, false, false]);
+    assert_eq!(advice(64, Some(4), 70), [true, false, true]);
+}
+
+/// More than 4 KiB of slots, which an immediate offset does not reach before GFX12.
+#[test]
+fn with_spill_the_rest_goes_to_scratch_memory() {
+    for target in ["gfx900", "gfx908", "gfx942", "gfx1030", "gfx1100"] {
+        let mut case = kernel(70, &pressure(1600, "x"));
+        case.function.signature.spill = true;
+        let listing = check(&case, target, false);
+        let bytes = listing.split_once(".amdhsa_private_segment_fixed_size ").unwrap().1.lines().next().unwrap();
+        assert!((4100..5500).contains(&bytes.parse::<u32>().unwrap()), "{target}: {bytes}");
+    }
+}
+
+#[test]
+fn spill_slots_are_reused() {
+    let private_bytes = |phases: usize| {
+        let mut function = kernel(64, &pressure(300, "x").repeat(phases)).function;
+        function.signature.spill = true;
+        let bytes = compile(vec![function], "gfx1030".parse().unwrap(), &Options::default()).unwrap();
+        CodeObject::read(&bytes).unwrap().kernels()[0].metadata.private_segment_fixed_size
+    };
+    let once = private_bytes(1);
+    assert!(once > 0 && private_bytes(3) < once + once / 4, "{once}");
+}
+
+#[test]
+fn occupancy_is_kept() {
+    for (target, waves) in [("gfx900", 10), ("gfx942", 8), ("gfx1100", 16)] {
+        let mut case = kernel(64, &(pressure(150, "x") + &pressure(120, "u")));
+        case.function.signature.occupancy = Some(waves);
+        case.function.signature.spill = true;
+        check(&case, target, false);
+        let bytes = compile(vec![case.function], target.parse().unwrap(), &Options::default()).unwrap();
+        let object = CodeObject::read(&bytes).unwrap();
+        let kernel = &object.kernels()[0];
+        assert_eq!(kernel.target.chip().occupancy(kernel.usage()), waves, "{target}");
+    }
+}
+
+/// Hoisting keeps 20 invariant products in registers, which the loop as written makes one at a time.
+#[test]
+fn a_kernel_that_fits_unoptimised_is_not_refused() {
+    let terms = repeat(20, |i| format!("p: i32 = mul x, {}; y: i32 = mul y, y; y: i32 = xor y, p", 2 * i + 12345));
+    let body = format!(
+        "x: i32 = 'repeat loop 0, x {{ |i: i32, y: i32|
+            done: bool = compare.le.u u, i
+            if done {{ break 'repeat y }}
+            {terms}
+            i: i32 = add i, 1
+            continue 'repeat i, y
+        }}"
+    );
+    let mut function = kernel(64, &body).function;
+    function.signature.spill = true;
+    let options = Options { most_vector_registers: Some(12), ..Options::default() };
+    let mut trace = Trace::default().dumping(&[Pass::Isel]);
+    let bytes = compile_traced(vec![function], "gfx900".parse().unwrap(), &options, &mut trace).unwrap();
+    assert!(trace.text().contains("// out of registers; again"));
+    assert_eq!(CodeObject::read(&bytes).unwrap().kernels()[0].metadata.private_segment_fixed_size, 0);
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod compare;
 mod extremes;
 mod generate;
 mod plan;
+mod pressure;
 mod skipping;
 
 use std::collections::BTreeMap;
@@ -52,9 +53,11 @@ fn setup_for(seed: u64, targets: &[Target]) -> Setup {
         target: targets[seed as usize % targets.len()],
         optimize: random.u8(..3) != 0 || !simulate,
         skip: &[],
-        budgets: [random.u32(24..48), random.u32(24..64)].map(|budget| (random.u8(..4) == 0).then_some(budget)),
+        budgets: [random.u32(24..48), random.u32(24..64), random.u32(..32)]
+            .map(|budget| (random.u8(..4) == 0).then_some(budget)),
         skew: pick(random, &[-1, 0, 1]),
         audit_checks: random.u8(..3) == 0,
+        spill: random.bool(),
         simulate,
         thorough: seed < KERNELS_IN_CI,
     }
@@ -118,21 +121,23 @@ fn kept_cases_keep_their_meaning() {
         let case: Case = std::fs::read_to_string(&path).unwrap().parse().unwrap();
         let suits = |&target: &Target| !case.has_images() || Features::of(target).contains(Features::IMAGES);
         for (target, variant) in
-            targets().into_iter().filter(suits).flat_map(|target| (0..5).map(move |variant| (target, variant)))
+            targets().into_iter().filter(suits).flat_map(|target| (0..6).map(move |variant| (target, variant)))
         {
-            let budgets = [(variant == 2).then_some(24), matches!(variant, 2 | 3).then_some(24)];
+            let vectors = if variant == 5 { Some(16) } else { matches!(variant, 2 | 3).then_some(24) };
+            let budgets = [(variant == 2).then_some(24), vectors, (variant == 5).then_some(4)];
             let setup = Setup {
                 target,
                 optimize: variant != 0,
                 audit_checks: variant == 4,
                 skip: &[],
                 budgets,
+                spill: variant == 5,
                 skew: variant % 3 - 1,
                 simulate: simulates(),
                 thorough: true,
             };
             match compare(&case, setup) {
-                Ok(Verdict::Refused) if budgets == [None; 2] => {
+                Ok(Verdict::Refused) if budgets == [None; 3] => {
                     failures += &format!("\n{} was refused\n{setup:?}", path.display())
                 }
                 Ok(_) => {}

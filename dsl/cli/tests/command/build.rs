@@ -40,6 +40,17 @@ fn builds_every_kernel_of_a_crate() {
 }
 
 #[test]
+fn shows_the_passes_up_to_a_refusal() {
+    let project = Project::open();
+    let output = build(&project, &["--target", "gfx90a", "--features", "crowd", "--emit", "hsaco,passes"]);
+    assert_eq!(output.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("`crowded` cannot have `occupancy = 99`"), "{output:?}");
+    let text = fs::read_to_string(project.root.join("out/my_kernels.gfx90a.passes")).unwrap();
+    assert!(text.contains("== waterfall ==\nkernel crowded"), "{text}");
+    assert_eq!(fs::read_dir(project.root.join("out")).unwrap().count(), 1);
+}
+
+#[test]
 fn shows_every_kernel_after_every_pass() {
     let project = Project::open();
     let printed = success(build(&project, &["--target", "gfx90a", "--emit", "passes"]));

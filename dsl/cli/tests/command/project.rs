@@ -26,6 +26,10 @@ mod private {
 #[cfg(feature = \"clash\")]
 #[kernel]
 fn saxpy() {}
+
+#[cfg(feature = \"crowd\")]
+#[kernel(occupancy = 99)]
+fn crowded() {}
 ";
 
 const PROGRAM: &str = "fn main() -> std::io::Result<()> {
@@ -61,7 +65,10 @@ impl Project {
             ),
             (
                 "library/Cargo.toml",
-                &package("my-kernels", format!("[features]\nclash = []\n[dependencies]\ngpu = {wavesmith}")),
+                &package(
+                    "my-kernels",
+                    format!("[features]\nclash = []\ncrowd = []\n[dependencies]\ngpu = {wavesmith}"),
+                ),
             ),
             ("library/src/lib.rs", KERNELS),
             ("program/Cargo.toml", &package("program", needs)),

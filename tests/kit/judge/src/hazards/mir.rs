@@ -143,6 +143,7 @@ fn implicit_operands(inst: &Inst, target: Target) -> impl Iterator<Item = &'stat
         (op.has(Flags::READS_VCC) || implies(op.srcs()), "implicit $vcc"),
         (op.has(Flags::READS_M0) || op.format() == Format::Ds, "implicit $m0"),
         (op.reads_exec() || !is_scalar || op == Op::SSendmsg, "implicit $exec"),
+        (op.format() == Format::Scratch, "implicit $flat_scr"),
         (op.is_valu() || op.class() == Class::SaluFloat || op == Op::SGetregB32, "implicit $mode"),
     ];
     candidates.into_iter().filter(|candidate| candidate.0).map(|candidate| candidate.1)
