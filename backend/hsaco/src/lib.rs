@@ -4,6 +4,7 @@
 //! lists it in LLVM's syntax. `docs/code-objects.md` describes the formats.
 
 mod annotations;
+mod bundle;
 mod debug;
 mod descriptor;
 mod entry;
@@ -16,6 +17,7 @@ mod print;
 mod read;
 mod write;
 
+pub use bundle::Bundle;
 pub use debug::{InlinedCall, SourceLine};
 pub use descriptor::{Descriptor, Field};
 pub use entry::{Bits, EntryState, Inputs, ScratchBuffer};
@@ -25,7 +27,7 @@ pub use module::{
     Argument, ArgumentAccess, ArgumentKind, Call, Contents, Data, Fixup, Half, Kernel, LineStart, Module, SharedAccess,
     Symbol,
 };
-pub use panic::{Caller, Panic, PanicRecord, PanicSite, Printed};
+pub use panic::{Caller, Panic, PanicFlag, PanicRecord, PanicSite, Printed};
 pub use print::{Count, Placeholder, PrintBuffer, PrintFormat, PrintPiece, PrintRecord, Printable};
 pub use read::{CodeObject, DefinedSymbol, LoadedKernel, ReadError, Segment};
 pub use write::WriteError;

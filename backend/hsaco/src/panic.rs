@@ -25,6 +25,19 @@ impl PanicRecord {
     pub const VALUES: usize = 16;
 }
 
+/// The global variable that lets a host learn of a panic without copying the [`PanicRecord`].
+///
+/// It is a `u64`: 0, or the address of a `u32` that the work-item which claims the record sets to its site number.
+/// Files from before it was added have only the record.
+pub enum PanicFlag {}
+
+impl PanicFlag {
+    pub const SYMBOL: &str = "__wavesmith_panic_flag";
+    pub const SIZE: usize = 8;
+    /// How far it lies past the start of the record.
+    pub const OFFSET: usize = PanicRecord::SIZE;
+}
+
 /// A place in a kernel that may panic.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PanicSite {

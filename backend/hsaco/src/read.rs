@@ -12,7 +12,7 @@ use crate::debug::{self, DebugInfo, DebugRanges};
 use crate::metadata::{Metadata, NOTE_OWNER, NOTE_TYPE, from_message_pack};
 use crate::panic::{SITES_SYMBOL, read_site_table};
 use crate::write::ENTRY_ALIGN;
-use crate::{Descriptor, Field, KernelMetadata, PanicRecord, PanicSite};
+use crate::{Bundle, Descriptor, Field, KernelMetadata, PanicRecord, PanicSite};
 
 type Header = elf::FileHeader64<LittleEndian>;
 const ENDIAN: LittleEndian = LittleEndian;
@@ -335,7 +335,7 @@ impl CodeObject {
 }
 
 fn read_header(bytes: &[u8]) -> Result<(&Header, u32, Target), ReadError> {
-    if bytes.starts_with(b"__CLANG_OFFLOAD_BUNDLE__") || bytes.starts_with(b"CCOB") {
+    if Bundle::is_bundle(bytes) {
         return Err(ReadError::Bundle);
     }
     match bytes.strip_prefix(&elf::ELFMAG).ok_or(ReadError::NotElf)? {

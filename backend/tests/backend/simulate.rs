@@ -1,7 +1,7 @@
 //! Runs a code object on the strict simulator, over buffers that the test owns.
 
 use wavesmith_backend::ir::Image;
-use wavesmith_hsaco::PanicRecord;
+use wavesmith_hsaco::{PanicFlag, PanicRecord};
 use wavesmith_isa::Target;
 use wavesmith_sim::{Approximation, Dispatch, Heap, Module, Texture};
 
@@ -41,6 +41,13 @@ impl Run<'_> {
         (options.step_limit, options.parallel) = (step_limit, false);
         options.approximation =
             [Approximation::Smaller, Approximation::Nearest, Approximation::Larger][(skew + 1) as usize];
+        // A host may give the module a flag or not, so about half of the runs do.
+        let pointer =
+            module.global(PanicFlag::SYMBOL).filter(|_| code.iter().fold(0, |parity, byte| parity ^ byte) % 2 == 0);
+        let flag = heap.allocate(4)?;
+        if let Some(pointer) = &pointer {
+            heap.write(pointer.start, &flag.to_le_bytes())?;
+        }
         module.dispatch(&heap, &dispatch, &options)?;
 
         for (bytes, address) in buffers.iter_mut().zip(addresses) {
@@ -49,6 +56,11 @@ impl Run<'_> {
         let mut record = [0; PanicRecord::SIZE];
         if let Some(place) = module.global(PanicRecord::SYMBOL) {
             heap.read(place.start, &mut record)?;
+        }
+        let mut site = [0; 4];
+        heap.read(flag, &mut site)?;
+        if pointer.is_some() && site != record[PanicRecord::SITE..][..4] {
+            return Err(format!("the panic flag is {site:?}, and the record {record:?}").into());
         }
         Ok(module.object().decode_panic(&record)?.map(|panic| (panic.global_id, panic.line, panic.message)))
     }

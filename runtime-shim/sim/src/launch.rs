@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use wavesmith_hsaco::{KernelMetadata, PanicRecord};
+use wavesmith_hsaco::{KernelMetadata, PanicFlag, PanicRecord};
 
 use crate::buffers::Buffers;
 use crate::check::extents::{Extent, Extents};
@@ -46,8 +46,27 @@ pub(crate) struct Launch<'a> {
     pub registers: Registers,
     pub mode: FloatMode,
     pub unwritten_shared: Vec<u8>,
-    /// A work-item that panicked may write this after a barrier that it missed.
+    /// A work-item that panicked may use these after a barrier that it missed.
     pub panic_record: Range<u64>,
+    pub panic_flag: Option<FlagAddresses>,
+}
+
+/// Where a module's [`PanicFlag`] is, and where it points if it is not null.
+#[derive(Clone, Copy)]
+pub(crate) struct FlagAddresses {
+    pointer: u64,
+    target: Option<u64>,
+}
+
+impl FlagAddresses {
+    fn of(module: &Module, memory: &dyn Memory) -> Option<FlagAddresses> {
+        let pointer = module.global(PanicFlag::SYMBOL)?.start;
+        let region = memory.region(pointer)?;
+        let mut bytes = [0; PanicFlag::SIZE];
+        crate::memory::read(region.cells(), region.offset_of(pointer, PanicFlag::SIZE as u64)?, &mut bytes);
+        let target = u64::from_le_bytes(bytes);
+        Some(FlagAddresses { pointer, target: (target != 0).then_some(target) })
+    }
 }
 
 impl<'a> Launch<'a> {
@@ -108,7 +127,14 @@ impl<'a> Launch<'a> {
             mode: program.descriptor.float_mode(&program.chip, options.approximation),
             unwritten_shared: (0..shared_bytes as usize).map(|offset| garbage(offset) as u8).collect(),
             panic_record: module.global(PanicRecord::SYMBOL).unwrap_or_default(),
+            panic_flag: FlagAddresses::of(module, memory),
         })
+    }
+
+    /// Whether `address` is one through which a work-item reports its panic.
+    pub fn reports_panic(&self, address: u64) -> bool {
+        self.panic_record.contains(&address)
+            || self.panic_flag.is_some_and(|flag| address == flag.pointer || Some(address) == flag.target)
     }
 
     pub fn occupancy(&self) -> u32 {

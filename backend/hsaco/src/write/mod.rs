@@ -10,7 +10,8 @@ use crate::debug::debug_sections;
 use crate::metadata::{Metadata, NOTE_OWNER, NOTE_TYPE, TRIPLE, to_message_pack};
 use crate::panic::{SITES_SYMBOL, site_table};
 use crate::{
-    Call, Contents, Descriptor, Half, Kernel, KernelMetadata, LineStart, Module, PanicRecord, Symbol, annotations,
+    Call, Contents, Descriptor, Half, Kernel, KernelMetadata, LineStart, Module, PanicFlag, PanicRecord, Symbol,
+    annotations,
 };
 
 const PAGE: usize = 4096;
@@ -147,7 +148,10 @@ impl Module {
         layout.read_only.resize(layout.read_only.len().next_multiple_of(16), 0);
         let record = (!self.panic_sites.is_empty()).then(|| {
             layout.place(SITES_SYMBOL, Section::ReadOnly, 4, &site_table(&self.panic_sites));
-            layout.place_zeroed(PanicRecord::SYMBOL, PanicRecord::SIZE, PanicRecord::SIZE)
+            let record = layout.place_zeroed(PanicRecord::SYMBOL, PanicRecord::SIZE, PanicRecord::SIZE);
+            let flag = layout.place_zeroed(PanicFlag::SYMBOL, PanicFlag::SIZE, PanicFlag::SIZE);
+            debug_assert_eq!(flag.offset - record.offset, PanicFlag::OFFSET);
+            record
         });
         layout.check_names()?;
 

@@ -1,9 +1,10 @@
 //! The routine that every failed check of a kernel calls, with only the failing lanes active.
 //!
 //! Each lane tries to claim the panic record, by a compare-and-swap of the record's site number from 0 to its own. At
-//! most one work-item of a dispatch succeeds, and that one stores its global id and the message's values.
+//! most one work-item of a dispatch succeeds, and that one stores its global id and the message's values. It also sets
+//! the host's flag, if the host has given the module one.
 
-use wavesmith_hsaco::{Bits, EntryState, PanicRecord};
+use wavesmith_hsaco::{Bits, EntryState, PanicFlag, PanicRecord};
 use wavesmith_isa::{Modifiers, Op, Operand, Reg};
 
 use super::Lowerer;
@@ -48,6 +49,14 @@ impl Lowerer<'_> {
             let store = self.shortest(op, &[], &[zero, data, scalars.into()], Modifiers::offset(offset as i32));
             self.push(Action::Inst(store));
         }
+
+        let flag = vector(ID, 2);
+        let modifiers = Modifiers::offset(PanicFlag::OFFSET as i32);
+        let load = self.shortest(Op::GlobalLoadDwordx2, &[flag], &[zero, scalars.into()], modifiers);
+        self.push(Action::Inst(load));
+        self.op(Op::VCmpNeU64, &[winner], &[Operand::b32(0), flag]);
+        self.op(MaskOp::Move.for_mask_of(words), &[exec], &[winner]);
+        self.op(Op::GlobalStoreDword, &[], &[flag, vector(SITE, 1), Operand::Off]);
         self.op(Op::SSetpcB64, &[], &[link.into()]);
     }
 

@@ -58,10 +58,10 @@ impl Wave<'_> {
             return self.scratch.execute(access, &offsets, &mut self.registers);
         }
         self.recorder.access(step, access, addresses, lanes, &mut workspace.coalescer);
-        let panic_record = &self.launch.panic_record;
+        let launch = self.launch;
         let is_exempt = |lane: usize| {
             access.space != Space::Shared
-                && panic_record.contains(&addresses[lane].wrapping_add_signed(access.parts[0].0))
+                && launch.reports_panic(addresses[lane].wrapping_add_signed(access.parts[0].0))
         };
         self.note_access(step, &is_exempt)?;
         if access.space == Space::Shared {
