@@ -67,7 +67,8 @@ pub use wavesmith_isa::{ParseTargetError, Target};
 pub use wavesmith_macros::{DeviceCopy, device, kernel};
 pub use wavesmith_runtime::{
     Arguments, Buffer, BufferSlice, BufferView, BufferViewMut, Device, Error, ErrorKind, Event, Extent, Filter,
-    Function, Gpu, Grid, Image, Module, ParseGpuError, PinnedBuffer, Profile, Report, SimulatorOptions, Stream, report,
+    Function, Gpu, Graph, Grid, Image, Memory, Module, ParseGpuError, PinnedBuffer, Profile, Report, SimulatorOptions,
+    Stream, report,
 };
 pub use work_item::{Dim3, global_id, global_size, group_count, group_id, group_size, local_id};
 

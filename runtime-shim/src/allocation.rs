@@ -2,16 +2,18 @@
 
 use std::any::type_name;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
-use parking_lot::RwLock;
+use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 use slab::Slab;
 
 use crate::context::Context;
 use crate::device_copy::require_layout;
-use crate::driver::{Idle, Owned, Resource};
+use crate::driver::Owned;
 use crate::failure::Operand;
-use crate::ordering::{Access, Usage};
+use crate::ordering::{Access, Usage, overlap};
+use crate::pool::{Block, Writer};
 use crate::{DeviceCopy, Error, ErrorKind};
 
 /// The low bits of a key, which makes a buffer smaller than 1 TiB.
@@ -19,61 +21,132 @@ const OFFSET_BITS: u32 = 40;
 
 static ALLOCATIONS: RwLock<Slab<Arc<Allocation>>> = RwLock::new(Slab::new());
 
+/// It outlives its buffer if a graph uses it.
 pub(crate) struct Allocation {
     pub context: Arc<Context>,
     pub usage: Usage,
+    /// For an image's texels, their descriptors.
+    pub texture: OnceLock<Owned>,
     address: u64,
     size: usize,
     /// `None` if another library owns the memory.
-    memory: Option<Owned>,
+    block: Option<Block>,
+    turns: RwLock<()>,
+    is_given_back: AtomicBool,
+}
+
+/// The right to read or write an allocation, among those who do not hold the device's submission lock throughout: the
+/// host's copies, and graphs. Whoever takes several does so in the order of the allocations' host addresses.
+pub(crate) enum Turn<'a> {
+    Shared { _guard: RwLockReadGuard<'a, ()> },
+    Exclusive { _guard: RwLockWriteGuard<'a, ()> },
+}
+
+/// A part of an allocation, and what some work does with it.
+#[derive(Clone)]
+pub(crate) struct Use {
+    pub allocation: Arc<Allocation>,
+    pub operand: Operand,
+}
+
+impl Use {
+    pub fn address(&self) -> u64 {
+        self.operand.addresses.start
+    }
+
+    pub fn size(&self) -> usize {
+        (self.operand.addresses.end - self.operand.addresses.start) as usize
+    }
+
+    pub fn usage(&self) -> (&Usage, Access) {
+        (&self.allocation.usage, self.operand.access)
+    }
 }
 
 impl Allocation {
-    pub fn new(context: &Arc<Context>, size: usize, zeroed: bool) -> Result<Allocation, Error> {
+    /// Memory with any contents, all of which `writer` must write before anything else uses it.
+    pub fn new(context: &Arc<Context>, size: usize, writer: Writer<'_>) -> Result<Allocation, Error> {
         // An empty buffer needs an address too: a slice's pointer is never null.
-        let handle = context.driver.allocate(size.max(1), zeroed)?;
-        let memory = Some(Owned::new(&context.driver, Resource::Memory, handle));
-        Ok(Allocation { context: context.clone(), usage: Usage::default(), address: handle.0, size, memory })
+        let (block, usage) = context.pool.take(size.max(1), writer)?;
+        Ok(Allocation::at(context, block.address(), size, usage, Some(block)))
     }
 
     pub fn borrowed(context: &Arc<Context>, address: u64, size: usize) -> Allocation {
-        let usage = Usage::default();
-        usage.expose();
-        context.failures.expose(&Operand { addresses: address..address + size as u64, access: Access::Write });
-        Allocation { context: context.clone(), usage, address, size, memory: None }
+        let allocation = Allocation::at(context, address, size, Usage::default(), None);
+        allocation.usage.expose();
+        context.leftovers.pass_on(&allocation.addresses(), &allocation.usage);
+        context.failures.expose(&Operand { addresses: allocation.addresses(), access: Access::Write });
+        allocation
+    }
+
+    fn at(context: &Arc<Context>, address: u64, size: usize, usage: Usage, block: Option<Block>) -> Allocation {
+        Allocation {
+            context: context.clone(),
+            usage,
+            texture: OnceLock::new(),
+            address,
+            size,
+            block,
+            turns: RwLock::default(),
+            is_given_back: AtomicBool::new(false),
+        }
+    }
+
+    pub fn take_turn(&self, access: Access) -> Turn<'_> {
+        match access {
+            Access::Read => Turn::Shared { _guard: self.turns.read() },
+            Access::Write => Turn::Exclusive { _guard: self.turns.write() },
+        }
     }
 
     /// Waits until the host may access the memory.
     pub fn wait(&self, access: Access) -> Result<(), Error> {
-        self.usage.wait(&*self.context.driver, access)
+        self.usage.wait(&self.context.queues, access)
+    }
+
+    /// Whether it was borrowed for a buffer that has been dropped. That does not change during a turn.
+    pub fn is_given_back(&self) -> bool {
+        self.is_given_back.load(Ordering::Relaxed)
     }
 
     fn addresses(&self) -> Range<u64> {
         self.address..self.address + self.size as u64
     }
 
-    /// Whether a buffer that is alive has some of the same memory.
-    fn has_alias(&self) -> bool {
-        let ours = self.addresses();
-        ALLOCATIONS.read().iter().any(|(_, other)| {
-            let theirs = other.addresses();
-            Arc::ptr_eq(&other.context, &self.context) && theirs.start < ours.end && ours.start < theirs.end
-        })
+    /// Ends the use of borrowed memory without a wait. Other buffers over it are ordered after its work.
+    fn give_back(&self) {
+        let turn = self.take_turn(Access::Write);
+        self.is_given_back.store(true, Ordering::Relaxed);
+        drop(turn);
+        let aliases = overlapping(&self.context, &self.addresses());
+        aliases.iter().for_each(|alias| alias.usage.adopt(&self.usage));
+        self.context.leftovers.add(self.addresses(), &self.usage);
+        if aliases.is_empty() {
+            self.context.failures.note_freed(&self.addresses());
+        }
     }
 }
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        let is_borrowed = self.memory.is_none();
-        if !is_borrowed || !self.has_alias() {
-            // Before the addresses can be given to another buffer.
-            self.context.failures.note_freed(&self.addresses());
-        }
-        if is_borrowed {
-            // The owner may free it next. A failure here fails the device's next call too.
-            let _ = self.context.driver.wait(Idle::Device);
-        }
+        let Some(block) = self.block.take() else { return };
+        self.texture.take();
+        // Before the addresses can be given to another buffer.
+        self.context.failures.note_freed(&self.addresses());
+        self.context.pool.give_back(block, std::mem::take(&mut self.usage));
     }
+}
+
+/// The allocations of the buffers that are alive and have some of `addresses`.
+fn overlapping(context: &Arc<Context>, addresses: &Range<u64>) -> Vec<Arc<Allocation>> {
+    let overlaps = |it: &&Arc<Allocation>| Arc::ptr_eq(&it.context, context) && overlap(&it.addresses(), addresses);
+    ALLOCATIONS.read().iter().map(|(_, allocation)| allocation).filter(overlaps).cloned().collect()
+}
+
+/// The buffers that own the memory of `operand`, as opposed to borrowing it.
+pub(crate) fn owners(context: &Arc<Context>, operand: &Operand) -> Vec<Use> {
+    let owned = overlapping(context, &operand.addresses).into_iter().filter(|allocation| allocation.block.is_some());
+    owned.map(|allocation| Use { allocation, operand: operand.clone() }).collect()
 }
 
 /// The bytes of `len` elements, if a buffer can hold them.
@@ -121,8 +194,10 @@ pub(crate) fn register(allocation: Allocation) -> Result<Key, Error> {
 
 pub(crate) fn unregister(key: Key) {
     let allocation = ALLOCATIONS.write().remove(key.index());
-    // Freeing waits for the device, so the table must be unlocked by now.
-    drop(allocation);
+    // Freeing may wait for the device, so the table must be unlocked by now.
+    if allocation.block.is_none() {
+        allocation.give_back();
+    }
 }
 
 /// The allocation that `key` is in, and the device address that it stands for.

@@ -8,12 +8,12 @@ use smallvec::SmallVec;
 use wavesmith_hsaco::KernelMetadata;
 use wavesmith_sim::Extent;
 
-use crate::allocation::Allocation;
+use crate::allocation::{Allocation, Use};
 use crate::context::Context;
 use crate::device_copy::to_bytes;
 use crate::failure::{Operand, Operands};
-use crate::module::explicit_arguments;
 use crate::ordering::{Access, Usage};
+use crate::program::explicit_arguments;
 use crate::{BufferSlice, DeviceCopy, Error, ErrorKind};
 
 pub(crate) type Bytes = SmallVec<[u8; 256]>;
@@ -112,6 +112,28 @@ impl<'a> Arguments<'a> {
 
     pub(crate) fn uses(&self) -> impl Iterator<Item = (&Usage, Access)> {
         self.buffers.iter().zip(&self.operands).map(|(allocation, operand)| (&allocation.usage, operand.access))
+    }
+
+    pub(crate) fn buffers(&self) -> impl Iterator<Item = Use> {
+        let used = |(allocation, operand): (&Arc<Allocation>, &Operand)| Use {
+            allocation: allocation.clone(),
+            operand: operand.clone(),
+        };
+        self.buffers.iter().zip(&self.operands).map(used)
+    }
+
+    /// A copy that borrows nothing, for a graph, which takes turns with the buffers' owners instead.
+    pub(crate) fn detached(&self) -> Arguments<'static> {
+        Arguments {
+            bytes: self.bytes.clone(),
+            sizes: self.sizes.clone(),
+            buffers: self.buffers.clone(),
+            operands: self.operands.clone(),
+            extents: self.extents.clone(),
+            error: self.error.clone(),
+            dynamic_shared: self.dynamic_shared,
+            borrows: PhantomData,
+        }
     }
 
     pub(crate) fn operands(&self) -> &[Operand] {

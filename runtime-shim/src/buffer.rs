@@ -5,20 +5,18 @@ use std::marker::PhantomData;
 use std::ops::{Bound, Deref, DerefMut, Range, RangeBounds};
 use std::sync::Arc;
 
-use crate::allocation::{self, Allocation, Key};
+use crate::allocation::{self, Allocation, Key, Use};
+use crate::context::Context;
 use crate::device_copy::{from_bytes, to_bytes, vec_from_bytes};
-use crate::driver::Transfer;
 use crate::failure::{Operand, Wait};
 use crate::ordering::Access;
-use crate::{Device, DeviceCopy, Error, ErrorKind};
-
-/// How much of a `fill` comes from the host; copies within the device double it from there.
-const FILL_SEED_BYTES: usize = 1 << 16;
+use crate::pool::Writer;
+use crate::{Device, DeviceCopy, Error, ErrorKind, Stream, capture};
 
 /// Stands for a `T` that is elsewhere: of no size, invariant, and always `Send` and `Sync`.
 type Element<T> = PhantomData<fn(T) -> T>;
 
-/// An array in device memory, freed on drop. It derefs to [`BufferSlice`] as `Vec` does to a slice.
+/// An array in device memory, which is dropped without a wait. It derefs to [`BufferSlice`] as `Vec` does to a slice.
 ///
 /// A buffer orders its own use: a launch or copy waits for earlier ones, on any stream, that it conflicts with.
 pub struct Buffer<T> {
@@ -40,11 +38,19 @@ impl<T: DeviceCopy> Buffer<T> {
         Ok(Buffer { key: allocation::register(allocation)?, len, elements: PhantomData })
     }
 
-    /// A buffer over memory that another library owns. Dropping it waits for the device and frees nothing.
+    /// A new buffer with a copy of `values`.
+    pub(crate) fn holding(context: &Arc<Context>, values: &[T]) -> Result<Buffer<T>, Error> {
+        let size = allocation::size_of_elements::<T>(values.len())?;
+        let buffer = Buffer::new(Allocation::new(context, size, Writer::Host)?, values.len())?;
+        context.driver.write(buffer.locate().1, &to_bytes(values)?)?;
+        Ok(buffer)
+    }
+
+    /// A buffer over memory that another library owns. Dropping it neither waits nor frees anything.
     ///
     /// # Safety
-    /// `pointer` is the aligned address of `len` elements on `device`. While the buffer lives they stay allocated, and
-    /// other code uses them only when no work on the buffer is queued.
+    /// `pointer` is the aligned address of `len` elements on `device`. They stay allocated while the buffer lives, and
+    /// until its work is done. Other code uses them only before or after that work, as on the same stream.
     pub unsafe fn from_raw(device: &Device, pointer: *mut T, len: usize) -> Result<Buffer<T>, Error> {
         let size = allocation::size_of_elements::<T>(len)?;
         Buffer::new(Allocation::borrowed(device.context(), pointer as u64, size), len)
@@ -87,6 +93,11 @@ impl<T> BufferSlice<T> {
     /// The allocation, and the device address of the first element.
     pub(crate) fn locate(&self) -> (Arc<Allocation>, u64) {
         allocation::locate(self.key())
+    }
+
+    pub(crate) fn used(&self, access: Access) -> Use {
+        let (allocation, address) = self.locate();
+        Use { allocation, operand: Operand { addresses: self.addresses_from(address), access } }
     }
 
     /// The addresses of the elements, given that of the first.
@@ -142,8 +153,8 @@ impl<T> BufferSlice<T> {
 
     /// The device address of the first element, for a kernel or another library. The host cannot dereference it.
     ///
-    /// Uses through the pointer are not ordered across streams, but from now on copies to and from the host wait for
-    /// the whole device.
+    /// It waits for the buffer's last `zeros` or `fill`. Uses through the pointer are not ordered across streams, but from
+    /// now on `fill` and copies to and from the host wait for the whole device, as does the reuse of the memory.
     pub fn as_ptr(&self) -> *const T {
         self.expose(Access::Read) as *const T
     }
@@ -185,31 +196,36 @@ impl<T: DeviceCopy> BufferSlice<T> {
     /// Waits for work on the buffer and overwrites it with a slice of the same length.
     pub fn copy_from(&mut self, values: &[T]) -> Result<(), Error> {
         require_same_length(values.len(), self.len())?;
+        capture::refuse("copy from the host", "change the buffer between replays")?;
         let (allocation, address) = self.locate();
+        let _turn = allocation.take_turn(Access::Write);
         allocation.wait(Access::Write)?;
         allocation.context.driver.write(address, &to_bytes(values)?)
     }
 
-    /// Waits for work on the buffer and sets every element to `value`.
+    /// Sets every element to `value`. That is queued on the device's default stream, after other work on the buffer;
+    /// [`Stream::fill`] takes another. If a raw pointer is out, the host waits before and after.
     pub fn fill(&mut self, value: T) -> Result<(), Error> {
-        let seed = self.len().min(FILL_SEED_BYTES.div_ceil(size_of::<T>().max(1)));
-        self.slice_mut(..seed)?.copy_from(&vec![value; seed])?;
-        let (allocation, from) = self.locate();
-        let (mut done, total) = (seed * size_of::<T>(), self.len() * size_of::<T>());
-        while done < total {
-            let (transfer, size) = (Transfer::Within { from, to: from + done as u64 }, done.min(total - done));
-            // SAFETY: both ranges are within this slice, and disjoint.
-            unsafe { allocation.context.driver.transfer_now(transfer, size) }?;
-            done += size;
+        let (allocation, _) = self.locate();
+        let stream = Stream::default_of(&allocation.context);
+        if !allocation.usage.is_exposed() || capture::is_active() {
+            return stream.fill(self, value);
         }
-        Ok(())
+        allocation.wait(Access::Write)?;
+        stream.fill(self, value)?;
+        stream.queue.wait()
     }
 
     fn download(&self, bytes: &mut [u8]) -> Result<(), Error> {
+        capture::refuse("read a buffer", "read it after a replay")?;
         let (allocation, address) = self.locate();
+        let context = &allocation.context;
+        // Before the turn, since no lock of ours is held while standard output's is waited for.
+        context.deliver_prints()?;
+        let _turn = allocation.take_turn(Access::Read);
         allocation.wait(Access::Read)?;
-        allocation.context.report(Wait::Memory(self.addresses_from(address)))?;
-        allocation.context.driver.read(address, bytes)
+        context.report_failures(Wait::Memory(self.addresses_from(address)))?;
+        context.driver.read(address, bytes)
     }
 }
 

@@ -2,14 +2,19 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use wavesmith_isa::Target;
 
-use crate::driver::Driver;
+use crate::driver::{Driver, Identity};
 use crate::failure::{Failures, Wait};
+use crate::flags::Flags;
 use crate::kernel_cache::KernelCache;
+use crate::ordering::Leftovers;
+use crate::pool::Pool;
 use crate::print::Printer;
+use crate::queues::Queues;
 use crate::report::recording::Recordings;
+use crate::staging::Staging;
 use crate::timeline::Timeline;
 use crate::{Error, ErrorKind, console, exit};
 
@@ -29,11 +34,21 @@ pub(crate) struct Context {
     pub target: Target,
     /// The target with no more registers than the device is sure to have. Kernels are compiled for it.
     pub assured_target: Target,
+    /// For messages, such as `GPU 0, AMD Instinct MI210 (gfx90a)`.
     pub name: String,
+    pub product: String,
+    pub compute_units: usize,
+    pub queues: Arc<Queues>,
+    pub pool: Arc<Pool>,
+    pub staging: Staging,
+    pub leftovers: Leftovers,
+    pub flags: Arc<Flags>,
     /// Held while work is ordered and queued on an asynchronous device.
     pub submission: Mutex<()>,
+    /// On the simulator, where threads' launches run side by side: write-locked while a graph is replayed.
+    replaying: RwLock<()>,
     pub printer: Printer,
-    pub failures: Failures,
+    pub failures: Arc<Failures>,
     pub last_launch: Mutex<LastLaunch>,
     /// Only the simulator has one.
     pub timeline: Option<Timeline>,
@@ -42,22 +57,43 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub fn new(driver: Arc<dyn Driver>, target: Target, name: String) -> Arc<Context> {
+    pub fn new(driver: Arc<dyn Driver>, identity: Identity, name: String) -> Result<Arc<Context>, Error> {
+        let Identity { target, product, compute_units } = identity;
+        let queues = Queues::new(&driver)?;
         let context = Arc::new(Context {
             assured_target: driver.assured_target(target),
             timeline: driver.modelled_gpu().map(Timeline::new),
+            pool: Pool::new(&driver, &queues),
             driver,
             target,
             name,
+            product,
+            compute_units,
+            queues,
+            staging: Staging::default(),
+            leftovers: Leftovers::default(),
+            flags: Arc::default(),
             submission: Mutex::default(),
+            replaying: RwLock::default(),
             printer: Printer::default(),
-            failures: Failures::default(),
+            failures: Arc::default(),
             last_launch: Mutex::default(),
             recordings: Recordings::default(),
             kernels: KernelCache::default(),
         });
         exit::watch(&context);
-        context
+        Ok(context)
+    }
+
+    /// For work on the simulator that is no part of a replay. A graph does not borrow its buffers, so nothing else
+    /// stops another thread from launching on them meanwhile. On a GPU the buffers order such launches.
+    pub fn keep_replays_out(&self) -> Option<RwLockReadGuard<'_, ()>> {
+        (!self.driver.is_asynchronous()).then(|| self.replaying.read_recursive())
+    }
+
+    /// The other side of [`keep_replays_out`](Self::keep_replays_out).
+    pub fn keep_all_but_replay_out(&self) -> Option<RwLockWriteGuard<'_, ()>> {
+        (!self.driver.is_asynchronous()).then(|| self.replaying.write())
     }
 
     /// Fails unless `what`, which `owner` made, belongs to this device.
@@ -78,6 +114,12 @@ impl Context {
     /// Delivers what kernels printed, and fails with what this thread is to hear after `wait`.
     pub fn report(&self, wait: Wait<'_>) -> Result<(), Error> {
         self.deliver_prints()?;
+        self.report_failures(wait)
+    }
+
+    /// As [`report`](Self::report), for a caller that has delivered the prints.
+    pub fn report_failures(&self, wait: Wait<'_>) -> Result<(), Error> {
+        self.queues.destroy_finished();
         self.failures.report(&wait)
     }
 

@@ -7,12 +7,11 @@ use std::time::Duration;
 
 use wavesmith_isa::Target;
 
-use crate::allocation::{Allocation, size_of_elements};
 use crate::context::{Context, LastLaunch};
 use crate::driver::simulator::{Simulator, SimulatorOptions};
-use crate::driver::{Idle, hip};
+use crate::driver::{Capacity, hip};
 use crate::failure::Wait;
-use crate::{Buffer, DeviceCopy, Error, ErrorKind, Module, PinnedBuffer, Report, Stream, console};
+use crate::{Buffer, DeviceCopy, Error, ErrorKind, Module, PinnedBuffer, Report, Stream, capture, console};
 
 /// The environment variable that overrides [`Device::open`].
 const CHOICE: &str = "WAVESMITH_DEVICE";
@@ -37,6 +36,18 @@ pub struct Profile {
     pub time: Duration,
 }
 
+/// A device's memory, in bytes, from [`Device::memory`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Memory {
+    /// All that the device has.
+    pub total: usize,
+    /// What no program has allocated.
+    pub free: usize,
+    /// What the device keeps of dropped buffers. New buffers can have this as well as what is free.
+    pub pooled: usize,
+}
+
 impl Device {
     /// The best AMD GPU: of those that are supported, a discrete one before an integrated one, and then the one with
     /// the most compute units. Without a GPU it is the simulator, which is said once on standard error. A GPU that is
@@ -45,6 +56,18 @@ impl Device {
     /// `WAVESMITH_DEVICE=gpu:1` or `WAVESMITH_DEVICE=sim:gfx1100` overrides the choice.
     pub fn open() -> Result<Device, Error> {
         Device::open_or_simulate(DEFAULT_TARGET.parse()?)
+    }
+
+    /// `N` devices: the best GPUs, in the order of [`open`](Self::open). If there are fewer, some are opened again. Where
+    /// `open` would simulate, or `WAVESMITH_DEVICE` names one device, each is opened as `open` does.
+    pub fn open_several<const N: usize>() -> Result<[Device; N], Error> {
+        let is_free = std::env::var_os(CHOICE).is_none_or(|choice| choice.is_empty() || choice == "gpu");
+        let devices: Result<Vec<Device>, Error> = match is_free.then(hip::ranking) {
+            Some(Ok(ranking)) => ranking.into_iter().cycle().take(N).map(Device::gpu).collect(),
+            // `open` tells a machine without a GPU from one whose GPU cannot be used.
+            _ => (0..N).map(|_| Device::open()).collect(),
+        };
+        Ok(devices?.try_into().expect("there are N"))
     }
 
     /// As [`open`](Self::open), with the target that is simulated when nobody says.
@@ -68,7 +91,7 @@ impl Device {
     }
 
     fn best_gpu() -> Result<Device, Error> {
-        let device = Device::gpu(hip::best()?)?;
+        let device = Device::gpu(hip::ranking()?[0])?;
         let count = hip::count()?;
         if count > 1 {
             static NOTICE: Once = Once::new();
@@ -93,9 +116,11 @@ impl Device {
 
     /// The GPU that HIP numbers `index`.
     pub fn gpu(index: usize) -> Result<Device, Error> {
-        let (driver, target, product) = hip::open(index)?;
-        let context = Context::new(Arc::new(driver), target, format!("GPU {index}, {product} ({target})"));
-        Ok(Device { stream: Stream::new(context)? })
+        let (driver, identity) = hip::open(index)?;
+        let name = format!("GPU {index}, {} ({})", identity.product, identity.target);
+        let context =
+            Context::new(Arc::new(driver), identity, name).map_err(|error| hip::cannot_open(index, &error))?;
+        Ok(Device { stream: Stream::default_of(&context) })
     }
 
     /// How many GPUs there are.
@@ -110,9 +135,33 @@ impl Device {
 
     /// As [`simulator`](Self::simulator), with other checks or limits.
     pub fn simulator_with(target: Target, options: &SimulatorOptions) -> Device {
-        let context =
-            Context::new(Arc::new(Simulator::new(target, options)), target, format!("the simulator ({target})"));
-        Device { stream: Stream::new(context).expect("the simulator's queues cost nothing") }
+        let driver = Simulator::new(target, options);
+        let identity = driver.identity();
+        let context = Context::new(Arc::new(driver), identity, format!("the simulator ({target})"));
+        Device { stream: Stream::default_of(&context.expect("the simulator's queues cost nothing")) }
+    }
+
+    /// The product's name. The simulator's is that of the [`Gpu`](crate::Gpu) that it models, after `simulated`.
+    pub fn name(&self) -> &str {
+        &self.context().product
+    }
+
+    /// Its compute units. On RDNA two of them make a work-group processor, which is what HIP counts.
+    pub fn compute_units(&self) -> usize {
+        self.context().compute_units
+    }
+
+    /// How much memory it has, and how much is left. The simulator tells that of the GPU that it models, although only
+    /// the host's memory limits it.
+    pub fn memory(&self) -> Result<Memory, Error> {
+        let Capacity { total, free } = self.context().driver.capacity()?;
+        Ok(Memory { total, free, pooled: self.context().pool.bytes() })
+    }
+
+    /// Gives the memory of dropped buffers back to HIP, for other libraries and programs. If there is any, it waits
+    /// for the device first.
+    pub fn release_memory(&self) -> Result<(), Error> {
+        self.context().pool.release()
     }
 
     /// What kernels are compiled for on this device.
@@ -127,18 +176,13 @@ impl Device {
 
     /// A new buffer with a copy of `values`.
     pub fn upload<T: DeviceCopy>(&self, values: &[T]) -> Result<Buffer<T>, Error> {
-        let mut buffer = self.allocate(values.len(), false)?;
-        buffer.copy_from(values)?;
-        Ok(buffer)
+        capture::refuse("upload", "make the buffer before the capture")?;
+        Buffer::holding(self.context(), values)
     }
 
-    /// A new buffer of `len` elements whose bytes are all zero.
+    /// A new buffer of `len` elements whose bytes are all zero. The zeroing is queued on the default stream.
     pub fn zeros<T: DeviceCopy>(&self, len: usize) -> Result<Buffer<T>, Error> {
-        self.allocate(len, true)
-    }
-
-    fn allocate<T: DeviceCopy>(&self, len: usize, zeroed: bool) -> Result<Buffer<T>, Error> {
-        Buffer::new(Allocation::new(self.context(), size_of_elements::<T>(len)?, zeroed)?, len)
+        self.stream.zeros(len)
     }
 
     /// Zeroed host memory for queued copies. `T` must have no padding and no invalid values.
@@ -148,17 +192,18 @@ impl Device {
 
     /// A new stream.
     pub fn stream(&self) -> Result<Stream, Error> {
-        Stream::new(self.context().clone())
+        Ok(Stream::new(self.context(), self.context().queues.create()?))
     }
 
     /// Waits for the work of every stream. Fails if a launch by any thread has failed and that is still to be
     /// reported, after which the device and all its buffers are as usable as before.
     pub fn synchronize(&self) -> Result<(), Error> {
-        self.context().driver.wait(Idle::Device)?;
+        capture::refuse("wait for the device", "wait after a replay")?;
+        self.context().queues.wait_for_device()?;
         self.context().report(Wait::Device)
     }
 
-    /// Loads a code object from any compiler.
+    /// Loads a code object from any compiler, or the one for this device in an offload bundle from `hipcc --genco`.
     pub fn load(&self, code_object: &[u8]) -> Result<Module, Error> {
         Module::load(self.context(), code_object)
     }
@@ -213,8 +258,8 @@ impl Deref for Device {
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.context().name)?;
-        match self.context().driver.library() {
-            Some(library) if f.alternate() => write!(f, "\n{library}"),
+        match self.context().driver.hip() {
+            Some(hip) if f.alternate() => write!(f, "\n{}", hip.library()),
             _ => Ok(()),
         }
     }

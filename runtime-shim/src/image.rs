@@ -5,7 +5,7 @@ use std::fmt;
 use wavesmith_isa::Features;
 use wavesmith_sim::Texture;
 
-use crate::driver::{Owned, Resource};
+use crate::driver::{Handle, Owned, Resource};
 use crate::{Arguments, Buffer, Device, Error, ErrorKind};
 
 /// The hardware takes one more, but HIP 5 and 6 do not.
@@ -26,8 +26,8 @@ pub enum Filter {
 
 /// A two-dimensional `f32` RGBA image on a device: the argument for an `Image2d`.
 pub struct Image {
-    /// Dropped before the texels that it describes.
-    descriptors: Owned,
+    /// They belong to the allocation of the texels.
+    descriptors: Handle,
     texels: Buffer<Texel>,
     size: [usize; 2],
 }
@@ -54,10 +54,12 @@ impl Device {
         }
         let texels = self.upload(&rows)?;
         let [width, height, pitch] = [width, height, pitch].map(|extent| extent as u32);
-        let (address, linear) = (texels.locate().1, filter == Filter::Linear);
+        let (allocation, address) = texels.locate();
+        let linear = filter == Filter::Linear;
         let texture = Texture { address, width, height, pitch, linear, normalized: true };
         let driver = &self.context().driver;
-        let descriptors = Owned::new(driver, Resource::Texture, driver.create_texture(&texture, self.target())?);
+        let descriptors = driver.create_texture(&texture, self.target())?;
+        allocation.texture.get_or_init(|| Owned::new(driver, Resource::Texture, descriptors));
         Ok(Image { descriptors, texels, size })
     }
 }
@@ -73,7 +75,7 @@ impl<'a> Arguments<'a> {
     /// Adds the argument of an `Image2d`, which is also a `hipTextureObject_t`.
     pub fn image(&mut self, image: &'a Image) -> &mut Self {
         self.note_use(&image.texels, image.texels.len(), crate::ordering::Access::Read);
-        self.value(image.descriptors.handle.0)
+        self.value(image.descriptors.0)
     }
 }
 

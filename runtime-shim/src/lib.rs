@@ -11,6 +11,7 @@ compile_error!("values are copied to the GPU as they are, so the host must be 64
 mod allocation;
 mod arguments;
 mod buffer;
+mod capture;
 mod console;
 mod context;
 mod device;
@@ -20,30 +21,39 @@ mod error;
 mod exit;
 mod failure;
 mod files;
+mod fill;
+mod flags;
+mod graph;
 mod grid;
 mod image;
 mod kernel_cache;
+mod launch;
 #[doc(hidden)]
 pub mod layout;
 mod module;
 mod ordering;
+mod peer;
 mod pinned;
+mod pool;
 mod print;
 mod program;
 mod queue;
+mod queues;
 pub mod report;
+mod staging;
 mod stream;
 mod timeline;
 mod view;
 
 pub use arguments::Arguments;
 pub use buffer::{Buffer, BufferSlice};
-pub use device::{Device, Profile};
+pub use device::{Device, Memory, Profile};
 pub use device_copy::{DeviceCopy, to_bytes};
 pub use driver::simulator::SimulatorOptions;
 pub use error::{Error, ErrorKind};
 #[doc(hidden)]
 pub use files::write_whole;
+pub use graph::Graph;
 pub use grid::{Extent, Grid, three_dimensions};
 pub use image::{Filter, Image};
 #[doc(hidden)]

@@ -3,14 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use wavesmith_hsaco::{ArgumentMetadata, CodeObject, KernelMetadata, LoadedKernel};
+use wavesmith_hsaco::{Bundle, CodeObject, LoadedKernel};
 use wavesmith_isa::Usage;
 
+use crate::capture::{self, Step};
 use crate::context::{Context, LastLaunch};
-use crate::driver::{Launch, Progress};
-use crate::failure::{Launched, Origin};
-use crate::program::{Instance, Program};
-use crate::report::recording::Subject;
+use crate::launch::Checked;
+use crate::program::Program;
 use crate::{Arguments, Error, ErrorKind, Grid, Stream, exit};
 
 /// A code object on a device, from [`Device::load`](crate::Device::load).
@@ -29,9 +28,20 @@ pub struct Function {
     largest_group: u32,
 }
 
-/// The arguments that the caller gives, rather than the runtime.
-pub(crate) fn explicit_arguments(kernel: &KernelMetadata) -> impl Iterator<Item = &ArgumentMetadata> {
-    kernel.args.iter().filter(|argument| !argument.is_hidden())
+/// The code object in an offload bundle that runs on the device. Of several, it is the one that fixes the most settings.
+fn unbundle<'a>(bytes: &'a [u8], context: &Context) -> Result<&'a [u8], Error> {
+    let bundle = Bundle::read(bytes)?;
+    let runs = |id: &str| id.parse().is_ok_and(|target| context.target.chip().runs(target));
+    let fitting = bundle.entries().iter().filter(|(id, _)| runs(id));
+    fitting.max_by_key(|(id, _)| id.matches(':').count()).map(|&(_, contents)| contents).ok_or_else(|| {
+        let ids = Vec::from_iter(bundle.entries().iter().map(|&(id, _)| id));
+        let message = format!(
+            "the offload bundle has code for {ids:?}, and none for {}; build it with `--offload-arch={}`",
+            context.name,
+            context.target.processor()
+        );
+        Error::new(ErrorKind::CodeObject, message)
+    })
 }
 
 /// What the kernel declares, or less if the device may have fewer registers than the kernel's target.
@@ -47,13 +57,13 @@ fn largest_group(kernel: &LoadedKernel, context: &Context) -> u32 {
 
 impl Module {
     pub(crate) fn load(context: &Context, bytes: &[u8]) -> Result<Module, Error> {
-        let file = CodeObject::read(bytes)?;
+        let file = CodeObject::read(if Bundle::is_bundle(bytes) { unbundle(bytes, context)? } else { bytes })?;
         if !context.target.chip().runs(file.target()) {
             let message = format!("the code object is for {}, so it cannot run on {}", file.target(), context.name);
             return Err(Error::new(ErrorKind::CodeObject, message));
         }
         let largest_groups = file.kernels().iter().map(|kernel| largest_group(kernel, context)).collect();
-        let program = Arc::new(Program::load(&context.driver, file)?);
+        let program = Arc::new(Program::load(&context.driver, &context.flags, file)?);
         exit::register_handler(context);
         Ok(Module { program, largest_groups })
     }
@@ -78,7 +88,8 @@ impl Function {
     ///
     /// # Safety
     /// Only the number and sizes of the arguments can be checked. They must be what the kernel expects, and it must
-    /// touch only memory that it was given, writing only what was given as mutable.
+    /// touch only memory that it was given, writing only what was given as mutable. In a
+    /// [capture](Stream::capture), that must hold for every replay.
     pub unsafe fn launch(&self, stream: &Stream, grid: Grid, arguments: &Arguments<'_>) -> Result<(), Error> {
         let context = &stream.context;
         let kernel = &self.kernel().metadata;
@@ -94,65 +105,21 @@ impl Function {
             }
             return Ok(());
         }
-        let launched = Launched {
-            queue: &stream.queue,
-            program: &self.program,
-            kernel: self.index,
-            buffers: arguments.operands(),
-            extents: &arguments.extents,
-            arguments: &segment,
-        };
-        let start = |instance: &Instance| {
-            let launch = Launch {
-                module: instance.module.handle,
-                function: instance.function(self.index)?,
-                kernel,
-                groups: grid.groups().map(|count| count as u32),
-                group_size: grid.group_size().map(|size| size as u32),
-                arguments: &segment,
-                extents: &arguments.extents,
-                dynamic_shared_bytes: arguments.dynamic_shared,
-                outputs: &|| context.failures.outputs(&launched),
-            };
-            let subject = Subject { file: self.program.file(), kernel: self.index, grid, queue: &stream.queue };
-            context.recordings.observe(&subject, || {
-                // SAFETY: the caller vouches for the kernel and its arguments.
-                unsafe { context.driver.launch(stream.queue.handle(), &launch) }
-            })
-        };
+        let launch = Checked { program: &self.program, kernel: self.index, grid, arguments, segment: &segment };
+        if capture::is_active() {
+            return capture::add(&stream.queue, &[Step::Launch(Arc::new(launch.captured(stream)))]);
+        }
         if self.program.can_print() {
             context.deliver_prints()?;
         }
-        stream.submit(arguments.uses(), || context.printer.around_launch(&launched, || run(context, &launched, start)))
+        let _between_replays = context.keep_replays_out();
+        // SAFETY: the caller vouches for the kernel and its arguments.
+        unsafe { launch.queue(stream) }
     }
 
     fn kernel(&self) -> &LoadedKernel {
         self.program.kernel(self.index)
     }
-}
-
-/// Has `start` make a launch, whose failure is kept track of. Gives its origin and the address of its print buffer.
-fn run(
-    context: &Context,
-    launched: &Launched<'_>,
-    start: impl FnOnce(&Instance) -> Result<Progress, Error>,
-) -> Result<(Origin, Option<u64>), Error> {
-    let mut print_buffer = None;
-    let fault = |instance: &Instance| {
-        print_buffer = instance.print_buffer;
-        let Progress::Finished(outcome) = start(instance)? else { return Ok(None) };
-        *context.last_launch.lock() = outcome.as_ref().map_or(LastLaunch::Unknown, |ran| LastLaunch::Ran(ran.clone()));
-        if let (Some(timeline), Ok(profile)) = (&context.timeline, &outcome) {
-            timeline.note_launch(profile);
-        }
-        Ok(outcome.err())
-    };
-    let origin = if context.driver.is_asynchronous() {
-        context.failures.launch_queued(launched, |instance| fault(instance).map(drop))?
-    } else {
-        context.failures.launch_at_once(launched, fault)?
-    };
-    Ok((origin, print_buffer))
 }
 
 impl fmt::Debug for Module {

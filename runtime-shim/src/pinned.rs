@@ -58,7 +58,7 @@ impl<T: DeviceCopy> PinnedBuffer<T> {
     /// Waits for copies into this memory. Fails as [`to_vec`](crate::BufferSlice::to_vec) does after a launch that
     /// failed.
     pub fn as_slice(&self) -> Result<&[T], Error> {
-        self.usage.wait(&*self.context.driver, Access::Read)?;
+        self.usage.wait(&self.context.queues, Access::Read)?;
         self.context.report(Wait::Memory(self.addresses()))?;
         // SAFETY: any bytes are a `T`, and no copy into them can be queued while `self` is borrowed.
         Ok(unsafe { std::slice::from_raw_parts(self.bytes().cast(), self.len) })
@@ -66,7 +66,7 @@ impl<T: DeviceCopy> PinnedBuffer<T> {
 
     /// Waits for copies into and out of this memory. Fails as [`as_slice`](Self::as_slice) does.
     pub fn as_mut_slice(&mut self) -> Result<&mut [T], Error> {
-        self.usage.wait(&*self.context.driver, Access::Write)?;
+        self.usage.wait(&self.context.queues, Access::Write)?;
         self.context.report(Wait::Memory(self.addresses()))?;
         // SAFETY: any bytes are a `T`, and no copy can be queued while `self` is borrowed.
         Ok(unsafe { std::slice::from_raw_parts_mut(self.bytes().cast(), self.len) })

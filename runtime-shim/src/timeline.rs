@@ -9,8 +9,6 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use wavesmith_sim::{Gpu, Profile};
 
-use crate::driver::Transfer;
-
 /// Entries hold traces, so they are timed once they stand for this many instructions.
 const MOST_PENDING: u64 = 1 << 20;
 /// What any entry counts as.
@@ -62,12 +60,18 @@ impl Timeline {
         self.note(Entry::Launch(profile.clone()), profile.instructions);
     }
 
-    pub fn note_copy(&self, transfer: Transfer, bytes: usize) {
-        let rate = match transfer {
-            // Each byte is read and written.
-            Transfer::Within { .. } => self.gpu.peak_dram_bytes() / 2.0,
-            Transfer::Upload { .. } | Transfer::Download { .. } => HOST_BYTES_PER_SECOND,
-        };
+    /// Notes a copy within the device.
+    pub fn note_copy(&self, bytes: usize) {
+        // Each byte is read and written.
+        self.note_copy_at(self.gpu.peak_dram_bytes() / 2.0, bytes);
+    }
+
+    /// Notes a copy to or from the host or another device.
+    pub fn note_host_copy(&self, bytes: usize) {
+        self.note_copy_at(HOST_BYTES_PER_SECOND, bytes);
+    }
+
+    fn note_copy_at(&self, rate: f64, bytes: usize) {
         self.note(Entry::Copy(self.gpu.launch_time() + Duration::from_secs_f64(bytes as f64 / rate)), 0);
     }
 

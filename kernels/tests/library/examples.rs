@@ -8,6 +8,8 @@ mod conjugate_gradients;
 mod mandelbrot;
 #[path = "../../examples/schroedinger.rs"]
 mod schroedinger;
+#[path = "../../examples/two_gpus.rs"]
+mod two_gpus;
 
 use std::collections::BTreeSet;
 use std::io::Cursor;
@@ -22,6 +24,11 @@ fn a_wave_packet_follows_the_exact_solution() {
 #[test]
 fn conjugate_gradients_find_a_known_solution() {
     on_targets(["gfx942", "gfx1100"].map(target), |device| Ok(conjugate_gradients::run(device)?));
+}
+
+#[test]
+fn a_plate_in_two_halves_is_the_whole_plate() {
+    on_one_chip(|device| Ok(two_gpus::run([device.clone(), wavesmith::Device::simulator(target("gfx1100"))])?));
 }
 
 #[test]

@@ -87,6 +87,11 @@ impl Heap {
         Ok(())
     }
 
+    /// The size of all buffers that have not been freed.
+    pub fn live_bytes(&self) -> u64 {
+        self.buffers().live.values().map(|region| region.addresses().end - region.addresses().start).sum()
+    }
+
     /// Fills `bytes` from `address` on.
     pub fn read(&self, address: u64, bytes: &mut [u8]) -> Result<(), HeapError> {
         let (region, offset) = self.locate(address, bytes.len() as u64)?;

@@ -26,8 +26,12 @@ impl Handle {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Resource {
     Memory,
-    PinnedMemory { size: usize },
+    PinnedMemory {
+        size: usize,
+    },
     Queue,
+    /// Another library's queue, which is not destroyed.
+    BorrowedQueue,
     Event,
     Module,
     Texture,
@@ -39,6 +43,52 @@ pub(crate) enum Transfer {
     Upload { from: *const u8, to: u64 },
     Download { from: u64, to: *mut u8 },
     Within { from: u64, to: u64 },
+}
+
+/// Repeats the four bytes of `word` over device memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Memset {
+    pub to: u64,
+    /// A multiple of 4, unless the bytes of `word` are all the same.
+    pub size: usize,
+    pub word: u32,
+}
+
+impl Memset {
+    /// The memset that repeats `element` over `size` bytes, if there is one. `element` is not empty.
+    pub fn repeating(element: &[u8], to: u64, size: usize) -> Option<Memset> {
+        let word: [u8; 4] = std::array::from_fn(|index| element[index % element.len()]);
+        let first_elements = element.iter().cycle().take(element.len() * 4);
+        let is_periodic = word.iter().cycle().zip(first_elements).all(|(expected, byte)| expected == byte);
+        let memset = Memset { to, size, word: u32::from_le_bytes(word) };
+        (is_periodic && (memset.byte().is_some() || size.is_multiple_of(4))).then_some(memset)
+    }
+
+    /// The byte that it repeats, if all are the same.
+    pub fn byte(self) -> Option<u8> {
+        (self.word.rotate_left(8) == self.word).then_some(self.word as u8)
+    }
+}
+
+/// Work other than a launch that stays within the device, and so can be part of a graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Command {
+    Copy { from: u64, to: u64, size: usize },
+    Set(Memset),
+}
+
+/// What a device is, or on the simulator what it stands for.
+pub(crate) struct Identity {
+    pub target: Target,
+    pub product: String,
+    pub compute_units: usize,
+}
+
+/// The size of a device's memory, and how much of it nobody has allocated.
+#[derive(Clone, Copy)]
+pub(crate) struct Capacity {
+    pub total: usize,
+    pub free: usize,
 }
 
 /// A launch whose grid and arguments have been checked against the kernel.
@@ -63,17 +113,14 @@ pub(crate) enum Progress {
 }
 
 pub(crate) trait Driver: Send + Sync {
-    /// Whether work may still be running after the call that queued it.
-    fn is_asynchronous(&self) -> bool;
+    /// The driver itself if it is a GPU's, for what the simulator does without.
+    fn hip(&self) -> Option<&hip::Hip> {
+        None
+    }
 
     /// `target`, which the device says that it is, with no more registers than it is sure to have.
     fn assured_target(&self, target: Target) -> Target {
         target
-    }
-
-    /// The library behind the driver, with its version.
-    fn library(&self) -> Option<String> {
-        None
     }
 
     /// The GPU whose time it estimates, if it is the simulator.
@@ -81,13 +128,18 @@ pub(crate) trait Driver: Send + Sync {
         None
     }
 
-    /// Device memory, aligned to 256. `size` is not 0.
-    fn allocate(&self, size: usize, zeroed: bool) -> Result<Handle, Error>;
+    fn capacity(&self) -> Result<Capacity, Error>;
 
-    /// Zeroed host memory that queued copies may use, aligned to 256. `size` is not 0.
+    /// Device memory, aligned to 256. The simulator's is zeroed. `size` is not 0.
+    fn allocate(&self, size: usize) -> Result<Handle, Error>;
+
+    /// Zeroed host memory that queued copies and a GPU's kernels may use, aligned to 256. `size` is not 0.
     fn allocate_pinned(&self, size: usize) -> Result<Handle, Error>;
 
     fn create_queue(&self) -> Result<Handle, Error>;
+
+    /// Starts to use another library's queue, until it is released as a [`Resource::BorrowedQueue`].
+    fn borrow_queue(&self, queue: Handle) -> Result<(), Error>;
 
     /// The descriptors of a texture whose texels are on the device.
     fn create_texture(&self, texture: &Texture, target: Target) -> Result<Handle, Error>;
@@ -100,7 +152,7 @@ pub(crate) trait Driver: Send + Sync {
     /// The address of a variable that the module has.
     fn global(&self, module: Handle, name: &str) -> Result<u64, Error>;
 
-    /// Frees something, after any work that uses it.
+    /// Frees something. For device memory the caller has waited for the work that uses it; for the rest this waits.
     fn release(&self, resource: Resource, handle: Handle);
 
     /// Queues a copy of `size` bytes.
@@ -108,6 +160,17 @@ pub(crate) trait Driver: Send + Sync {
     /// # Safety
     /// Both ranges stay valid, and unused by the host, until the queue has passed the copy.
     unsafe fn transfer(&self, queue: Handle, transfer: Transfer, size: usize) -> Result<(), Error>;
+
+    /// Whether [`set`](Self::set) does this memset correctly. It does each that zeroes a whole allocation.
+    fn can_set(&self, _memset: Memset) -> bool {
+        true
+    }
+
+    /// Queues a memset.
+    ///
+    /// # Safety
+    /// As for [`transfer`](Self::transfer).
+    unsafe fn set(&self, queue: Handle, memset: Memset) -> Result<(), Error>;
 
     /// # Safety
     /// The kernel is sound for these arguments.
@@ -123,8 +186,7 @@ pub(crate) trait Driver: Send + Sync {
     /// [`modelled_gpu`](Self::modelled_gpu) is not asked.
     fn elapsed(&self, start: Handle, end: Handle) -> Result<Duration, Error>;
 
-    /// Whether the queue has finished all its work.
-    fn is_idle(&self, queue: Handle) -> Result<bool, Error>;
+    fn has_happened(&self, event: Handle) -> Result<bool, Error>;
 
     fn wait(&self, until: Idle) -> Result<(), Error>;
 }
@@ -138,6 +200,25 @@ pub(crate) enum Idle {
 }
 
 impl dyn Driver {
+    /// Whether work may still be running after the call that queued it.
+    pub fn is_asynchronous(&self) -> bool {
+        self.hip().is_some()
+    }
+
+    /// Queues a command.
+    ///
+    /// # Safety
+    /// As for [`transfer`](Driver::transfer).
+    pub unsafe fn run(&self, queue: Handle, command: Command) -> Result<(), Error> {
+        // SAFETY: the caller vouches for the ranges.
+        unsafe {
+            match command {
+                Command::Copy { from, to, size } => self.transfer(queue, Transfer::Within { from, to }, size),
+                Command::Set(memset) => self.set(queue, memset),
+            }
+        }
+    }
+
     /// Copies, and waits for the copy.
     ///
     /// # Safety

@@ -11,10 +11,10 @@ use wavesmith_isa::Target;
 use wavesmith_sim::{Dispatch, Gpu, Heap, HeapError, Memory, Module, Options, Texture};
 
 use super::unfinished::Unfinished;
-use super::{Driver, Handle, Idle, Launch, Progress, Resource, Transfer};
+use super::{Capacity, Driver, Handle, Identity, Idle, Launch, Memset, Progress, Resource, Transfer};
 use crate::{Error, ErrorKind};
 
-/// How much of a copy within the device passes through the host at a time.
+/// How much of a memset, or of a copy within the device, passes through the host at a time.
 const COPY_CHUNK: usize = 1 << 16;
 
 /// How the simulator runs, for [`Device::simulator_with`](crate::Device::simulator_with).
@@ -85,6 +85,11 @@ impl Simulator {
         }
     }
 
+    pub fn identity(&self) -> Identity {
+        let product = format!("simulated {}", self.gpu.product());
+        Identity { target: self.target, product, compute_units: self.gpu.compute_units() as usize }
+    }
+
     /// Notes what a launch that ran only some of its groups has left behind: all that it was given to write, and any
     /// other buffer that it `wrote` through a pointer from memory. Modules hold the records of panics and prints.
     fn note_unfinished(&self, launch: &Launch<'_>, wrote: &[Range<u64>]) {
@@ -129,15 +134,16 @@ fn pinned_layout(size: usize) -> Option<Layout> {
 }
 
 impl Driver for Simulator {
-    fn is_asynchronous(&self) -> bool {
-        false
-    }
-
     fn modelled_gpu(&self) -> Option<Gpu> {
         Some(self.gpu)
     }
 
-    fn allocate(&self, size: usize, _zeroed: bool) -> Result<Handle, Error> {
+    fn capacity(&self) -> Result<Capacity, Error> {
+        let total = self.gpu.memory_bytes();
+        Ok(Capacity { total: total as usize, free: total.saturating_sub(self.heap.live_bytes()) as usize })
+    }
+
+    fn allocate(&self, size: usize) -> Result<Handle, Error> {
         self.heap.allocate(size as u64).map(Handle).map_err(heap_error)
     }
 
@@ -152,8 +158,16 @@ impl Driver for Simulator {
         Ok(Handle::HOST_QUEUE)
     }
 
+    fn borrow_queue(&self, queue: Handle) -> Result<(), Error> {
+        if queue == Handle::HOST_QUEUE {
+            return Ok(());
+        }
+        let message = "the simulator cannot use a HIP stream; open the stream's GPU with `Device::gpu`";
+        Err(Error::new(ErrorKind::InvalidArgument, message))
+    }
+
     fn create_texture(&self, texture: &Texture, target: Target) -> Result<Handle, Error> {
-        let descriptors = self.allocate(Texture::BYTES, false)?;
+        let descriptors = self.allocate(Texture::BYTES)?;
         self.heap.write(descriptors.0, &texture.descriptors(target)).map_err(heap_error)?;
         Ok(descriptors)
     }
@@ -190,7 +204,7 @@ impl Driver for Simulator {
                 // SAFETY: `allocate_pinned` made it with this layout.
                 unsafe { alloc::dealloc(handle.0 as *mut u8, layout) }
             }
-            Resource::Queue | Resource::Event => {}
+            Resource::Queue | Resource::BorrowedQueue | Resource::Event => {}
         }
     }
 
@@ -215,6 +229,15 @@ impl Driver for Simulator {
             }
         }
         .map_err(heap_error)
+    }
+
+    unsafe fn set(&self, _queue: Handle, Memset { to, size, word }: Memset) -> Result<(), Error> {
+        self.unfinished.lock().remove(&(to..to + size as u64));
+        let chunk = word.to_le_bytes().repeat(size.min(COPY_CHUNK).div_ceil(4));
+        (0..size)
+            .step_by(COPY_CHUNK)
+            .try_for_each(|done| self.heap.write(to + done as u64, &chunk[..(size - done).min(COPY_CHUNK)]))
+            .map_err(heap_error)
     }
 
     unsafe fn launch(&self, _queue: Handle, launch: &Launch<'_>) -> Result<Progress, Error> {
@@ -248,7 +271,7 @@ impl Driver for Simulator {
         unreachable!("the device's timeline times the simulator's events")
     }
 
-    fn is_idle(&self, _queue: Handle) -> Result<bool, Error> {
+    fn has_happened(&self, _event: Handle) -> Result<bool, Error> {
         Ok(true)
     }
 

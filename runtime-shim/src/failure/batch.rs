@@ -2,23 +2,26 @@
 //!
 //! A kernel writes its panic to a record in its module, and the record does not say which launch wrote it. Copying the
 //! record away after each launch would cost more than the launch. So a module is loaded several times, and each
-//! [`Instance`] serves one batch of launches until its record has been read.
+//! instance serves one batch of launches until they are known to have ended.
 //!
 //! A batch never mixes threads or streams. It takes a further launch if that repeats its first, with the same kernel and
 //! memory, or if the thread has [`MOST_BATCHES`] of that program on that stream already. A panic then counts as the
-//! failure of each launch in the batch.
+//! failure of each launch in the batch. The replays of a graph make a batch of their own, with the graph's records.
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::peer::Verdict;
 use super::reach::{Operand, Reach};
+use super::records::Records;
 use super::report::{Origin, Thread};
 use super::{Launched, Operands};
+use crate::Error;
 use crate::ordering::Access;
-use crate::program::{Instance, Program};
+use crate::program::Program;
 use crate::queue::Position;
 
-/// Each costs a loaded module, and a copy at the next wait.
+/// Each costs a loaded module.
 const MOST_BATCHES: usize = 16;
 
 pub(super) struct Batch {
@@ -26,31 +29,58 @@ pub(super) struct Batch {
     pub origin: Origin,
     /// Of the last launch.
     pub end: Position,
-    pub program: Arc<Program>,
-    pub instance: Arc<Instance>,
+    pub records: Arc<Records>,
     pub reach: Reach,
-    /// Its record holds a panic, so it takes no more launches.
-    pub has_panicked: bool,
+    /// Only once another device wants to know how it ends.
+    pub verdict: Option<Arc<Verdict>>,
+    /// `None` for a graph's replays.
+    first: Option<FirstLaunch>,
+}
+
+struct FirstLaunch {
+    program: Arc<Program>,
     kernel: usize,
-    /// Of the first launch, for as long as another can repeat it.
+    /// For as long as another launch can repeat it.
     operands: Option<Operands>,
 }
 
 impl Batch {
-    pub fn new(origin: Origin, launched: &Launched<'_>, operands: Operands, instance: Arc<Instance>) -> Batch {
-        let mut reach = Reach::default();
-        reach.add_outputs(&operands);
-        let end = origin.position;
-        let program = launched.program.clone();
-        let operands = Some(operands);
-        Batch { origin, end, program, instance, reach, has_panicked: false, kernel: launched.kernel, operands }
+    pub fn of_replays(origin: Origin, operands: &[Operand], records: Arc<Records>) -> Batch {
+        Batch { end: origin.position, origin, records, reach: Reach::of_outputs(operands), verdict: None, first: None }
+    }
+
+    pub fn of_launches(origin: Origin, launched: &Launched<'_>, operands: Operands, records: Records) -> Batch {
+        let batch = Batch::of_replays(origin, &operands, Arc::new(records));
+        let first =
+            FirstLaunch { program: launched.program.clone(), kernel: launched.kernel, operands: Some(operands) };
+        Batch { first: Some(first), ..batch }
+    }
+
+    /// Takes a further launch or replay.
+    pub fn extend(&mut self, origin: &Origin, operands: &[Operand]) {
+        self.end = origin.position;
+        self.reach.add_outputs(operands);
+    }
+
+    /// Whether its end frees an instance of `program` for other launches.
+    pub fn has_borrowed_from(&self, program: &Arc<Program>) -> bool {
+        self.first.as_ref().is_some_and(|first| Arc::ptr_eq(&first.program, program))
+    }
+
+    /// Tells other devices how it has ended.
+    pub fn give_verdict(&self, panics: &[Error]) {
+        if let Some(verdict) = &self.verdict {
+            verdict.get_or_init(|| panics.into());
+        }
     }
 
     /// A launch that writes a new buffer at the addresses of a freed one is no repeat.
     pub fn note_freed(&mut self, addresses: &Range<u64>) {
         let is_freed_output =
             |operand: &Operand| operand.access == Access::Write && addresses.contains(&operand.addresses.start);
-        self.operands.take_if(|operands| operands.iter().any(is_freed_output));
+        if let Some(first) = &mut self.first {
+            first.operands.take_if(|operands| operands.iter().any(is_freed_output));
+        }
     }
 
     /// The index of the batch that takes a launch, unless it is to begin its own.
@@ -58,11 +88,12 @@ impl Batch {
         let mut count = 0;
         let mut newest = None;
         for (index, batch) in batches.iter().enumerate() {
-            let is_same_program = Arc::ptr_eq(&batch.program, launched.program);
-            if !is_same_program || !batch.origin.is(thread, launched.queue) || batch.has_panicked {
+            let Some(first) = &batch.first else { continue };
+            let is_same_program = Arc::ptr_eq(&first.program, launched.program);
+            if !is_same_program || !batch.origin.is(thread, launched.queue) || batch.records.is_dirty() {
                 continue;
             }
-            if batch.kernel == launched.kernel && batch.operands.as_deref() == Some(operands) {
+            if first.kernel == launched.kernel && first.operands.as_deref() == Some(operands) {
                 return Some(index);
             }
             count += 1;

@@ -6,11 +6,13 @@
 //! - What nobody has heard goes to standard error when the device is dropped or the process exits.
 //!
 //! On a GPU, later work is queued before anybody knows whether a launch failed. So the [`Reach`] of a launch is followed
-//! from the start, and dropped once its panic record has been found empty.
+//! from the start, and dropped once the launch has ended without setting its panic flag.
 
 mod batch;
+mod peer;
 mod ranges;
 mod reach;
+mod records;
 mod report;
 
 use std::ops::Range;
@@ -23,14 +25,15 @@ use wavesmith_hsaco::ArgumentMetadata;
 use wavesmith_sim::Extent;
 
 use self::batch::Batch;
+use self::peer::Import;
 pub(crate) use self::reach::Operand;
 use self::reach::{Exposed, Reach};
+pub(crate) use self::records::Records;
 pub(crate) use self::report::{Origin, Wait};
 use self::report::{Reports, Thread};
 use crate::Error;
-use crate::module::explicit_arguments;
 use crate::ordering::Access;
-use crate::program::{Instance, Program};
+use crate::program::{Instance, Program, explicit_arguments};
 use crate::queue::{Position, Queue};
 
 pub(crate) type Operands = SmallVec<[Operand; 6]>;
@@ -57,17 +60,17 @@ pub(crate) struct Failures(Mutex<Ledger>);
 #[derive(Default)]
 struct Ledger {
     batches: Vec<Batch>,
+    imports: Vec<Import>,
     reports: Reports,
     exposed: Exposed,
     launches: u64,
 }
 
-/// What is needed to read a batch's record while the ledger is unlocked.
+/// What is needed to read a batch's records while the ledger is unlocked.
 struct Probe {
     origin: Origin,
     end: Position,
-    program: Arc<Program>,
-    instance: Arc<Instance>,
+    records: Arc<Records>,
 }
 
 impl Failures {
@@ -87,18 +90,43 @@ impl Failures {
             return Ok(ledger.note_launch(thread, queue, &operands));
         }
         if let Some(index) = Batch::find(&ledger.batches, &thread, launched, &operands) {
-            enqueue(&ledger.batches[index].instance)?;
+            enqueue(ledger.batches[index].records.instance_of(program))?;
             let origin = ledger.note_launch(thread, queue, &operands);
-            let batch = &mut ledger.batches[index];
-            batch.end = origin.position;
-            batch.reach.add_outputs(&operands);
+            ledger.batches[index].extend(&origin, &operands);
             return Ok(origin);
         }
-        let instance = MutexGuard::unlocked(&mut ledger, || self.unused_instance(program))?;
-        enqueue(&instance).inspect_err(|_| program.give_back(instance.clone()))?;
+        let records = MutexGuard::unlocked(&mut ledger, || self.lend_records([program]))?;
+        let instance = records.instance_of(program);
+        instance.with_flag(queue.handle(), || enqueue(instance))?;
         let origin = ledger.note_launch(thread, queue, &operands);
-        ledger.batches.push(Batch::new(origin.clone(), launched, operands, instance));
+        ledger.batches.push(Batch::of_launches(origin.clone(), launched, operands, records));
         Ok(origin)
+    }
+
+    /// Has `enqueue` queue a graph that is bound to `records`, unless another thread or stream is using those, or they
+    /// hold a panic. Says whether it did.
+    pub fn replay(
+        &self,
+        queue: &Arc<Queue>,
+        records: &Arc<Records>,
+        operands: &[Operand],
+        enqueue: impl FnOnce() -> Result<(), Error>,
+    ) -> Result<bool, Error> {
+        let thread = Thread::current();
+        let mut ledger = self.0.lock();
+        let earlier = ledger.batches.iter().position(|batch| Arc::ptr_eq(&batch.records, records));
+        if records.is_dirty() || earlier.is_some_and(|index| !ledger.batches[index].origin.is(&thread, queue)) {
+            return Ok(false);
+        }
+        // A part of the graph may be running even if the call fails.
+        let outcome = enqueue();
+        let origin = ledger.note_launch(thread, queue, operands);
+        match earlier {
+            Some(index) => ledger.batches[index].extend(&origin, operands),
+            None if records.is_empty() => {}
+            None => ledger.batches.push(Batch::of_replays(origin, operands, records.clone())),
+        }
+        outcome.map(|()| true)
     }
 
     /// Makes a launch on the simulator: `run` runs it with the instance that it is given, and gives its fault if any.
@@ -125,11 +153,20 @@ impl Failures {
         let operands = ledger.operands(launched);
         let origin = ledger.note_launch(Thread::current(), launched.queue, &operands);
         if let Some(error) = failure {
-            let mut reach = Reach::default();
-            reach.add_outputs(&operands);
-            ledger.reports.add(origin.clone(), error, reach);
+            ledger.reports.add(origin.clone(), error, Reach::of_outputs(&operands));
         }
         Ok(origin)
+    }
+
+    /// An empty record for each of `programs` that can panic.
+    pub fn lend_records<'a>(&self, programs: impl IntoIterator<Item = &'a Arc<Program>>) -> Result<Records, Error> {
+        let mut records = Records::default();
+        for program in programs {
+            if program.can_panic() && !records.has_loan_from(program) {
+                records.add(program, self.unused_instance(program)?);
+            }
+        }
+        Ok(records)
     }
 
     fn unused_instance(&self, program: &Arc<Program>) -> Result<Arc<Instance>, Error> {
@@ -137,17 +174,23 @@ impl Failures {
             return Ok(instance);
         }
         // Threads and streams that went without a wait would otherwise keep their instances for ever.
-        for probe in self.probes(|batch| Arc::ptr_eq(&batch.program, program)) {
-            if probe.origin.queue.has_passed(probe.end)? {
-                self.examine(&probe)?;
-            }
-        }
+        self.examine_finished(|batch| batch.has_borrowed_from(program))?;
         program.take_instance().map_or_else(|| program.load_instance(), Ok)
+    }
+
+    /// Ends the batch that uses a graph's `records`, if it has finished.
+    pub fn reclaim(&self, records: &Arc<Records>) -> Result<(), Error> {
+        self.examine_finished(|batch| Arc::ptr_eq(&batch.records, records))
     }
 
     /// Adds a failure that harms no memory to a launch.
     pub fn add(&self, origin: Origin, error: Error) {
         self.0.lock().reports.add(origin, error, Reach::default());
+    }
+
+    /// A launch's buffers, and then the memory behind the raw pointers in its arguments.
+    pub fn operands(&self, launched: &Launched<'_>) -> Operands {
+        self.0.lock().operands(launched)
     }
 
     /// The memory that a launch may write: through its arguments, or through a raw pointer that it finds in memory.
@@ -181,13 +224,18 @@ impl Failures {
         }
     }
 
-    /// Fails with what this thread is to hear after `wait`. It waits for nothing more unless a kernel has panicked.
+    /// Fails with what this thread is to hear after `wait`. It calls no driver unless a kernel has panicked, or has no flag.
     pub fn report(&self, wait: &Wait<'_>) -> Result<(), Error> {
         let thread = Thread::current();
-        for probe in self.probes(|batch| batch.origin.thread == thread || wait.is_for(&batch.origin, &batch.reach)) {
-            self.examine(&probe)?;
-        }
-        self.0.lock().reports.tell(wait, &thread)
+        self.end_sound_batches();
+        self.examine_all(|batch| {
+            let is_wanted = batch.origin.thread == thread || wait.is_for(&batch.origin, &batch.reach);
+            is_wanted && batch.records.may_have_panicked()
+        })?;
+        self.examine_imports(wait)?;
+        let mut ledger = self.0.lock();
+        ledger.end_imports();
+        ledger.reports.tell(wait, &thread)
     }
 
     /// Waits for every launch that may yet panic, and finds out whether it did.
@@ -205,46 +253,69 @@ impl Failures {
     }
 
     fn probes(&self, is_wanted: impl Fn(&Batch) -> bool) -> Vec<Probe> {
-        let probe = |batch: &Batch| Probe {
-            origin: batch.origin.clone(),
-            end: batch.end,
-            program: batch.program.clone(),
-            instance: batch.instance.clone(),
-        };
+        let probe =
+            |batch: &Batch| Probe { origin: batch.origin.clone(), end: batch.end, records: batch.records.clone() };
         self.0.lock().batches.iter().filter(|batch| is_wanted(batch)).map(probe).collect()
+    }
+
+    /// Ends the batches that are known to have finished, and whose flags are clear.
+    fn end_sound_batches(&self) {
+        // In this order: a launch that ends after its flag was read may still have panicked.
+        let is_sound = |batch: &mut Batch| batch.origin.queue.is_past(batch.end) && !batch.records.may_have_panicked();
+        let sound: Vec<Batch> = self.0.lock().batches.extract_if(.., is_sound).collect();
+        // A batch may be the last to hold its program, so it is dropped with the ledger unlocked.
+        sound.into_iter().for_each(|batch| batch.give_verdict(&[]));
+    }
+
+    fn examine_all(&self, is_wanted: impl Fn(&Batch) -> bool) -> Result<(), Error> {
+        self.probes(is_wanted).into_iter().try_for_each(|probe| self.examine(&probe))
+    }
+
+    fn examine_finished(&self, is_wanted: impl Fn(&Batch) -> bool) -> Result<(), Error> {
+        for probe in self.probes(is_wanted) {
+            if probe.origin.queue.poll(probe.end)? {
+                self.examine(&probe)?;
+            }
+        }
+        Ok(())
     }
 
     /// Ends a batch that has panicked or has finished. Another thread may do the same at the same time.
     fn examine(&self, probe: &Probe) -> Result<(), Error> {
         // Asked first: a launch that ends after the record was read may still have panicked.
-        let has_finished = probe.origin.queue.has_passed(probe.end)?;
-        let has_panicked = probe.instance.read_panic()?.is_some();
+        let has_finished = probe.origin.queue.poll(probe.end)?;
+        let has_panicked = !probe.records.read_panics()?.is_empty();
         let mut ledger = self.0.lock();
         let Some(index) = ledger.index_of(probe) else { return Ok(()) };
+        let end = ledger.batches[index].end;
         if has_panicked {
-            ledger.batches[index].has_panicked = true;
+            probe.records.note_panic();
             drop(ledger);
-            return self.collect_panic(probe);
+            return self.collect_panics(probe, end);
         }
-        if has_finished && ledger.batches[index].end == probe.end {
-            probe.program.give_back(ledger.batches.remove(index).instance);
+        if has_finished && end == probe.end {
+            ledger.batches.remove(index).give_verdict(&[]);
         }
         Ok(())
     }
 
-    fn collect_panic(&self, probe: &Probe) -> Result<(), Error> {
-        // Until then the record may be half written.
-        probe.origin.queue.wait()?;
-        let panic = probe.instance.read_panic()?;
+    /// Ends a batch that has panicked, and takes no launch past `end`.
+    fn collect_panics(&self, probe: &Probe, end: Position) -> Result<(), Error> {
+        // Until then a record may be half written.
+        if !probe.origin.queue.is_past(end) {
+            probe.origin.queue.wait()?;
+        }
+        let panics = probe.records.read_panics()?;
         let mut ledger = self.0.lock();
-        // Only the thread that removes a batch clears its record, so if the batch is still here, the record was whole.
-        let (Some(index), Some(error)) = (ledger.index_of(probe), panic) else { return Ok(()) };
-        let Batch { origin, reach, instance, .. } = ledger.batches.remove(index);
-        ledger.reports.add(origin, error, reach);
+        // Only the thread that removes a batch clears its records, so if the batch is still here, they were whole.
+        let Some(index) = ledger.index_of(probe) else { return Ok(()) };
+        let batch = ledger.batches.remove(index);
+        batch.give_verdict(&panics);
+        for error in panics {
+            ledger.reports.add(batch.origin.clone(), error, batch.reach.clone());
+        }
         drop(ledger);
-        instance.clear_panic()?;
-        probe.program.give_back(instance);
-        Ok(())
+        probe.records.clear()
     }
 }
 
@@ -274,21 +345,23 @@ impl Ledger {
     fn note_launch(&mut self, thread: Thread, queue: &Arc<Queue>, operands: &[Operand]) -> Origin {
         self.follow(operands);
         self.launches += 1;
-        Origin { thread, queue: queue.clone(), position: queue.note_launch(), number: self.launches }
+        Origin { thread, queue: queue.clone(), position: queue.next(), number: self.launches }
     }
 
     fn follow(&mut self, operands: &[Operand]) {
         self.reports.follow(operands);
-        for batch in &mut self.batches {
-            batch.reach.follow(operands);
-        }
+        self.reaches_in_doubt().for_each(|reach| reach.follow(operands));
     }
 
     fn discard(&mut self, addresses: &Range<u64>) {
         self.reports.forget(addresses);
-        for batch in &mut self.batches {
-            batch.reach.forget(addresses);
-        }
+        self.reaches_in_doubt().for_each(|reach| reach.forget(addresses));
+    }
+
+    /// Those of the launches that may yet fail.
+    fn reaches_in_doubt(&mut self) -> impl Iterator<Item = &mut Reach> {
+        let own = self.batches.iter_mut().map(|batch| &mut batch.reach);
+        own.chain(self.imports.iter_mut().map(|import| &mut import.reach))
     }
 }
 

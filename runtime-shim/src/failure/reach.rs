@@ -13,7 +13,7 @@ pub(crate) struct Operand {
 }
 
 /// The memory that a launch could write, and all that has been computed from it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Reach {
     reached: Ranges,
     /// Memory through which the launch's failure has been reported. It is not reached again: a program that retries
@@ -22,6 +22,12 @@ pub(super) struct Reach {
 }
 
 impl Reach {
+    pub fn of_outputs(operands: &[Operand]) -> Reach {
+        let mut reach = Reach::default();
+        reach.add_outputs(operands);
+        reach
+    }
+
     pub fn is_empty(&self) -> bool {
         self.reached.is_empty()
     }

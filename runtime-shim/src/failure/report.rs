@@ -54,7 +54,7 @@ pub(crate) enum Wait<'a> {
     Device,
     Stream(&'a Arc<Queue>),
     /// The launches of a queue up to a position.
-    Event(&'a Weak<Queue>, Position),
+    Event(&'a Arc<Queue>, Position),
     Memory(Range<u64>),
 }
 
@@ -64,9 +64,7 @@ impl Wait<'_> {
         match self {
             Wait::Device => true,
             Wait::Stream(queue) => Arc::ptr_eq(queue, &origin.queue),
-            Wait::Event(queue, position) => {
-                queue.as_ptr() == Arc::as_ptr(&origin.queue) && origin.position <= *position
-            }
+            Wait::Event(queue, position) => Arc::ptr_eq(queue, &origin.queue) && origin.position <= *position,
             Wait::Memory(addresses) => reach.overlaps(addresses),
         }
     }
@@ -112,10 +110,31 @@ pub(super) struct Reports(Vec<Failure>);
 
 impl Reports {
     pub fn add(&mut self, origin: Origin, error: Error, reach: Reach) {
-        self.make_room(&origin);
-        let position = self.0.partition_point(|failure| failure.origin.number < origin.number);
-        let failure = Failure { origin, error, reach, joined: 0, heard_by_anyone: false, heard_by_launcher: false };
+        self.insert(Failure { origin, error, reach, joined: 0, heard_by_anyone: false, heard_by_launcher: false });
+    }
+
+    /// Adds another device's failure, which came here with the copy at `origin`. It is owed only to its memory.
+    pub fn add_imported(&mut self, origin: Origin, error: Error, reach: Reach) {
+        let is_alike = |failure: &&mut Failure| {
+            failure.heard_by_launcher && failure.error == error && Arc::ptr_eq(&failure.origin.queue, &origin.queue)
+        };
+        match self.0.iter_mut().find(is_alike) {
+            Some(failure) => failure.reach.absorb(&reach),
+            None => {
+                self.insert(Failure { origin, error, reach, joined: 0, heard_by_anyone: true, heard_by_launcher: true })
+            }
+        }
+    }
+
+    fn insert(&mut self, failure: Failure) {
+        self.make_room(&failure.origin);
+        let position = self.0.partition_point(|earlier| earlier.origin.number <= failure.origin.number);
         self.0.insert(position, failure);
+    }
+
+    /// The errors that `addresses` would give.
+    pub fn reaching(&self, addresses: &Range<u64>) -> Vec<Error> {
+        self.0.iter().filter(|failure| failure.reach.overlaps(addresses)).map(|failure| failure.error.clone()).collect()
     }
 
     /// Keeps a program that fails over and over, and never waits, from growing slower.

@@ -63,6 +63,10 @@ impl Recordings {
         Recording { all: self, log }
     }
 
+    pub fn is_any_open(&self) -> bool {
+        !self.0.read().is_empty()
+    }
+
     /// Has `launch` make a launch, and adds that to each open recording.
     pub fn observe(
         &self,

@@ -110,3 +110,35 @@ fn loading_and_launching_check_what_they_can() {
         Ok(())
     });
 }
+
+#[test]
+fn an_offload_bundle_gives_the_code_for_the_device() {
+    const SOURCE: &str = r#"extern "C" __attribute__((global)) void answer(int *out) { *out = 42; }"#;
+    let Some(llvm) = wavesmith_testkit::Llvm::find("an_offload_bundle_gives_the_code_for_the_device") else { return };
+    on_one_chip(|device| {
+        let ours = device.target().processor();
+        let [other, third] = if ours == "gfx900" { ["gfx906", "gfx908"] } else { ["gfx900", "gfx902"] };
+        let bundle = |second: &str, flag: &str| {
+            llvm.compile_hip(other, &["--gpu-bundle-output", &format!("--offload-arch={second}"), flag], SOURCE)
+        };
+        let (bytes, mut out) = (bundle(ours, "-O1")?, device.zeros::<i32>(1)?);
+        let function = device.load(&bytes)?.function("answer")?;
+        // SAFETY: that is the kernel's parameter.
+        unsafe { function.launch(device, Grid::new(1, 1), Arguments::new().pointer_mut(&mut out)) }?;
+        assert_eq!(out.to_vec()?, [42]);
+
+        for length in (24..200).chain([bytes.len() - 1]) {
+            assert_error(device.load(&bytes[..length]), ErrorKind::CodeObject, &["truncated or damaged"]);
+        }
+        let way_out = format!("`--offload-arch={ours}`");
+        if ours != third {
+            assert_error(device.load(&bundle(third, "-O1")?), ErrorKind::CodeObject, &[other, third, &way_out]);
+        }
+        assert_error(
+            device.load(&bundle(ours, "--offload-compress")?),
+            ErrorKind::CodeObject,
+            &["--no-offload-compress"],
+        );
+        Ok(())
+    });
+}

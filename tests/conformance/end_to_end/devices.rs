@@ -160,3 +160,77 @@ fn only_the_first_launch_compiles() {
         Ok(())
     });
 }
+
+/// Two GPUs if there are two, else one of them twice, or two simulators; and then one of those with a simulator.
+fn pairs() -> Result<[[Device; 2]; 3], Error> {
+    let simulator = || Device::simulator(target("gfx1030"));
+    let [first, second] = match std::env::var_os("WAVESMITH_DEVICE").map(|_| Device::open()).transpose()? {
+        Some(device) if !device.is_simulator() => [Device::gpu(0)?, Device::gpu(1).unwrap_or(device)],
+        _ => [Device::simulator(target("gfx906")), simulator()],
+    };
+    println!("on {first}\non {second}");
+    Ok([[first.clone(), second.clone()], [first, simulator()], [simulator(), second]])
+}
+
+#[test]
+fn a_copy_between_devices_is_ordered_with_both() -> Outcome {
+    for [first, second] in pairs()? {
+        let factors = first.upload(&Vec::from_iter(0..6))?;
+        let mut copies = Vec::new();
+        for index in 0..factors.len() {
+            let (mut source, mut copy) = (first.zeros(64)?, second.zeros(65)?);
+            multiples::launch(&first, one_group(), &factors, index, &mut source)?;
+            second.copy_from_peer(&source, copy.slice_mut(1..)?)?;
+            source.fill(7)?;
+            copies.push(copy);
+        }
+        for (factor, copy) in (0..).zip(&copies) {
+            assert_eq!(copy.slice(1..)?.to_vec()?, per_lane(|i| factor * i as u32));
+        }
+        let reversed = first.copy_from_peer(factors.slice(..1)?, copies[0].slice_mut(..1)?);
+        assert_error(reversed, ErrorKind::InvalidArgument, &["another device"]);
+        assert_error(
+            second.copy_from_peer(&factors, &mut copies[0]),
+            ErrorKind::InvalidArgument,
+            &["6 elements to 65"],
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_failure_follows_its_results_to_another_device_and_back() -> Outcome {
+    for [first, second] in pairs()? {
+        let (factors, mut failed, mut returned) = (first.upload(&[1])?, first.zeros(64)?, first.zeros(64)?);
+        let (mut copied, mut computed, mut sound) = (second.zeros(64)?, second.zeros(64)?, second.zeros(1)?);
+        multiples::launch(&first, one_group(), &factors, 1, &mut failed)?;
+        second.copy_from_peer(&failed, &mut copied)?;
+        second.copy_from_peer(&factors, &mut sound)?;
+        multiples::launch(&second, one_group(), &copied, 0, &mut computed)?;
+        first.copy_from_peer(&computed, &mut returned)?;
+        drop((failed, copied));
+        assert_eq!(sound.to_vec()?, [1]);
+        for buffer in [computed, returned] {
+            assert_error(buffer.to_vec(), ErrorKind::Panic, &["the len is 1 but the index is 1"]);
+            buffer.to_vec()?;
+        }
+        first.synchronize()?;
+        second.synchronize()?;
+    }
+    Ok(())
+}
+
+#[test]
+fn a_device_describes_itself() {
+    on_one_chip(|device| {
+        let memory = device.memory()?;
+        assert!(!device.name().is_empty() && device.compute_units() > 0, "{device}");
+        assert!(0 < memory.free && memory.free <= memory.total, "{memory:?}");
+        Ok(())
+    });
+    let device = Device::simulator(target("gfx1100"));
+    let _buffer = device.zeros::<u8>(1000).unwrap();
+    let memory = device.memory().unwrap();
+    assert_eq!((device.name(), device.compute_units()), ("simulated Radeon RX 7900 XTX", 96));
+    assert_eq!([memory.total, memory.total - memory.free], [24 << 30, 1000]);
+}

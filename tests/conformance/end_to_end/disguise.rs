@@ -26,12 +26,13 @@ fn kernels_keep_within_the_smaller_register_file() -> Outcome {
         return launch_large_groups();
     }
     let directory = tempfile::tempdir()?;
-    build_idle_hip(directory.path(), "gfx1100")?;
+    let libraries = directory.path().join("lib");
+    std::fs::create_dir(&libraries)?;
+    build_idle_hip(&libraries, "gfx1100")?;
     for version in ["", "11.0.0"] {
         let mut child = Command::new(std::env::current_exe()?);
         child.args([std::thread::current().name().unwrap(), "--exact", "--nocapture"]);
-        let output =
-            child.env(IN_CHILD, "1").env(OVERRIDE, version).env("LD_LIBRARY_PATH", directory.path()).output()?;
+        let output = child.env(IN_CHILD, "1").env(OVERRIDE, version).env("ROCM_PATH", directory.path()).output()?;
         let stderr = String::from_utf8(output.stderr)?;
         assert!(output.status.success(), "{stderr}");
         assert_eq!(stderr.contains("HSA_OVERRIDE_GFX_VERSION is set"), !version.is_empty(), "{stderr}");

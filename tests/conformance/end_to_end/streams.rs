@@ -1,6 +1,7 @@
 //! Streams, events and queued copies.
 
-use std::time::Instant;
+use std::sync::Barrier;
+use std::time::{Duration, Instant};
 
 use wavesmith::ErrorKind::InvalidArgument;
 use wavesmith::prelude::*;
@@ -76,6 +77,51 @@ fn events_order_and_time_work() {
         assert!(elapsed <= began.elapsed(), "{elapsed:?}");
         let foreign = Device::simulator(device.target()).record()?;
         assert_error(other.wait(&foreign), InvalidArgument, &["another device"]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_borrowed_stream_runs_in_order_with_its_owner() {
+    on_one_chip(|device| {
+        let (owner, mut values) = (device.stream()?, device.zeros(64)?);
+        append_digit::launch(&owner, one_group(), &mut values, 1, 64 * 200)?;
+        // SAFETY: the owner outlives it.
+        let borrowed = unsafe { Stream::from_raw(device, owner.as_raw()) }?;
+        append_digit::launch(&borrowed, one_group(), &mut values, 2, 64 * 200)?;
+        drop(borrowed);
+        append_digit::launch(&owner, one_group(), &mut values, 3, 0)?;
+        // SAFETY: HIP's default stream is always there.
+        let null = unsafe { Stream::from_raw(device, std::ptr::null_mut()) }?;
+        append_digit::launch(&null, one_group(), &mut values, 4, 64)?;
+        drop(null);
+        assert_eq!(values.to_vec()?, [1234; 64]);
+        Ok(())
+    });
+}
+
+/// Before HIP 5.3, a wait that ends forgets the launches that another thread has made meanwhile.
+#[test]
+fn a_wait_in_another_thread_hides_no_launch() {
+    on_one_chip(|device| {
+        let (stream, mut values) = (device.stream()?, device.zeros(64)?);
+        for round in 1..=8 {
+            values.copy_from(&[0; 64])?;
+            append_digit::launch(&stream, one_group(), &mut values, round, 64 * 4000)?;
+            let started = Barrier::new(2);
+            std::thread::scope(|scope| {
+                let waiter = scope.spawn(|| {
+                    started.wait();
+                    if u64::is_multiple_of(round, 4) { device.synchronize() } else { stream.synchronize() }
+                });
+                started.wait();
+                // The test passes however long this takes, but finds the fault only if the other thread is waiting.
+                std::thread::sleep(Duration::from_millis(1));
+                append_digit::launch(&stream, one_group(), &mut values, 1, 64 * 4000)?;
+                waiter.join().unwrap()
+            })?;
+            assert_eq!(values.to_vec()?, [round * 10 + 1; 64]);
+        }
         Ok(())
     });
 }

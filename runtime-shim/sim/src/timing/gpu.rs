@@ -51,6 +51,11 @@ impl Gpu {
         self.spec().compute_units as u32
     }
 
+    /// The size of its DRAM.
+    pub fn memory_bytes(self) -> u64 {
+        self.spec().memory_gib << 30
+    }
+
     /// The clock that the model assumes, in cycles a second.
     pub fn clock(self) -> f64 {
         self.spec().megahertz * 1e6
@@ -96,6 +101,7 @@ impl fmt::Debug for Gpu {
 pub(crate) struct Spec {
     name: &'static str,
     product: &'static str,
+    memory_gib: u64,
     processor: &'static str,
     generation: Generation,
     pub compute_units: u64,
@@ -170,6 +176,7 @@ const fn cache(resource: Resource, instances: u64, kib: u64, latency: u64, bytes
 const MI100: Spec = Spec {
     name: "mi100",
     product: "Instinct MI100",
+    memory_gib: 32,
     processor: "gfx908",
     generation: Generation::Gfx9,
     compute_units: 120,
@@ -189,6 +196,7 @@ const MI100: Spec = Spec {
 const MI210: Spec = Spec {
     name: "mi210",
     product: "Instinct MI210",
+    memory_gib: 64,
     processor: "gfx90a",
     compute_units: 104,
     megahertz: 1700.0,
@@ -209,6 +217,7 @@ const MI250X: Spec = Spec {
 const MI300X: Spec = Spec {
     name: "mi300x",
     product: "Instinct MI300X",
+    memory_gib: 192,
     processor: "gfx942",
     compute_units: 304,
     megahertz: 2100.0,
@@ -229,6 +238,7 @@ const MI300X: Spec = Spec {
 const MI355X: Spec = Spec {
     name: "mi355x",
     product: "Instinct MI355X",
+    memory_gib: 288,
     processor: "gfx950",
     compute_units: 256,
     megahertz: 2400.0,
@@ -240,6 +250,7 @@ const MI355X: Spec = Spec {
 const RX6900XT: Spec = Spec {
     name: "rx6900xt",
     product: "Radeon RX 6900 XT",
+    memory_gib: 16,
     processor: "gfx1030",
     generation: Generation::Gfx10,
     compute_units: 80,
@@ -263,6 +274,7 @@ const RX6900XT: Spec = Spec {
 const RX7900XTX: Spec = Spec {
     name: "rx7900xtx",
     product: "Radeon RX 7900 XTX",
+    memory_gib: 24,
     processor: "gfx1100",
     generation: Generation::Gfx11,
     compute_units: 96,
@@ -281,6 +293,7 @@ const RX7900XTX: Spec = Spec {
 const RX9070XT: Spec = Spec {
     name: "rx9070xt",
     product: "Radeon RX 9070 XT",
+    memory_gib: 16,
     processor: "gfx1201",
     generation: Generation::Gfx12,
     compute_units: 64,

@@ -1,22 +1,49 @@
 //! The part of HIP's C interface that we call, found at run time.
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::path::{Path, PathBuf};
 
 use libloading::Library;
 
 use super::texture::{ResourceDescription, SamplerDescription};
 use crate::{Error, ErrorKind};
 
-/// Newest first. The name without a version comes with development packages only.
-pub const LIBRARIES: &[&str] = if cfg!(windows) {
-    &["amdhip64_7.dll", "amdhip64_6.dll", "amdhip64.dll"]
-} else {
-    &["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", "libamdhip64.so", "/opt/rocm/lib/libamdhip64.so"]
-};
-
 pub type Status = c_int;
-/// A stream, event, module, function or memory address.
+/// A stream, event, module, function, graph, graph's node or memory address.
 pub type Pointer = *mut c_void;
+
+/// `hipKernelNodeParams`.
+#[repr(C)]
+pub struct KernelNode {
+    pub group_size: [c_uint; 3],
+    pub extra: *mut Pointer,
+    pub function: Pointer,
+    pub groups: [c_uint; 3],
+    pub arguments: *mut Pointer,
+    pub shared_bytes: c_uint,
+}
+
+/// `hipMemsetParams`.
+#[repr(C)]
+pub struct MemsetNode {
+    pub to: Pointer,
+    pub element_size: c_uint,
+    pub height: usize,
+    pub pitch: usize,
+    pub value: c_uint,
+    pub width: usize,
+}
+
+/// A release of HIP, such as 5.2.21153.
+#[derive(Clone, Copy)]
+pub struct Version(c_int);
+
+impl Version {
+    /// A library that does not tell its version counts as a new one.
+    pub fn is_before(self, major: c_int, minor: c_int) -> bool {
+        (1..major * 10_000_000 + minor * 100_000).contains(&self.0)
+    }
+}
 
 macro_rules! constants {
     ($($name:ident: $type:ty = $value:literal as $c:literal;)*) => {
@@ -36,7 +63,7 @@ constants! {
     DEVICE_TO_HOST: c_int = 2 as "hipMemcpyDeviceToHost";
     DEVICE_TO_DEVICE: c_int = 3 as "hipMemcpyDeviceToDevice";
     STREAM_NON_BLOCKING: c_uint = 1 as "hipStreamNonBlocking";
-    HOST_MALLOC_DEFAULT: c_uint = 0 as "hipHostMallocDefault";
+    HOST_MALLOC_COHERENT: c_uint = 0x4000_0000 as "hipHostMallocCoherent";
     PITCHED_2D: c_int = 3 as "hipResourceTypePitch2D";
     FLOAT_CHANNELS: c_int = 2 as "hipChannelFormatKindFloat";
     CLAMP: c_int = 1 as "hipAddressModeClamp";
@@ -63,11 +90,11 @@ macro_rules! functions {
             /// `hipGetDeviceProperties` in its newest form, and where that puts the processor's name.
             properties: (GetProperties, usize),
             /// What the library was loaded as.
-            name: &'static str,
+            name: PathBuf,
         }
 
         impl Api {
-            fn bind(library: &Library, name: &'static str) -> Result<Api, libloading::Error> {
+            fn bind(library: &Library, name: PathBuf) -> Result<Api, libloading::Error> {
                 // SAFETY: a test checks these types against HIP's header. The library is never unloaded.
                 unsafe {
                     let properties = match library.get(b"hipGetDevicePropertiesR0600") {
@@ -89,26 +116,30 @@ macro_rules! functions {
 functions! {
     fn hipGetErrorName(Status) -> *const c_char;
     fn hipGetErrorString(Status) -> *const c_char;
+    fn hipGetLastError() -> Status;
     fn hipInit(c_uint) -> Status;
     fn hipGetDeviceCount(*mut c_int) -> Status;
     fn hipRuntimeGetVersion(*mut c_int) -> Status;
     fn hipDeviceGetAttribute(*mut c_int, c_int, c_int) -> Status;
     fn hipSetDevice(c_int) -> Status;
     fn hipDeviceSynchronize() -> Status;
+    fn hipMemGetInfo(*mut usize, *mut usize) -> Status;
     fn hipMalloc(*mut Pointer, usize) -> Status;
     fn hipFree(Pointer) -> Status;
     fn hipHostMalloc(*mut Pointer, usize, c_uint) -> Status;
     fn hipHostFree(Pointer) -> Status;
     fn hipMemsetAsync(Pointer, c_int, usize, Pointer) -> Status;
+    fn hipMemsetD32Async(Pointer, c_int, usize, Pointer) -> Status;
+    fn hipMemcpyPeerAsync(Pointer, c_int, *const c_void, c_int, usize, Pointer) -> Status;
     fn hipMemcpyAsync(Pointer, *const c_void, usize, c_int, Pointer) -> Status;
     fn hipStreamCreateWithFlags(*mut Pointer, c_uint) -> Status;
     fn hipStreamDestroy(Pointer) -> Status;
-    fn hipStreamQuery(Pointer) -> Status;
     fn hipStreamSynchronize(Pointer) -> Status;
     fn hipStreamWaitEvent(Pointer, Pointer, c_uint) -> Status;
     fn hipEventCreate(*mut Pointer) -> Status;
     fn hipEventDestroy(Pointer) -> Status;
     fn hipEventRecord(Pointer, Pointer) -> Status;
+    fn hipEventQuery(Pointer) -> Status;
     fn hipEventSynchronize(Pointer) -> Status;
     fn hipEventElapsedTime(*mut f32, Pointer, Pointer) -> Status;
     fn hipCreateTextureObject(*mut Pointer, *const ResourceDescription, *const SamplerDescription, *const c_void) -> Status;
@@ -120,13 +151,21 @@ functions! {
     fn hipModuleLaunchKernel(
         Pointer, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Pointer, *mut Pointer, *mut Pointer
     ) -> Status;
+    fn hipGraphCreate(*mut Pointer, c_uint) -> Status;
+    fn hipGraphDestroy(Pointer) -> Status;
+    fn hipGraphAddKernelNode(*mut Pointer, Pointer, *const Pointer, usize, *const KernelNode) -> Status;
+    fn hipGraphAddMemsetNode(*mut Pointer, Pointer, *const Pointer, usize, *const MemsetNode) -> Status;
+    fn hipGraphAddMemcpyNode1D(*mut Pointer, Pointer, *const Pointer, usize, Pointer, *const c_void, usize, c_int) -> Status;
+    fn hipGraphInstantiate(*mut Pointer, Pointer, *mut Pointer, *mut c_char, usize) -> Status;
+    fn hipGraphExecDestroy(Pointer) -> Status;
+    fn hipGraphLaunch(Pointer, Pointer) -> Status;
 }
 
 impl Api {
-    pub fn load(name: &'static str) -> Result<Api, libloading::Error> {
+    pub fn load(name: &Path) -> Result<Api, libloading::Error> {
         // SAFETY: HIP's initialisers ask nothing of the program that loads it.
         let library = unsafe { Library::new(name) }?;
-        Api::bind(Box::leak(Box::new(library)), name)
+        Api::bind(Box::leak(Box::new(library)), name.into())
     }
 
     /// Starts HIP, and gives the number of its devices, which is not 0.
@@ -144,13 +183,19 @@ impl Api {
 
     /// The version and the file, such as `HIP 5.2.21153 (/usr/lib/libamdhip64.so.5)`.
     pub fn describe(&self) -> String {
-        let file = self.path().unwrap_or_else(|| self.name.into());
-        let mut version = 0;
-        // SAFETY: `version` is writable.
-        if unsafe { (self.hipRuntimeGetVersion)(&mut version) } != SUCCESS {
+        let file = self.path().unwrap_or_else(|| self.name.display().to_string());
+        let Version(version) = self.version();
+        if version == 0 {
             return format!("HIP ({file})");
         }
         format!("HIP {}.{}.{} ({file})", version / 10_000_000, version / 100_000 % 100, version % 100_000)
+    }
+
+    pub fn version(&self) -> Version {
+        let mut version = 0;
+        // SAFETY: `version` is writable.
+        let told = self.check("hipRuntimeGetVersion", unsafe { (self.hipRuntimeGetVersion)(&mut version) });
+        Version(told.map_or(0, |()| version))
     }
 
     #[cfg(unix)]
@@ -180,11 +225,18 @@ impl Api {
         if status == SUCCESS {
             return Ok(());
         }
+        self.clear_error();
         let [name, text] = [self.hipGetErrorName, self.hipGetErrorString]
             // SAFETY: both take any status and return a static string.
             .map(|describe| unsafe { CStr::from_ptr(describe(status)) }.to_string_lossy());
         let kind = if status == OUT_OF_MEMORY { ErrorKind::OutOfMemory } else { ErrorKind::Driver };
         Err(Error::new(kind, format!("{call} failed with {name} ({status}): {text}")))
+    }
+
+    /// Takes back the status that HIP keeps for the thread, which another library would take for its own.
+    pub fn clear_error(&self) {
+        // SAFETY: it takes nothing.
+        unsafe { (self.hipGetLastError)() };
     }
 
     /// A device's product name, and its processor with features, such as `gfx906:sramecc-:xnack-`.
@@ -205,9 +257,23 @@ mod tests {
 
     use wavesmith_testkit::{Llvm, skip};
 
-    use super::{CONSTANTS, ResourceDescription, SIGNATURES, SamplerDescription};
+    use super::{CONSTANTS, KernelNode, MemsetNode, ResourceDescription, SIGNATURES, SamplerDescription};
 
-    const LAYOUTS: [(&str, usize); 12] = [
+    const LAYOUTS: [(&str, usize); 26] = [
+        ("sizeof(hipKernelNodeParams)", size_of::<KernelNode>()),
+        ("offsetof(hipKernelNodeParams, blockDim)", offset_of!(KernelNode, group_size)),
+        ("offsetof(hipKernelNodeParams, extra)", offset_of!(KernelNode, extra)),
+        ("offsetof(hipKernelNodeParams, func)", offset_of!(KernelNode, function)),
+        ("offsetof(hipKernelNodeParams, gridDim)", offset_of!(KernelNode, groups)),
+        ("offsetof(hipKernelNodeParams, kernelParams)", offset_of!(KernelNode, arguments)),
+        ("offsetof(hipKernelNodeParams, sharedMemBytes)", offset_of!(KernelNode, shared_bytes)),
+        ("sizeof(hipMemsetParams)", size_of::<MemsetNode>()),
+        ("offsetof(hipMemsetParams, dst)", offset_of!(MemsetNode, to)),
+        ("offsetof(hipMemsetParams, elementSize)", offset_of!(MemsetNode, element_size)),
+        ("offsetof(hipMemsetParams, height)", offset_of!(MemsetNode, height)),
+        ("offsetof(hipMemsetParams, pitch)", offset_of!(MemsetNode, pitch)),
+        ("offsetof(hipMemsetParams, value)", offset_of!(MemsetNode, value)),
+        ("offsetof(hipMemsetParams, width)", offset_of!(MemsetNode, width)),
         ("sizeof(hipResourceDesc)", size_of::<ResourceDescription>()),
         ("offsetof(hipResourceDesc, resType)", offset_of!(ResourceDescription, kind)),
         ("offsetof(hipResourceDesc, res.pitch2D.devPtr)", offset_of!(ResourceDescription, address)),

@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 use std::ffi::c_int;
 use std::sync::Once;
 
-use wavesmith_isa::Target;
+use wavesmith_isa::{Generation, Target};
 
 use super::Hip;
 use super::api::{self, Api};
-use super::discover::started;
+use super::discover::{started, unusable};
+use crate::driver::Identity;
 use crate::{Error, ErrorKind, console};
 
 /// The chips that are part of a CPU. Not every release of HIP calls them integrated.
@@ -20,54 +21,74 @@ const INTEGRATED: [&str; 11] = [
 /// Makes ROCm report another chip than the GPU's. With a suffix, it does that for one GPU.
 const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
 
-/// A GPU's target and product name.
-fn identify(api: &Api, index: usize) -> Result<(Target, String), Error> {
-    let [product, processor] = api.names(index as c_int)?;
-    let target = processor.parse().map_err(|error| {
-        Error::new(ErrorKind::Target, format!("GPU {index} ({product}) is a chip that is not supported: {error}"))
+/// What a GPU is. An error has its cause and the next step.
+fn identify(api: &Api, index: usize) -> Result<Identity, Error> {
+    let [product, processor] = api.names(index as c_int).map_err(|error| failed(index, &error))?;
+    let target: Target = processor.parse().map_err(|error| {
+        let message = format!(
+            "GPU {index} ({product}) is a chip that is not supported: {error}; use a GPU that docs/targets.md lists"
+        );
+        Error::new(ErrorKind::Target, message)
     })?;
-    Ok((target, product))
+    let reported = api.attribute(index as c_int, api::COMPUTE_UNITS).map_err(|error| failed(index, &error))?;
+    // On RDNA, HIP counts work-group processors of two compute units each, unless it is told not to.
+    let counts_pairs = target.chip().generation() != Generation::Gfx9
+        && std::env::var_os("GPU_ENABLE_WGP_MODE").is_none_or(|value| value != "0" && value != "false");
+    let compute_units = reported as usize * if counts_pairs { 2 } else { 1 };
+    Ok(Identity { target, product, compute_units })
+}
+
+fn failed(index: usize, cause: &Error) -> Error {
+    let next_step = "see whether `rocminfo` lists it, and whether another program has taken its memory";
+    Error::new(cause.kind(), format!("GPU {index} cannot be opened: {cause}; {next_step}"))
+}
+
+/// The error for a GPU on which a call failed while it was being opened.
+pub fn cannot_open(index: usize, cause: &Error) -> Error {
+    unusable(cause.kind(), &failed(index, cause).to_string())
 }
 
 /// The greater is the better.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     is_discrete: bool,
-    compute_units: c_int,
+    compute_units: usize,
     index: Reverse<usize>,
 }
 
 fn rank(api: &Api, index: usize) -> Result<Rank, Error> {
-    let (target, _) = identify(api, index)?;
-    let is_integrated =
-        api.attribute(index as c_int, api::INTEGRATED)? != 0 || INTEGRATED.contains(&target.processor());
-    let compute_units = api.attribute(index as c_int, api::COMPUTE_UNITS)?;
+    let Identity { target, compute_units, .. } = identify(api, index)?;
+    let says_integrated = api.attribute(index as c_int, api::INTEGRATED).map_err(|error| failed(index, &error))? != 0;
+    let is_integrated = says_integrated || INTEGRATED.contains(&target.processor());
     Ok(Rank { is_discrete: !is_integrated, compute_units, index: Reverse(index) })
 }
 
-/// The index of the best GPU that is supported.
-pub fn best() -> Result<usize, Error> {
+/// The indices of the GPUs that are supported, best first. There is at least one.
+pub fn ranking() -> Result<Vec<usize>, Error> {
     let (api, count) = started()?;
-    let best_of_the_rest = (1..count).filter_map(|index| rank(api, index).ok()).max();
-    let best = match (rank(api, 0), best_of_the_rest) {
-        (Ok(first), Some(other)) => first.max(other),
-        (Ok(only), None) | (Err(_), Some(only)) => only,
-        (Err(error), None) => {
-            return Err(Error::new(error.kind(), format!("{error}; WAVESMITH_DEVICE=sim chooses the simulator")));
-        }
-    };
-    Ok(best.index.0)
+    let mut ranks = Vec::from_iter((1..count).filter_map(|index| rank(api, index).ok()));
+    match rank(api, 0) {
+        Ok(first) => ranks.push(first),
+        Err(error) if ranks.is_empty() => return Err(unusable(error.kind(), &error.to_string())),
+        Err(_) => {}
+    }
+    ranks.sort();
+    Ok(ranks.iter().rev().map(|rank| rank.index.0).collect())
 }
 
-/// The GPU at `index`, with its target and product name.
-pub fn open(index: usize) -> Result<(Hip, Target, String), Error> {
+/// The GPU at `index`.
+pub fn open(index: usize) -> Result<(Hip, Identity), Error> {
     let (api, count) = started()?;
     if index >= count {
-        return Err(Error::new(ErrorKind::NoDevice, format!("there is no GPU {index}: HIP finds {count}")));
+        let message = format!(
+            "there is no GPU {index}: HIP finds {count}, numbered from 0; choose one of those, or see whether \
+             HIP_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES hides others"
+        );
+        return Err(unusable(ErrorKind::NoDevice, &message));
     }
-    let (target, product) = identify(api, index).map_err(|error| match best() {
-        Ok(other) => Error::new(error.kind(), format!("{error}; GPU {other} is supported")),
-        Err(_) => error,
+    let identity = identify(api, index).map_err(|error| match ranking() {
+        Ok(others) => unusable(error.kind(), &format!("{error}; GPU {} is supported", others[0])),
+        Err(_) => unusable(error.kind(), &error.to_string()),
     })?;
     let disguise = override_variable();
     if let Some(variable) = &disguise {
@@ -76,11 +97,11 @@ pub fn open(index: usize) -> Result<(Hip, Target, String), Error> {
             console::notice(format!(
                 "{variable} is set, so GPU {index} may not be the {} that HIP reports. Kernels keep within the smaller \
                  register file, but do not avoid another chip's errata; unset it if ROCm supports the GPU",
-                target.processor()
+                identity.target.processor()
             ));
         });
     }
-    Ok((Hip { api, device: index as c_int, is_disguised: disguise.is_some() }, target, product))
+    Ok((Hip { api, version: api.version(), device: index as c_int, is_disguised: disguise.is_some() }, identity))
 }
 
 fn override_variable() -> Option<String> {

@@ -1,10 +1,11 @@
 //! Starting HIP, and telling apart the ways in which there may be no GPU to use.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use super::api::{Api, LIBRARIES};
+use super::api::Api;
+use super::search;
 use crate::{Error, ErrorKind};
 
 /// HIP and the number of its devices.
@@ -12,9 +13,9 @@ static HIP: LazyLock<Result<(Api, usize), Failure>> = LazyLock::new(|| {
     // On Windows the driver and the SDK each bring a library, and the newer may lack a GPU that the older has. On Linux
     // two libraries would share one ROCr.
     let tries_all = cfg!(windows);
-    first_with_devices(LIBRARIES, tries_all, |name| {
+    first_with_devices(&search::libraries(), tries_all, |name| {
         let api = Api::load(name).map_err(|error| Failure::NoLibrary(error.to_string()))?;
-        let count = api.start().map_err(|error| Failure::NotStarted(format!("{name}: {error}")))?;
+        let count = api.start().map_err(|error| Failure::NotStarted(format!("{}: {error}", name.display())))?;
         Ok((api, count))
     })
 });
@@ -28,9 +29,9 @@ enum Failure {
 
 /// What `start` gives for the first of `libraries` that loads or, if `tries_all`, for the first that has a device.
 fn first_with_devices<T>(
-    libraries: &[&'static str],
+    libraries: &[PathBuf],
     tries_all: bool,
-    start: impl Fn(&'static str) -> Result<T, Failure>,
+    start: impl Fn(&Path) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
     let mut not_loaded = Vec::new();
     let mut not_started = Vec::new();
@@ -83,6 +84,11 @@ impl System {
     }
 }
 
+/// The error for a GPU that cannot be used, which ends with the way to do without one.
+pub(super) fn unusable(kind: ErrorKind, cause_and_next_step: &str) -> Error {
+    Error::new(kind, format!("{cause_and_next_step}; WAVESMITH_DEVICE=sim makes `Device::open()` choose the simulator"))
+}
+
 /// The kind is `NoDevice`, after which `Device::open` simulates, unless the machine is plainly meant to use an AMD GPU:
 /// it has the compute driver, or both HIP and a sign of a GPU.
 fn explain(failure: &Failure, system: System) -> Error {
@@ -91,19 +97,26 @@ fn explain(failure: &Failure, system: System) -> Error {
 
     let (kind, advice) = match (system, failure) {
         (System::Bare, NoLibrary(_)) => {
-            return Error::new(NoDevice, "the HIP library is not installed, and neither is a GPU driver");
+            let advice = "the HIP library is not installed, and neither is a GPU driver; an AMD GPU needs the amdgpu \
+                          driver and ROCm 5.2 or later";
+            return unusable(NoDevice, advice);
         }
-        (System::Bare, NotStarted(_)) => (NoDevice, "HIP finds no AMD GPU, and there is no /dev/kfd"),
+        (System::Bare, NotStarted(_)) => {
+            (NoDevice, "HIP finds no AMD GPU, and there is no /dev/kfd; if the machine has one, load the amdgpu driver")
+        }
         (System::ForbiddenDriver, _) => {
             (Driver, "no permission to open /dev/kfd; join the group that owns it, usually `render`, and log in again")
         }
-        (System::Driver, NoLibrary(_)) => {
-            (Driver, "there is an AMD GPU, but the HIP library cannot be loaded; install ROCm 5.2 or later")
-        }
+        (System::Driver, NoLibrary(_)) => (
+            Driver,
+            "there is an AMD GPU, but the HIP library cannot be loaded; install ROCm 5.2 or later, or set ROCM_PATH \
+             to where it is",
+        ),
         (System::Driver, NotStarted(_)) => (
             Driver,
             "there is an AMD GPU, but HIP cannot use it: this release may not support the chip, /dev/dri/renderD* may \
-             be missing or forbidden, or HIP_VISIBLE_DEVICES, ROCR_VISIBLE_DEVICES or CUDA_VISIBLE_DEVICES hides it",
+             be missing or forbidden, or HIP_VISIBLE_DEVICES, ROCR_VISIBLE_DEVICES or CUDA_VISIBLE_DEVICES hides it; \
+             see whether `rocminfo` lists it",
         ),
         (System::HiddenDriver, NoLibrary(_)) => (
             NoDevice,
@@ -129,12 +142,11 @@ fn explain(failure: &Failure, system: System) -> Error {
         (System::Windows, NotStarted(_)) => (
             Driver,
             "AMD's HIP library is installed, but finds no GPU that it can use: this release may not support the \
-             chip, the driver may be too old, or HIP_VISIBLE_DEVICES hides it",
+             chip, the driver may be too old, or HIP_VISIBLE_DEVICES hides it; see whether `hipInfo` lists it",
         ),
     };
     let (NoLibrary(cause) | NotStarted(cause)) = failure;
-    let way_out = if kind == Driver { "; WAVESMITH_DEVICE=sim chooses the simulator" } else { "" };
-    Error::new(kind, format!("{advice} ({cause}){way_out}"))
+    unusable(kind, &format!("{advice} ({cause})"))
 }
 
 /// HIP and the number of its devices, which is not 0.
@@ -170,7 +182,7 @@ mod tests {
             assert!(not_started.to_string().contains("hipInit failed"), "{not_started:?}");
             for (error, (kind, phrase)) in [(no_library, without_library), (not_started, without_device)] {
                 assert!(error.kind() == kind && error.to_string().contains(phrase), "{error:?}");
-                assert_eq!(error.to_string().contains("WAVESMITH_DEVICE=sim"), kind == Driver, "{error:?}");
+                assert!(error.to_string().contains("WAVESMITH_DEVICE=sim"), "{error:?}");
             }
         }
     }
@@ -192,14 +204,17 @@ mod tests {
 
     #[test]
     fn an_older_library_may_have_the_gpu() {
-        let start = |name: &'static str| match name {
-            "absent" => Err(Failure::NoLibrary(name.into())),
-            "blind" => Err(Failure::NotStarted(name.into())),
-            _ => Ok(name),
+        let start = |name: &Path| match name.to_str().unwrap() {
+            "absent" => Err(Failure::NoLibrary("absent".into())),
+            "blind" => Err(Failure::NotStarted("blind".into())),
+            _ => Ok(()),
         };
-        assert_eq!(first_with_devices(&["absent", "blind", "good"], true, start), Ok("good"));
-        assert_eq!(first_with_devices(&["absent", "blind", "good"], false, start), start("blind"));
-        assert_eq!(first_with_devices(&["blind", "absent"], true, start), start("blind"));
-        assert_eq!(first_with_devices(&["absent"], true, start), start("absent"));
+        let first = |names: &[&str], tries_all| {
+            first_with_devices(&Vec::from_iter(names.iter().map(PathBuf::from)), tries_all, start)
+        };
+        assert_eq!(first(&["absent", "blind", "good"], true), Ok(()));
+        assert_eq!(first(&["absent", "blind", "good"], false), start(Path::new("blind")));
+        assert_eq!(first(&["blind", "absent"], true), start(Path::new("blind")));
+        assert_eq!(first(&["absent"], true), start(Path::new("absent")));
     }
 }
