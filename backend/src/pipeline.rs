@@ -161,6 +161,8 @@ fn machine_passes(kernel: &mut Kernel) -> Result<(), Error> {
     kernel.run(Isel)?;
     // Selection leaves behind what it folded into users, and nothing dead should be paired.
     kernel.run(MachineDce)?;
+    // Before pairing, since a packed operation takes no DPP.
+    kernel.run(FoldDpp)?;
     kernel.run(Pair)?;
     // Before allocation, which ties unrelated instructions together by reusing registers.
     kernel.run(Schedule)?;

@@ -29,13 +29,17 @@ fn gather<T>(value: T, source: u32) -> T {
     intrinsic!(Intrinsic::Shuffle)
 }
 
+/// Whether lane `source % size()` is active.
+#[mirror]
+fn is_active(source: u32) -> bool {
+    intrinsic!(Op::IsLaneActive)
+}
+
 /// `value` as lane `source` has it, if that `is_in_range` and active.
 #[mirror]
 fn gather_or<T>(value: T, source: u32, is_in_range: bool, fallback: T) -> T {
-    // Signed shifts leave a full wave's ballot as it is, so that the test folds away.
-    let (gathered, active) = (gather(value, source), ballot(true));
-    let is_active = if size() == 64 { active as i64 >> source & 1 != 0 } else { active as i32 >> source & 1 != 0 };
-    if is_in_range & is_active { gathered } else { fallback }
+    let gathered = gather(value, source);
+    if is_in_range & is_active(source) { gathered } else { fallback }
 }
 
 /// This work-item's position in its wave.
@@ -125,16 +129,70 @@ pub fn whole<T: Copy, R>(value: T, inactive: T, body: impl FnOnce(T) -> R) -> R 
     enter(value, broadcast_first(inactive), body)
 }
 
-/// Combines neighbouring lanes, then neighbouring pairs, and so on. Inactive lanes count as `neutral`.
+/// Combines neighbouring lanes, then neighbouring pairs, and so on, with the lower on the left. Every lane is on.
+///
+/// Only the last lane's result is read. The back end sees which lanes that depends on, and picks moves that are right
+/// for those alone.
 #[mirror]
-fn reduce<T: Copy, F: Fn(T, T) -> T>(value: T, neutral: T, combine: F) -> T {
-    whole(value, neutral, |mut value| {
-        // After each step a run of lanes agrees, so any lane of the next run will do. These have the cheapest shuffles.
-        for mask in [1u32, 2, 7, 15, 16] {
-            value = combine(value, gather(value, lane_word() ^ mask));
+fn reduce<T: Copy, F: Fn(T, T) -> T>(mut value: T, combine: F) -> T {
+    for half in [1u32, 2, 4, 8, 16, 32] {
+        if half < size_word() {
+            value = combine(gather(value, lane_word() ^ half), value);
         }
-        if size() == 64 { combine(broadcast_first(value), gather(value, 32)) } else { broadcast_first(value) }
-    })
+    }
+    gather(value, size_word() - 1)
+}
+
+/// Whether `T` is one of these types.
+macro_rules! is_among {
+    ($($type:ty)*) => { [$(typeid::of::<$type>()),*].contains(&typeid::of::<T>()) };
+}
+
+fn is_primitive_float<T>() -> bool {
+    is_among!(f32 f64)
+}
+
+fn is_primitive_integer<T>() -> bool {
+    is_among!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize)
+}
+
+/// Whether `T` is `f32` or `f64`. It is a constant, so a branch on it may use operations that no other type has.
+#[mirror]
+fn is_float<T>() -> bool {
+    intrinsic!(Builtin::Value(|| Some(Constant::Bits(is_primitive_float::<T>().into()))))
+}
+
+/// The same for the integers of up to 64 bits.
+#[mirror]
+fn is_integer<T>() -> bool {
+    intrinsic!(Builtin::Value(|| Some(Constant::Bits(is_primitive_integer::<T>().into()))))
+}
+
+#[mirror]
+fn float_min<T>(a: T, b: T) -> T {
+    intrinsic!(Op::FMin)
+}
+
+#[mirror]
+fn float_max<T>(a: T, b: T) -> T {
+    intrinsic!(Op::FMax)
+}
+
+#[mirror]
+fn float_quotient<T>(a: T, b: T) -> T {
+    intrinsic!(Op::FDiv)
+}
+
+#[mirror]
+fn integer_difference<T>(a: T, b: T) -> T {
+    intrinsic!(Op::Sub)
+}
+
+/// The same float, unless it is a signalling NaN. A minimum or maximum of quiet floats is one instruction.
+#[mirror]
+fn quiet<T>(float: T) -> T {
+    let nan = float_quotient(zeroed(), zeroed());
+    float_max(float, nan)
 }
 
 /// Whether `T` is one of the library's numbers, whose `+` cannot panic and for which zero bytes add nothing.
@@ -175,7 +233,7 @@ fn sum_present<T: Copy + Add<Output = T>>(mut value: T, mut is_present: bool) ->
 #[device_only]
 pub fn sum<T: Copy + Add<Output = T>>(value: T) -> T {
     if may_add_zeros::<T>() {
-        return reduce(value, zeroed(), |a, b| a + b);
+        return whole(value, zeroed(), |value| reduce(value, |a, b| a + b));
     }
     whole((value, true), (value, false), |(value, is_present)| sum_present(value, is_present))
 }
@@ -183,18 +241,45 @@ pub fn sum<T: Copy + Add<Output = T>>(value: T) -> T {
 /// The least `value` of the active lanes. A NaN loses to a number.
 #[device_only]
 pub fn min<T: Copy + PartialOrd + PartialEq>(value: T) -> T {
-    reduce(value, value, |a, b| if (b < a) | (a != a) { b } else { a })
+    if is_float::<T>() {
+        return whole(value, value, |value| reduce(quiet(value), |a, b| float_min(a, b)));
+    }
+    whole(value, value, |value| reduce(value, |a, b| if (b < a) | (a != a) { b } else { a }))
 }
 
 /// The greatest `value` of the active lanes. A NaN loses to a number.
 #[device_only]
 pub fn max<T: Copy + PartialOrd + PartialEq>(value: T) -> T {
-    reduce(value, value, |a, b| if (b > a) | (a != a) { b } else { a })
+    if is_float::<T>() {
+        return whole(value, value, |value| reduce(quiet(value), |a, b| float_max(a, b)));
+    }
+    whole(value, value, |value| reduce(value, |a, b| if (b > a) | (a != a) { b } else { a }))
+}
+
+/// As [`scan`], for a type whose sums are the same in any order. It scans each row of 16 lanes, and then carries the totals
+/// on, since those are the moves that DPP has.
+#[mirror]
+fn scan_by_rows<T: Copy + Add<Output = T>>(mut value: T) -> T {
+    let lane = lane_word();
+    for distance in [1u32, 2, 4, 8] {
+        let below = gather(value, lane - distance);
+        value = (if lane % 16 >= distance { below } else { zeroed() }) + value;
+    }
+    for run in [16u32, 32] {
+        if run < size_word() {
+            let total_below = gather(value, (lane & !(run - 1)) - 1);
+            value = (if lane & run != 0 { total_below } else { zeroed() }) + value;
+        }
+    }
+    value
 }
 
 /// With every lane on.
 #[mirror]
 fn scan<T: Copy + Add<Output = T>>(mut value: T) -> T {
+    if is_integer::<T>() {
+        return scan_by_rows(value);
+    }
     for distance in [1u32, 2, 4, 8, 16, 32] {
         if distance < size_word() {
             let below = gather(value, lane_word() - distance);
@@ -238,6 +323,9 @@ pub fn inclusive_sum<T: Copy + Add<Output = T>>(value: T) -> T {
 /// The [`inclusive_sum`] of the lane below the caller, active or not. With no active lane below, its bytes are all zero.
 #[device_only]
 pub fn exclusive_sum<T: Copy + Add<Output = T>>(value: T) -> T {
+    if is_integer::<T>() {
+        return integer_difference(inclusive_sum(value), value);
+    }
     if may_add_zeros::<T>() {
         return whole(value, zeroed(), |value| {
             let below = gather(scan(value), lane_word() - 1);

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use wavesmith_isa::{Chip, Class, Features, Flags, Format, Generation, Kind, Op, Operand, Target};
+use wavesmith_isa::{Chip, Class, Features, Flags, Format, Generation, Kind, Op, Operand, Swizzle, Target};
 
 use crate::machine::{Inst, RegisterClass, scratch};
 
@@ -96,6 +96,12 @@ impl Hardware {
     pub fn vectors_at_same_occupancy(&self, used: u16) -> u16 {
         let mut budgets = (1..=self.max_waves()).rev().map(|waves| self.vgpr_budget(waves) as u16);
         budgets.find(|&budget| budget >= used).unwrap_or(used)
+    }
+
+    /// The least latency of each operand of `inst`. On GFX9, DPP needs two instructions between a write and its read.
+    pub fn operand_latency(&self, inst: &Inst) -> u32 {
+        let is_dpp = matches!(inst.modifiers.swizzle, Swizzle::Dpp(_));
+        if is_dpp && self.generation() == Generation::Gfx9 { 3 } else { 0 }
     }
 
     /// Roughly how many instructions can issue before a result that `inst` writes to `class` is ready.

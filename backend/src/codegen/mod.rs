@@ -3,6 +3,7 @@
 mod abi;
 pub mod emit;
 pub mod flat;
+pub mod fold_dpp;
 pub mod hardware;
 pub mod hazards;
 pub mod isel;
@@ -104,7 +105,7 @@ pub fn describe(function: &Function, target: Target, resources: &Resources, emit
 pub fn paths(function: &Function) -> Paths {
     let mut paths = Paths::Common;
     function.for_each_inst(function.body, &mut |inst| {
-        if matches!(function[inst].op, Op::Ballot | Op::ReadFirstLane | Op::Shuffle) {
+        if matches!(function[inst].op, Op::Ballot | Op::ReadFirstLane | Op::Shuffle | Op::IsLaneActive) {
             paths = Paths::Separate;
         }
     });

@@ -133,6 +133,8 @@ pub enum Op {
     /// The first `I32` as the lane named by the second has it, modulo the wave size. If that lane is inactive, some
     /// unspecified value.
     Shuffle,
+    /// Whether the lane named by an `I32` is active, modulo the wave size.
+    IsLaneActive,
 
     /// Runs the first region if a `Bool` is true and the second otherwise.
     If(Region, Region),

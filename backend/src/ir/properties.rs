@@ -71,7 +71,7 @@ impl Op {
             PanicIf(_) | SideExitIf => P::MAY_STOP,
             TrapIf(..) => P::OBSERVABLE,
 
-            Ballot | ReadFirstLane | Shuffle => P::CONVERGENT,
+            Ballot | ReadFirstLane | Shuffle | IsLaneActive => P::CONVERGENT,
 
             If(..) | Block(_) | Loop(_) => P::CONSTRUCT,
             WholeWave(_) => P::CONSTRUCT | P::CONVERGENT,

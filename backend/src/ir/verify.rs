@@ -290,6 +290,7 @@ fn gives(op: Op, args: &[Type], result: Type) -> bool {
         FloatToHalf => (args, result) == (&[F32], I32),
         Bitcast => matches!((args, result), ([I32], F32) | ([F32], I32) | ([I64], F64) | ([F64], I64)),
         Select => args == [Bool, result, result],
+        IsLaneActive => (args, result) == (&[I32], Bool),
         Ballot => (args, result) == (&[Bool], I64),
         ReadFirstLane => (args, result) == (&[I32], I32),
         Shuffle => (args, result) == (&[I32, I32], I32),

@@ -1,7 +1,7 @@
 //! Code sinking: moves a pure instruction into the innermost region that holds all its uses.
 //!
 //! Requires: nothing. Ensures: nothing moves into a loop or a whole-wave body, nor into an empty arm, which needs no
-//! branch.
+//! branch. The direct user of a shuffle stays beside it, since the two may become one instruction.
 //!
 //! ```text
 //! t = a * b                if c {
@@ -14,6 +14,9 @@ use cranelift_entity::SecondaryMap;
 use cranelift_entity::packed_option::PackedOption;
 
 use crate::ir::{Function, Inst, Op, Region, Value};
+
+/// A shuffled `f64` reaches its user through a pair, a bit cast and a select.
+const SHUFFLE_DISTANCE: u8 = 3;
 
 pub(crate) fn sink(f: &mut Function) {
     let users = SecondaryMap::with_capacity(f.value_count());
@@ -78,12 +81,26 @@ impl Sinker<'_> {
     /// The region to which `inst` moves from `region`: that of its uses, but outside any loop that `region` is not in.
     fn home(&self, inst: Inst, region: Region) -> Region {
         let mut home = self.users[self.f[inst].results[0]].expand().unwrap_or(region);
+        if home != region && self.f[inst].args.iter().any(|&arg| self.is_shuffled(arg, SHUFFLE_DISTANCE)) {
+            return region;
+        }
         while let Some(body) =
             self.positions[home].body.expand().filter(|&body| self.positions[region].body != body.into())
         {
             home = self.parent(body);
         }
         home
+    }
+
+    /// Whether `value` is the result of a shuffle, or up to `distance` selects and changes of type away from one.
+    fn is_shuffled(&self, value: Value, distance: u8) -> bool {
+        match self.f.producer(value) {
+            Some((Op::Shuffle, _)) => true,
+            Some((Op::Bitcast | Op::Pair | Op::Select, args)) if distance > 0 => {
+                args.iter().any(|&arg| self.is_shuffled(arg, distance - 1))
+            }
+            _ => false,
+        }
     }
 
     fn parent(&self, region: Region) -> Region {

@@ -107,6 +107,10 @@ impl Kernel<'_, '_> {
                 machine_dce::remove_dead_code(machine);
                 *liveness = None;
             }
+            (Pass::FoldDpp, Form::Machine(machine, liveness)) => {
+                codegen::fold_dpp::fold_dpp(machine);
+                *liveness = None;
+            }
             (Pass::Pair, Form::Machine(machine, liveness)) => {
                 pair::pair_instructions(machine, &hardware);
                 *liveness = None;

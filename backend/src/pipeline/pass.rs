@@ -106,6 +106,8 @@ passes! {
     Isel "isel" Required,
     /// Dead-code elimination in machine IR.
     MachineDce "machine_dce" Optional,
+    /// Folds a move between lanes into the instruction that uses it.
+    FoldDpp "fold_dpp" Optional,
     /// Joins two shared-memory accesses, or two `f32` operations, into one instruction.
     Pair "pair" Optional,
     /// Instruction scheduling.

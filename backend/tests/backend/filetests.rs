@@ -117,7 +117,7 @@ macro_rules! folders {
     };
 }
 
-folders!(opt, isel, pair, schedule, regalloc, late);
+folders!(opt, isel, fold_dpp, pair, schedule, regalloc, late);
 
 #[test]
 fn every_folder_is_run() {

@@ -64,12 +64,12 @@ pub struct ConstantParameter {
 }
 
 impl ConstantParameter {
-    pub fn new<T: ConstantArgument>(index: usize, name: &'static str, may_be_written: bool) -> ConstantParameter {
+    pub fn new<T>(index: usize, name: &'static str, may_be_written: bool) -> ConstantParameter {
         let mutability = if may_be_written { Mutability::Mutable } else { Mutability::Immutable };
         ConstantParameter { index, name, mutability, ty: RustType::of::<T>() }
     }
 
-    /// Gives rustc the same bound to complain of as [`new`](Self::new) does, so that a wrong type gets one error.
+    /// The value that `launch` was given. This is where rustc refuses a type that cannot be a constant.
     pub fn argument<T: ConstantArgument>(value: &T) -> &dyn ConstantArgument {
         value
     }

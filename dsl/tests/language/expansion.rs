@@ -93,6 +93,22 @@ fn rustc_answers_where_the_source_may_not_show_everything() {
     assert_eq!(output_of("asked.rs"), "[[9, 3, 2, 4]] [true, true, true]\n");
 }
 
+#[test]
+fn what_cannot_be_a_constant_is_refused() {
+    let directory = tempfile::tempdir().unwrap();
+    let program = directory.path().join("program");
+    let built = rustc("2024").arg("tests/crates/bad_constants.rs").arg("-o").arg(&program).output().unwrap();
+    let errors = String::from_utf8_lossy(&built.stderr);
+    for phrase in [
+        "what is in device memory cannot be a `#[constant]`",
+        "View<'_, f32, 2>` cannot be a `#[constant]`",
+        "`#[constant]` takes no options",
+        "`#[constant]` goes on a parameter of a `#[kernel]`",
+    ] {
+        assert!(errors.contains(phrase), "{errors}");
+    }
+}
+
 /// After a change of the messages, `TRYBUILD=overwrite` rewrites the `.stderr` files.
 #[test]
 fn errors_at_build_time() {

@@ -6,7 +6,8 @@ use wavesmith_isa::{self as isa, Generation, Modifiers, Op as Isa, Sdwa, Swizzle
 use super::Selector;
 use super::bits::{Bits, Part};
 use super::operands::Source;
-use crate::ir::{Approximation, Op, Sign, Type, Value};
+use super::wave::shuffled_float;
+use crate::ir::{Approximation, Function, Op, Sign, Type, Value};
 use crate::machine::{Constraint, Inst, Kind, Operand, RegisterClass, VCC};
 
 const SIGN_BIT: u32 = 1 << 31;
@@ -80,6 +81,11 @@ impl Selector<'_> {
             Op::Fma => [Isa::VFmaF32, Isa::VFmaF64],
             Op::FMin | Op::FMax => {
                 let max = if is_double { Isa::VMaxF64 } else { Isa::VMaxF32 };
+                // `max(x, NaN)` is `x`, made quiet. A reduction begins so, and then has no signalling NaN to allow for.
+                if is_nan(self.function, args[1]) {
+                    let is_quiet = !may_signal(self.function, args[0]);
+                    return if is_quiet { first } else { self.vector(max, words, &[sources[0]; 2]) };
+                }
                 // The hardware returns a NaN if either operand is a signalling NaN, where Rust wants the other operand.
                 // `max(x, x)` makes a NaN quiet, and a quiet NaN is ignored.
                 for (source, _) in sources.iter_mut().zip(args).filter(|(_, arg)| may_signal(self.function, **arg)) {
@@ -221,17 +227,27 @@ impl Selector<'_> {
     }
 }
 
+/// Whether `value` is a constant NaN.
+fn is_nan(function: &Function, value: Value) -> bool {
+    function.as_constant(value).is_some_and(|bits| function.type_of(value).float(bits).is_nan())
+}
+
 /// Whether `value` might be a signalling NaN, which arithmetic never produces.
-fn may_signal(function: &crate::ir::Function, value: Value) -> bool {
-    if let Some(bits) = function.as_constant(value) {
-        return if function.type_of(value) == Type::F64 {
-            f64::from_bits(bits).is_nan()
-        } else {
-            f32::from_bits(bits as u32).is_nan()
-        };
+fn may_signal(function: &Function, value: Value) -> bool {
+    let is_quiet = |value: Value| {
+        let value = shuffled_float(function, value).unwrap_or(value);
+        match function.producer(value) {
+            Some((op, _)) => {
+                matches!(
+                    op,
+                    Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Fma | Op::FMin | Op::FMax | Op::IntToFloat(_)
+                )
+            }
+            None => function.as_constant(value).is_some() && !is_nan(function, value),
+        }
+    };
+    match function.producer(value) {
+        Some((Op::Select, &[_, a, b])) => !(is_quiet(a) && is_quiet(b)),
+        _ => !is_quiet(value),
     }
-    !matches!(
-        function.producer(value),
-        Some((Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Fma | Op::FMin | Op::FMax | Op::IntToFloat(_), _))
-    )
 }

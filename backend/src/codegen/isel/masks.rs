@@ -167,6 +167,7 @@ impl Selector<'_> {
                 let b = self.combine(true, condition.complement(), b);
                 self.combine(false, a, b)
             }
+            Op::IsLaneActive => self.lanes_with_active_source(args[0]),
             _ => self.compare(op, args, true),
         };
         if lanes.inverted {

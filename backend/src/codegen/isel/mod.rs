@@ -23,10 +23,13 @@ mod atomics;
 mod bits;
 mod compare;
 mod control;
+mod demanded_lanes;
 mod float;
 mod image;
 mod inputs;
 mod integer;
+mod lane_moves;
+mod lane_values;
 mod masks;
 mod materialise;
 mod memory;
@@ -47,6 +50,7 @@ use wavesmith_isa::Op as Isa;
 use self::bits::{Bits, Part};
 use self::inputs::Inputs;
 use self::materialise::OperandCache;
+use self::permutation::Shuffles;
 use self::prescan::Prescan;
 use self::reconvergence::ReconvergencePoint;
 use super::hardware::Hardware;
@@ -86,6 +90,7 @@ pub fn select(
         uniformity: &uniformity,
         ranges: Ranges::compute(function, hardware.wave_size().into()),
         unwritten: unwritten::unwritten_loads(function, &uniformity),
+        shuffles: Shuffles::of(function, hardware.wave_size().into()),
         shared: &shared,
         inputs: Inputs::default(),
         mask_words: hardware.mask_dwords(),
@@ -129,6 +134,8 @@ struct Selector<'a> {
     ranges: Ranges,
     /// The first result of each uniform load that no store can precede.
     unwritten: EntitySet<Value>,
+    /// `None` in a kernel without shuffles.
+    shuffles: Option<Shuffles<'a>>,
     shared: &'a SharedLayout,
     inputs: Inputs,
     /// The size of a lane mask: one word in a wave of 32, and two in a wave of 64.
@@ -224,7 +231,9 @@ impl<'a> Selector<'a> {
         let bits = self.bits(first);
         match op {
             _ if ty == Type::Bool => self.boolean(result, op, args),
-            Op::Select => self.select(first, args[1], args[2]),
+            Op::Select => self
+                .select_by_permuting(result, first, args[1], args[2])
+                .unwrap_or_else(|| self.select(first, args[1], args[2])),
             Op::Bitcast => bits,
             Op::Low => bits.low().into(),
             Op::High => bits.high().into(),
@@ -234,7 +243,7 @@ impl<'a> Selector<'a> {
             Op::Ballot => self.ballot(first),
             Op::CountBelowLane => self.count_below_lane(bits),
             Op::ReadFirstLane => self.first_lane(bits),
-            Op::Shuffle => self.shuffle(first, args[1]),
+            Op::Shuffle => self.shuffle(result, first, args[1]),
             _ if ty.is_float() || self.function.type_of(first).is_float() => self.floating(op, args, ty),
             _ if ty == Type::I64 => self.wide_integer(op, args),
             _ => self.integer(result, op, args).into(),

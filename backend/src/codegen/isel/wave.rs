@@ -4,7 +4,9 @@ use wavesmith_isa::{Generation, Modifiers, Op as Isa};
 
 use super::Selector;
 use super::bits::{Bits, Part};
-use crate::ir::{Op, Value};
+use super::masks::Lanes;
+use crate::codegen::mask_op::MaskOp;
+use crate::ir::{Function, Op, Sign, Value};
 use crate::machine::{Inst, Kind, Operand, RegisterClass};
 
 /// Shuffles from up to this many lanes below share one address register, that of `lane - BACK`, and differ in their
@@ -40,8 +42,53 @@ impl Selector<'_> {
         })
     }
 
+    pub(super) fn read_lane(&mut self, data: Part, lane: Operand) -> Part {
+        let result = self.fresh(RegisterClass::Scalar, 1);
+        self.emit(Isa::VReadlaneB32, &[result.into()], &[data.into(), lane]);
+        Part::Word(result.first)
+    }
+
+    /// The lanes for which the lane that `source` names is active.
+    pub(super) fn lanes_with_active_source(&mut self, source: Value) -> Lanes {
+        let active = self.fresh(RegisterClass::Scalar, self.mask_words);
+        self.mask_op(MaskOp::Move, active.into(), &[Operand::Exec]);
+        let active = Bits::from(active);
+        let index = self.bits(source).low();
+        let is_wave32 = self.mask_words == 1;
+        if !self.is_vector(&[index]) {
+            self.scalar(if is_wave32 { Isa::SBitcmp1B32 } else { Isa::SBitcmp1B64 }, 0, &[active, index.into()]);
+            return Lanes { mask: self.mask_of_scc(true), inverted: false, exact: false };
+        }
+
+        // The two exchanges that DPP cannot do are cheap to do to the mask.
+        let size = 32 * self.mask_words;
+        let sources = self.sources(source);
+        let flips =
+            |bit: u8| sources.is_some_and(|sources| (0..size).all(|lane| sources[usize::from(lane)] == lane ^ bit));
+        if flips(16) || flips(32) {
+            let exchanged = match flips(32) {
+                true => Bits::pair(active.high(), active.low()),
+                false => active.map(|_, word| {
+                    let upper = self.binary(Op::Shr(Sign::Unsigned), word, Part::Constant(16));
+                    self.scalar(Isa::SPackLlB32B16, 1, &[upper.into(), word.into()]).low()
+                }),
+            };
+            return Lanes { mask: self.mask_operand(exchanged), inverted: false, exact: false };
+        }
+
+        let bit = if is_wave32 {
+            self.vector(Isa::VBfeU32, 1, &[active.into(), index.into(), 1.into()]).low()
+        } else {
+            let shifted = self.vector(Isa::VLshrrevB64, 2, &[index.into(), active.into()]);
+            self.binary(Op::And, shifted.low(), Part::Constant(1))
+        };
+        let mask = self.new_mask().into();
+        self.vector_into(Isa::VCmpNeU32, &[mask], &[0.into(), bit.into()]);
+        Lanes { mask, inverted: false, exact: true }
+    }
+
     /// `value` as lane `lane` has it, by the cheapest instruction that applies.
-    pub(super) fn shuffle(&mut self, value: Value, lane: Value) -> Bits {
+    pub(super) fn shuffle(&mut self, result: Value, value: Value, lane: Value) -> Bits {
         let data = self.bits(value);
         let index = self.bits(lane);
         if self.uniformity.is_uniform(value) || !self.is_vector(&data) {
@@ -53,12 +100,10 @@ impl Selector<'_> {
                 Some(index) => Operand::Constant(index % u64::from(size)),
                 None => self.in_scalars(&index),
             };
-            let result = self.fresh(RegisterClass::Scalar, 1);
-            self.emit(Isa::VReadlaneB32, &[result.into()], &[data.low().into(), index]);
-            return result.into();
+            return self.read_lane(data.low(), index).into();
         }
-        if let Some(result) = self.permutation(lane, size).and_then(|it| self.permute(&it, data.low())) {
-            return result.into();
+        if let Some(permuted) = self.permute(result, data.low(), lane) {
+            return permuted.into();
         }
 
         if size == 32 || self.hardware.generation() != Generation::Gfx11 {
@@ -103,4 +148,20 @@ impl Selector<'_> {
         self.push(Inst { modifiers: Modifiers::offset(offset as i32), ..gather });
         Part::Word(result.first)
     }
+}
+
+/// The float that the float `value` is another lane's copy of, if it is one.
+pub(super) fn shuffled_float(function: &Function, value: Value) -> Option<Value> {
+    let operand = |op: Op, value: Value| function.producer(value).filter(|it| it.0 == op).map(|(_, args)| args[0]);
+    let bits = operand(Op::Bitcast, value)?;
+    let original_bits = match function.operands(Op::Pair, bits) {
+        None => operand(Op::Shuffle, bits)?,
+        Some((low, high)) => {
+            let (low, low_lane) = function.operands(Op::Shuffle, low)?;
+            let (high, high_lane) = function.operands(Op::Shuffle, high)?;
+            let whole = operand(Op::Low, low)?;
+            (low_lane == high_lane && operand(Op::High, high) == Some(whole)).then_some(whole)?
+        }
+    };
+    operand(Op::Bitcast, original_bits)
 }

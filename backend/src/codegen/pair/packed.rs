@@ -5,7 +5,7 @@
 //! yet and both are free to become one.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use wavesmith_isa::{Kind as OperandKind, Modifiers, Op};
+use wavesmith_isa::{Kind as OperandKind, Modifiers, Op, Swizzle};
 
 use super::Pairing;
 use crate::machine::{Constraint, Inst, Kind, MachineFunction, Operand, Word};
@@ -63,7 +63,8 @@ impl Pairing for Packer {
             Operand::Constant(bits) => wavesmith_isa::Operand::inline(bits, OperandKind::F32).is_none(),
             _ => false,
         };
-        packed_form(inst).is_some() && inst.modifiers.abs == 0 && !inst.srcs.iter().any(is_literal)
+        let is_plain = inst.modifiers.abs == 0 && inst.modifiers.swizzle == Swizzle::None;
+        packed_form(inst).is_some() && is_plain && !inst.srcs.iter().any(is_literal)
     }
 
     fn pair(&mut self, machine: &mut MachineFunction, first: &Inst, second: &Inst) -> Option<Vec<Inst>> {

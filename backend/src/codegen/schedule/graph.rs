@@ -156,7 +156,7 @@ impl<'a> Builder<'a> {
                 value.readers.push(index as u32);
                 graph.nodes[index].reads.push(number);
                 if let Some((writer, latency)) = value.writer {
-                    graph.order(writer, latency);
+                    graph.order(writer, latency.max(self.hardware.operand_latency(inst)));
                 }
             }
         }

@@ -214,6 +214,7 @@ impl<'a> Wave<'a> {
                 Op::AddressOf(object) => results[0] = machine.memory.address_of(object),
                 Op::Ballot => results[0] = self.lanes_where(arg_values[0]),
                 Op::ReadFirstLane => results[0] = self.row(arg_values[0])[self.active.trailing_zeros() as usize],
+                Op::IsLaneActive => results[0] = self.active >> (args[0] % u64::from(self.dispatch.wave_size)) & 1,
                 Op::Shuffle => {
                     let source = args[1] as usize % self.dispatch.wave_size as usize;
                     results[0] = if self.active >> source & 1 != 0 { self.row(arg_values[0])[source] } else { 0 };

@@ -105,7 +105,7 @@ spellings! {
         Fence(ordering, scope) "fence", Barrier "barrier", Image(fetch) "image", PanicIf(site) "panic_if",
         SideExitIf "side_exit_if", TrapIf(site, condition) "trap_if",
 
-        Ballot "ballot", ReadFirstLane "read_first_lane", Shuffle "shuffle",
+        Ballot "ballot", ReadFirstLane "read_first_lane", Shuffle "shuffle", IsLaneActive "is_lane_active",
 
         If(then, otherwise) "if", Block(body) "block", Loop(body) "loop", WholeWave(body) "whole_wave",
     }

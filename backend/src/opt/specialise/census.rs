@@ -38,7 +38,7 @@ impl Census {
             self.cost += weight * cost(f, inst);
             match f[inst].op {
                 _ if is_check(f, inst) => self.checks[inst] = Some(Check { weight, innermost_loop }),
-                Op::Ballot => self.ballots += weight,
+                Op::Ballot | Op::IsLaneActive => self.ballots += weight,
                 Op::Loop(body) => {
                     let innermost_loop = (!f.has_loop(body)).then_some(inst);
                     self.region(f, body, innermost_loop, ITERATIONS.max(weight + ITERATIONS / 2));

@@ -49,9 +49,10 @@ impl Constant {
     /// A `&dyn ConstantArgument` for the value that `launch` was given.
     pub fn in_launch(&self) -> TokenStream {
         let wavesmith = paths::wavesmith();
-        let name = name(self.index, &self.parameter.pat);
-        let ty = &self.parameter.ty;
-        quote_spanned!(ty.span()=> #wavesmith::__private::ConstantParameter::argument::<#ty>(&#name))
+        let at_type = self.parameter.ty.span();
+        let mut name = name(self.index, &self.parameter.pat);
+        name.set_span(name.span().located_at(at_type));
+        quote_spanned!(at_type=> #wavesmith::__private::ConstantParameter::argument(&#name))
     }
 
     /// An expression for its `ConstantParameter`.

@@ -8,6 +8,7 @@ mod cooperate;
 mod expression;
 mod image;
 mod memory;
+mod shuffle_trees;
 
 use fastrand::Rng;
 use wavesmith_backend::ir::Type::{Bool, I32};
@@ -103,11 +104,12 @@ pub fn generate(plan: &Plan) -> Case {
 type Leaf = (u32, Features, fn(&mut Generator));
 
 /// Statements without bodies: how often each occurs, and what it needs.
-const LEAVES: [Leaf; 15] = [
+const LEAVES: [Leaf; 16] = [
     (30, Features::empty(), Generator::compute),
     (8, Features::empty(), Generator::conditional_exit),
     (1, Features::FLOATS, Generator::approximate),
     (6, Features::WAVES, Generator::cross_lanes),
+    (4, Features::WAVES, Generator::shuffle_tree),
     (10, Features::MEMORY, Generator::load),
     (10, Features::MEMORY, Generator::store),
     (2, Features::MEMORY, Generator::guarded_load),
@@ -198,6 +200,7 @@ impl Generator {
             Op::Atomic(..) | Op::Shuffle => Spread::Lane,
             _ if op.reads_lane() => Spread::Lane,
             Op::Ballot | Op::ReadFirstLane => Spread::Wave,
+            Op::IsLaneActive => widest.max(Spread::Wave),
             Op::Load(access) if access.volatile || !access.read_only => widest.max(Spread::Wave),
             _ => widest,
         };
