@@ -23,7 +23,7 @@ pub(crate) use self::retry::compile_kernel;
 pub use self::trace::{PassTime, Trace};
 use crate::Error;
 
-/// How deep a nest of loops may be unrolled fully.
+/// How deep a nest of loops may be unrolled fully, unless it asks for that.
 const MAX_UNROLLING_ROUNDS: usize = 4;
 /// How often in a row the simplifier may run to bring control flow into normal form.
 const MAX_SIMPLIFIER_ROUNDS: usize = 3;
@@ -83,13 +83,15 @@ fn canonicalise(kernel: &mut Kernel) -> Result<(), Error> {
 fn unroll_and_specialise(kernel: &mut Kernel) -> Result<(), Error> {
     // Unrolling first gives `specialise` tighter bounds, but a large general copy is made from the rolled form.
     kernel.save_rolled_form();
-    for _ in 0..MAX_UNROLLING_ROUNDS {
-        if !run_and_simplify(kernel, Unroll)? {
-            break;
-        }
+    let mut rounds = 0;
+    while (rounds < MAX_UNROLLING_ROUNDS || kernel.has_loop_to_unroll()) && run_and_simplify(kernel, Unroll)? {
         run_and_simplify(kernel, IfConvert)?;
+        rounds += 1;
     }
     let has_loop = kernel.has_loop();
+    if has_loop {
+        kernel.check_unrolling()?;
+    }
     // The first run of the simplifier proves that loop counters are now small, and the second narrows them.
     if run_and_simplify(kernel, Specialise)? && has_loop {
         simplify(kernel)?;
@@ -142,6 +144,8 @@ fn optimise_addresses(kernel: &mut Kernel) -> Result<(), Error> {
     // Neighbouring accesses share a base only once their addresses have their final form.
     run_and_simplify(kernel, MergeAccesses)?;
     kernel.run(Sink)?;
+    // The simplifier would undo this.
+    kernel.run(Recompute)?;
     kernel.run(Dce)?;
     Ok(())
 }
@@ -153,6 +157,9 @@ fn general_copy_passes(general: &mut Kernel) -> Result<(), Error> {
     general.run(Legalize)?;
     until_settled(general, AddressModes)?;
     general.run(MergeAccesses)?;
+    if general.run(Recompute)? {
+        general.run(Dce)?;
+    }
     Ok(())
 }
 

@@ -86,7 +86,7 @@ pub(crate) fn decompose(f: &Function, ranges: &RangeAnalysis, operand: Operand) 
 #[derive(Clone, Copy)]
 pub(crate) struct Element {
     pub start: Value,
-    index: Value,
+    pub index: Value,
     pub bytes: u64,
 }
 

@@ -44,6 +44,11 @@ impl Invariants {
         Invariants { defined_inside }
     }
 
+    /// Notes that `value` has been moved in front of the loop.
+    pub fn add(&mut self, value: Value) {
+        self.defined_inside.remove(&value);
+    }
+
     pub fn contains(&self, value: Value) -> bool {
         !self.defined_inside.contains(&value)
     }

@@ -40,6 +40,11 @@ impl RegisterBudget {
         RegisterBudget { chip, most: chip.vgpr_budget(waves).min(Chip::MAX_VGPRS), pressure }
     }
 
+    /// How many words may be live without costing any wave.
+    pub fn free(self) -> u32 {
+        usable(self.chip.vgpr_budget(self.chip.max_waves()).min(self.most))
+    }
+
     /// How many more words fit at all where `live` words are live. This is the limit for a large gain.
     pub fn room(self, live: u32) -> u32 {
         match self.pressure {
@@ -78,7 +83,7 @@ impl LiveWords {
         let mut lives = Lives { values: SecondaryMap::with_capacity(f.value_count()), ..Lives::default() };
         lives.region(f, f.body);
         let mut estimate = LiveWords { uniformity: None, peaks: SecondaryMap::with_capacity(f.insts.len()) };
-        if estimate.find_peaks(f, &lives) > budget.spare(0) / 2 {
+        if estimate.find_peaks(f, &lives) > budget.free().min(budget.spare(0) / 2) {
             estimate.uniformity = Some(Uniformity::compute(f));
             estimate.find_peaks(f, &lives);
         }

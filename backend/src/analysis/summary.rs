@@ -25,6 +25,7 @@ pub(crate) struct RegionSummary {
     pub height: u32,
     pub has_loop: bool,
     pub has_convergent: bool,
+    pub has_barrier: bool,
 }
 
 /// The summaries of all regions.
@@ -59,6 +60,7 @@ impl FunctionSummary {
             self.count_uses(&f[inst].args);
             total.modified.add(ModSet::of(op));
             total.has_convergent |= op.is_convergent();
+            total.has_barrier |= op == Op::Barrier;
             self.has_whole_wave |= matches!(op, Op::WholeWave(_));
             total.has_loop |= matches!(op, Op::Loop(_));
             for inner in op.regions() {
@@ -69,6 +71,7 @@ impl FunctionSummary {
                 total.modified.add(inner.modified);
                 total.size += inner.size;
                 total.height = total.height.max(inner.height + 1);
+                total.has_barrier |= inner.has_barrier;
                 total.has_loop |= inner.has_loop;
                 total.has_convergent |= inner.has_convergent;
             }

@@ -56,9 +56,19 @@ enum Carried {
 
 impl Uniformity {
     pub fn compute(function: &Function) -> Uniformity {
+        Uniformity::sweep(function, false)
+    }
+
+    /// The same analysis, as if a group were one wave. So a uniform value is the same in all the work-items that meet
+    /// at a barrier. Only [`Self::is_uniform`] means anything then.
+    pub fn in_group(function: &Function) -> Uniformity {
+        Uniformity::sweep(function, true)
+    }
+
+    fn sweep(function: &Function, spans_group: bool) -> Uniformity {
         let result = Uniformity::default();
         let depths = SecondaryMap::with_capacity(function.value_count());
-        let mut sweep = Sweep { function, result, frames: Vec::new(), depths, changed: true };
+        let mut sweep = Sweep { function, spans_group, result, frames: Vec::new(), depths, changed: true };
         while std::mem::take(&mut sweep.changed) {
             sweep.region(function.body);
         }
@@ -113,6 +123,7 @@ impl Frame {
 
 struct Sweep<'a> {
     function: &'a Function,
+    spans_group: bool,
     result: Uniformity,
     frames: Vec<Frame>,
     /// How many constructs enclose each value's definition.
@@ -156,6 +167,9 @@ impl Sweep<'_> {
             Op::Atomic(..) => true,
             _ if op.reads_lane() => true,
             Op::Load(access) if access.volatile => true,
+            // Each wave has its own result, and reads memory that may be written at its own time.
+            _ if self.spans_group && op.is_convergent() => true,
+            _ if self.spans_group && !op.is_pure() && !op.access().is_some_and(|access| access.read_only) => true,
             Op::Ballot | Op::ReadFirstLane => false,
             Op::Shuffle => args.iter().all(|&arg| !self.result.is_uniform(arg)),
             _ => args.iter().any(|&arg| !self.result.is_uniform(arg)),

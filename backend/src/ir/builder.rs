@@ -62,6 +62,20 @@ impl Cursor<'_> {
         self.binary(Op::Sub, clamped, amount)
     }
 
+    /// The greatest integer of a type.
+    pub fn greatest(&mut self, sign: Sign, ty: Type) -> Value {
+        self.f.constant(ty, if sign == Sign::Signed { ty.sign_bit() - 1 } else { ty.mask() })
+    }
+
+    /// Whether `condition` holds in any active lane.
+    pub fn in_any_lane(&mut self, condition: Value) -> Value {
+        let ballot = self.f.new_inst(Op::Ballot, &[condition], self.location);
+        self.insts.push(ballot);
+        let lanes = self.f.add_result(ballot, Type::I64);
+        let none = self.f.constant(Type::I64, 0);
+        self.compare(IntCondition::NotEqual, lanes, none)
+    }
+
     /// Whether any of the conditions holds.
     pub fn any(&mut self, conditions: impl IntoIterator<Item = Value>) -> Value {
         let any = conditions.into_iter().reduce(|any, condition| self.binary(Op::Or, any, condition));

@@ -59,6 +59,7 @@ impl Copier {
     /// A copy of `region`, which no construct owns yet.
     pub fn region(&mut self, f: &mut Function, region: Region) -> Region {
         let copy = f.new_region();
+        f[copy].unroll = f[region].unroll;
         let mut insts = Vec::new();
         for param in f[region].params.clone() {
             self.values.insert(param, f.add_param(copy, f.type_of(param)));
@@ -72,6 +73,7 @@ impl Copier {
     /// Copies a region of another function, which uses no value from outside it.
     pub fn import(&mut self, f: &mut Function, source: &Function, region: Region) -> Region {
         let copy = f.new_region();
+        f[copy].unroll = source[region].unroll;
         for &param in &source[region].params {
             self.values.insert(param, f.add_param(copy, source.type_of(param)));
         }

@@ -55,6 +55,35 @@ pub struct RegionData {
     pub params: Values,
     pub insts: Vec<Inst>,
     pub exit: Exit,
+    /// What the source asks of the loop that has this body.
+    pub unroll: Unroll,
+}
+
+/// A loop's `#[unroll]`. It changes nothing about what the loop means.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Unroll {
+    /// The compiler chooses.
+    #[default]
+    Automatic,
+    /// No loop is left, or else the kernel is refused.
+    Fully,
+    /// This many iterations run at once: from 2 to [`Unroll::MAX_FACTOR`].
+    By(u32),
+    Never,
+}
+
+impl Unroll {
+    pub const MAX_FACTOR: u32 = 64;
+
+    /// The word for it in the text forms.
+    pub(crate) fn word(self) -> Option<String> {
+        match self {
+            Unroll::Automatic => None,
+            Unroll::Fully => Some("unroll.fully".into()),
+            Unroll::By(factor) => Some(format!("unroll.{factor}")),
+            Unroll::Never => Some("unroll.never".into()),
+        }
+    }
 }
 
 /// How a region ends.

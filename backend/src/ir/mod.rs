@@ -28,7 +28,7 @@ pub(crate) use copy::Copier;
 pub(crate) use entities::entities;
 pub use entities::{Call, CallData, File, Files, Inst, Location, Object, Region, Site, Type, Value};
 pub use evaluate::evaluate;
-pub use function::{Definition, Exit, Function, InstData, RegionData, Values};
+pub use function::{Definition, Exit, Function, InstData, RegionData, Unroll, Values};
 pub use interpret::{Buffer, Dispatch, Fault, Image, Panic, interpret};
 pub use kernel::{Argument, ArgumentKind, Length, PanicSite, Printed, Signature};
 pub use memory::{Access, AtomicOp, ImageFetch, ObjectData, Ordering, Scope, Space, Width};

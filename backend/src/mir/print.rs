@@ -191,7 +191,10 @@ impl Printer<'_> {
                 pieces
             }
             ExprKind::Labelled(label, body) => self.headed(vec![format!("{label}: ").into()], body),
-            ExprKind::Loop(label, body) => self.headed(vec![format!("{label}: loop ").into()], body),
+            ExprKind::Loop(label, body) => {
+                let unroll = self.function.unrolling[label].word().map_or(String::new(), |word| word + " ");
+                self.headed(vec![format!("{label}: loop {unroll}").into()], body)
+            }
             ExprKind::Break(label, value) => with_value(format!("break {label}"), " ", value),
             ExprKind::Continue(label) => vec![format!("continue {label}").into()],
             ExprKind::Return(value) => with_value("return".into(), " ", value),

@@ -2,10 +2,10 @@
 
 use std::ops::Index;
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 
 use super::{Callee, Constant, Expr, ExprData, ExprKind, Item, Label, Local, Ty, Types};
-use crate::ir::{Files, Location};
+use crate::ir::{Files, Location, Unroll};
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -47,6 +47,8 @@ pub struct Function {
     pub body: Expr,
     pub locals: PrimaryMap<Local, LocalData>,
     pub exprs: PrimaryMap<Expr, ExprData>,
+    /// Each loop's `#[unroll]`.
+    pub unrolling: SecondaryMap<Label, Unroll>,
     labels: usize,
 }
 
@@ -70,6 +72,7 @@ impl Function {
             body: exprs.push(ExprData { kind: ExprKind::Sequence(Vec::new()), ty: Ty::UNIT, location }),
             locals: PrimaryMap::new(),
             exprs,
+            unrolling: SecondaryMap::new(),
             labels: 0,
         }
     }

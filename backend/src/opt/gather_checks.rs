@@ -3,7 +3,7 @@
 //!
 //! Checks simply move above loads. Where there are many, or stores come between them, one guard asks whether any will
 //! fail, and if so runs a copy of the code with its checks in place. In that guard, one comparison stands for the
-//! checks of consecutive indices.
+//! checks of consecutive indices, and one test for all the checks that are invariant in the loop around them.
 //!
 //! Requires: nothing. Ensures: a work-item panics at the same site, having stored the same.
 //!
@@ -13,9 +13,11 @@
 //! check i + 2 < n; store a[i + 2]
 //! ```
 
+use cranelift_entity::EntitySet;
 use hashbrown::HashSet;
 
 use crate::analysis::affine::{self, Form, Operand};
+use crate::analysis::loops::Invariants;
 use crate::analysis::ranges::RangeAnalysis;
 use crate::analysis::summary::FunctionSummary;
 use crate::ir::builder::Cursor;
@@ -29,6 +31,7 @@ pub(crate) fn gather_checks(f: &mut Function) {
     let summary = FunctionSummary::new(f);
     // The guard ends in a return, which may not stand in a whole-wave body.
     let may_guard = summary.has_headroom(f) && !summary.has_whole_wave;
+    let invariant = invariant_checks(f, &summary);
     f.rewrite_lists(f.body, &mut |f, insts| {
         if insts.iter().filter(|&&inst| is_check(f, inst)).count() < 2 {
             return;
@@ -37,7 +40,7 @@ pub(crate) fn gather_checks(f: &mut Function) {
         let mut run = Run::default();
         for inst in all {
             if !run.admits(f, inst) {
-                std::mem::take(&mut run).finish(f, insts, may_guard);
+                std::mem::take(&mut run).finish(f, insts, may_guard, &invariant);
             }
             if run.admits(f, inst) {
                 run.push(f, inst);
@@ -45,8 +48,27 @@ pub(crate) fn gather_checks(f: &mut Function) {
                 insts.push(inst);
             }
         }
-        run.finish(f, insts, may_guard);
+        run.finish(f, insts, may_guard, &invariant);
     });
+}
+
+/// The checks in innermost loops whose conditions are computed outside.
+fn invariant_checks(f: &Function, summary: &FunctionSummary) -> EntitySet<Inst> {
+    let mut found = EntitySet::new();
+    f.for_each_inst(f.body, &mut |inst| {
+        let Op::Loop(body) = f[inst].op else { return };
+        if !summary.regions[body].has_loop {
+            let mut invariants = None;
+            f.for_each_inst(body, &mut |inner| {
+                if is_check(f, inner)
+                    && invariants.get_or_insert_with(|| Invariants::of(f, body)).contains(f[inner].args[0])
+                {
+                    found.insert(inner);
+                }
+            });
+        }
+    });
+    found
 }
 
 fn is_check(f: &Function, inst: Inst) -> bool {
@@ -83,16 +105,19 @@ impl Run {
     }
 
     /// Adds the run to `out`, with its checks gathered if that pays.
-    fn finish(mut self, f: &mut Function, out: &mut Vec<Inst>, may_guard: bool) {
+    fn finish(mut self, f: &mut Function, out: &mut Vec<Inst>, may_guard: bool, invariant: &EntitySet<Inst>) {
         let start = self.insts.iter().position(|&inst| is_check(f, inst)).unwrap_or(0);
         let end = self.insts.iter().rposition(|&inst| is_check(f, inst)).map_or(0, |last| last + 1);
         out.extend(self.insts.drain(..start));
         let (checked, after) = self.insts.split_at(end - start);
         let checks: Vec<Inst> = checked.iter().copied().filter(|&inst| is_check(f, inst)).collect();
-        let tests = tests_for(f, &checks);
+        // The invariant conditions come first, so that `licm` can take what joins them out of the loop.
+        let (fixed, varying): (Vec<Inst>, Vec<Inst>) = checks.iter().partition(|&&check| invariant.contains(check));
+        let mut tests: Vec<Test> = fixed.iter().map(|&check| Test::Condition(f[check].args[0])).collect();
+        tests.extend(tests_for(f, &varying));
         let has_stores = checked.iter().any(|&inst| matches!(f[inst].op, Op::Store(_)));
         let gain = if has_stores { checks.len() } else { checks.len() - tests.len() };
-        let is_guarded = may_guard && gain >= MIN_GAIN;
+        let is_guarded = may_guard && (gain >= MIN_GAIN || fixed.len() > 1);
         // Without the guard's copy, a check must not move above a store.
         if !is_guarded && (checks.len() < 2 || has_stores) {
             return out.extend(self.insts);

@@ -2,7 +2,8 @@
 //!
 //! Requires: nothing, but a load after the exit test can move only once `rotate` has put that test at the bottom.
 //! Ensures: pure instructions are speculated, except from arms that leave. A load moves only if the first iteration is
-//! sure to make it and the loop cannot modify what it reads. A hoisted value holds a register for the whole loop, so
+//! sure to make it and the loop cannot modify what it reads. A check moves only if the first iteration makes it before
+//! any effect or cross-lane operation, so a work-item panics having done the same. A hoisted value holds a register for the whole loop, so
 //! cheap ones stop moving when the spare registers are spent, and the others when no more fit. The ranges of hoisted
 //! values go stale.
 //!
@@ -73,6 +74,7 @@ impl Hoister<'_> {
     fn region(&mut self, region: Region, floor: usize, mut modified: Option<ModSet>) {
         let here = Level { loops: self.loops.len(), has_moved: false };
         self.f[region].params.iter().for_each(|&param| self.levels[param] = here);
+        let mut is_before_effects = modified.is_some();
         let mut kept = Vec::with_capacity(self.f[region].insts.len());
         for inst in std::mem::take(&mut self.f[region].insts) {
             let op = self.f[inst].op;
@@ -83,6 +85,7 @@ impl Hoister<'_> {
                 {
                     needed.max(here.loops - 1)
                 }
+                Op::PanicIf(_) if is_before_effects => needed.max(here.loops - 1),
                 _ if op.is_pure() => needed,
                 _ => here.loops,
             };
@@ -92,6 +95,8 @@ impl Hoister<'_> {
             if op.is_construct() || op.may_stop() {
                 modified = None;
             }
+            let is_trap = matches!(op, Op::TrapIf(..));
+            is_before_effects &= is_trap || !(op.has_effect() || op.is_convergent() || op.is_construct());
             self.construct(inst, floor, &mut kept);
             self.f[inst].results.iter().for_each(|&result| self.levels[result] = here);
             kept.push(inst);

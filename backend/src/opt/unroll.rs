@@ -3,6 +3,9 @@
 //! The trip count comes from following the loop on the ranges of its values, until one of its guards is sure to leave.
 //! So any kind of counter will do: one that halves, or one whose limit is only known to be small.
 //!
+//! A loop with `#[unroll]` has far wider limits. One with `#[unroll(k)]` is unrolled here only if it ends within `k`
+//! iterations.
+//!
 //! Requires: loops in normal form, and the ranges that the simplifier has just left.
 //! Ensures: a guard is dropped only from an iteration in which it cannot leave. The ranges are left as they were. Of a
 //! nest, one run unrolls only the innermost loop that qualifies, so that the simplifier can shrink it first.
@@ -24,15 +27,20 @@ use crate::analysis::loops::{Invariants, Loop};
 use crate::analysis::pressure::{LiveWords, Pressure, RegisterBudget};
 use crate::analysis::ranges::{Range, RangeAnalysis};
 use crate::ir::pattern::Node;
-use crate::ir::{Copier, Definition, Function, Inst, Op, Region, Value};
+use crate::ir::{Copier, Definition, Function, Inst, Op, Region, Unroll, Value};
 
 /// The most that the iterations of a fully unrolled loop may cost.
 const FULL_BUDGET: u32 = 1280;
 /// The same for a loop that gains less: one that holds another loop, or that may leave early.
 const SMALL_BUDGET: u32 = 256;
 const MAX_ITERATIONS: u32 = 64;
-/// From this iteration on, the search ends at an iteration none of whose guards is decided.
+/// Without `#[unroll]`, from this iteration on the search ends at an iteration none of whose guards is decided.
 const MAX_UNDECIDED_ITERATIONS: u32 = 4;
+
+/// The most iterations of a loop with `#[unroll]`.
+pub(crate) const MAX_REQUESTED_ITERATIONS: u32 = 1024;
+/// The most instructions to which `#[unroll]` may bring a kernel.
+pub(crate) const MAX_REQUESTED_SIZE: u32 = 100_000;
 
 /// `allowance` is how many instructions may still be added. Returns whether anything changed.
 pub(crate) fn unroll_fully(
@@ -41,41 +49,53 @@ pub(crate) fn unroll_fully(
     budget: RegisterBudget,
     allowance: &mut u32,
 ) -> bool {
-    if budget.pressure == Pressure::Lowest || !f.has_loop(f.body) {
+    if !f.has_loop(f.body) {
         return false;
     }
     let live = LiveWords::of(f, budget);
+    let mut size = 0;
+    f.for_each_inst(f.body, &mut |_| size += 1);
     let mut unrolled = EntitySet::new();
     rewrite_loops(f, |at, lp @ Loop { inst, body, summary }| {
+        let mut holds_unrolled_loop = false;
         if summary.has_loop {
-            if summary.size > SMALL_BUDGET {
-                return None;
-            }
-            let mut holds_unrolled_loop = false;
             at.f.for_each_inst(body, &mut |inner| holds_unrolled_loop |= unrolled.contains(inner));
-            if holds_unrolled_loop {
-                return None;
+        }
+        let trip = match at.f[body].unroll {
+            _ if holds_unrolled_loop => return None,
+            Unroll::Fully => Trip::of(at.f, ranges, lp, MAX_REQUESTED_ITERATIONS)?,
+            Unroll::By(factor) => Trip::of(at.f, ranges, lp, factor)?,
+            Unroll::Automatic if budget.pressure > Pressure::Lowest => {
+                let trip = profitable_trip(at.f, ranges, lp)?;
+                if trip.whole_iterations > 1 && shared_words(at.f, lp, &live) > budget.room(live.peak(inst)) {
+                    return None;
+                }
+                *allowance = allowance.checked_sub(trip.whole_iterations * summary.size)?;
+                trip
             }
-        }
-        let cost = region_cost(at.f, body).max(summary.size / 2).max(1);
-        let mark = ranges.mark();
-        let trip = Trip::of(at.f, ranges, lp, (FULL_BUDGET / cost).min(MAX_ITERATIONS));
-        ranges.forget_since(mark);
-        let trip = trip?;
-
-        let keeps_inner_loop = summary.has_loop && !starts_inner_loop(at.f, body);
-        let may_leave_early = trip.may_leave.contains(&true);
-        if (keeps_inner_loop || may_leave_early) && trip.whole_iterations * cost > SMALL_BUDGET {
+            Unroll::Automatic | Unroll::Never => return None,
+        };
+        let grown = trip.whole_iterations.saturating_mul(summary.size).saturating_add(size);
+        if at.f[body].unroll != Unroll::Automatic && grown > MAX_REQUESTED_SIZE {
             return None;
         }
-        if trip.whole_iterations > 1 && shared_words(at.f, lp, &live) > budget.room(live.peak(inst)) {
-            return None;
-        }
-        *allowance = allowance.checked_sub(trip.whole_iterations * summary.size)?;
+        size = grown;
         trip.unroll(at.f, lp);
         unrolled.insert(inst);
         Some(inst)
     })
+}
+
+/// The way through a loop without `#[unroll]`, if it is short enough for what unrolling gains.
+fn profitable_trip(f: &Function, ranges: &mut RangeAnalysis, lp @ Loop { body, summary, .. }: Loop) -> Option<Trip> {
+    if summary.has_loop && summary.size > SMALL_BUDGET {
+        return None;
+    }
+    let cost = region_cost(f, body).max(summary.size / 2).max(1);
+    let trip = Trip::of(f, ranges, lp, (FULL_BUDGET / cost).min(MAX_ITERATIONS))?;
+    let keeps_inner_loop = summary.has_loop && !starts_inner_loop(f, body);
+    let may_leave_early = trip.may_leave.contains(&true);
+    (!keeps_inner_loop && !may_leave_early || trip.whole_iterations * cost <= SMALL_BUDGET).then_some(trip)
 }
 
 /// The vector registers of the values that every iteration computes or loads alike. Once the loop is unrolled, value
@@ -127,8 +147,15 @@ struct Trip {
 }
 
 impl Trip {
-    /// Follows the loop iteration by iteration. The caller undoes what this supposes of the ranges.
     fn of(f: &Function, ranges: &mut RangeAnalysis, lp: Loop, max_iterations: u32) -> Option<Trip> {
+        let mark = ranges.mark();
+        let trip = Trip::follow(f, ranges, lp, max_iterations);
+        ranges.forget_since(mark);
+        trip
+    }
+
+    /// Follows the loop iteration by iteration. The caller undoes what this supposes of the ranges.
+    fn follow(f: &Function, ranges: &mut RangeAnalysis, lp: Loop, max_iterations: u32) -> Option<Trip> {
         let deciding = deciding_insts(f, lp.body);
         let mut may_leave = Vec::new();
         let mut passed = &f[lp.inst].args[..];
@@ -151,7 +178,8 @@ impl Trip {
                 is_any_decided |= outcome.is_some();
                 may_leave.push(outcome.is_none());
             }
-            if !is_any_decided && whole_iterations >= MAX_UNDECIDED_ITERATIONS {
+            let is_requested = f[lp.body].unroll != Unroll::Automatic;
+            if !is_requested && !is_any_decided && whole_iterations >= MAX_UNDECIDED_ITERATIONS {
                 return None;
             }
             passed = f[lp.body].exit.args();

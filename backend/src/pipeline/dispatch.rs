@@ -45,7 +45,7 @@ impl Kernel<'_, '_> {
             Pass::Simplify => left_work = !opt::simplify::simplify(f, Stage::Source, ranges),
             Pass::Dce => opt::dce::remove_dead_code(f),
             Pass::ExitFlags => left_work = opt::exit_flags::remove_exit_flags(f, ranges),
-            Pass::NormaliseInduction => left_work = opt::normalise_induction::count_from_zero(f, ranges),
+            Pass::NormaliseInduction => left_work = opt::normalise_induction::normalise_induction(f, ranges),
             Pass::IfConvert => left_work = opt::if_convert::convert_ifs(f),
             Pass::Unroll => left_work = opt::unroll::unroll_fully(f, ranges, budget, unrolling_allowance),
             Pass::Specialise => {
@@ -55,8 +55,7 @@ impl Kernel<'_, '_> {
             Pass::Licm => left_work = opt::licm::hoist_invariants(f, budget),
             Pass::LoopVersion => left_work = opt::loop_version::version_loops(f, in_bounds),
             Pass::UnrollPartial => {
-                left_work =
-                    opt::unroll_partial::unroll_partially(f, wave_size, budget, &were_in_bounds, unrolling_allowance);
+                left_work = opt::unroll_partial::unroll_partially(f, budget, &were_in_bounds, unrolling_allowance);
             }
             Pass::Rotate => left_work = opt::rotate::rotate_loops(f),
             Pass::CombineAtomics => opt::combine_atomics::combine_atomics(f),
@@ -73,6 +72,7 @@ impl Kernel<'_, '_> {
             Pass::StrengthReduce => left_work = opt::strength_reduce::reduce_strength(f, ranges, budget),
             Pass::MergeAccesses => left_work = opt::merge_accesses::merge_accesses(f),
             Pass::Sink => opt::sink::sink(f),
+            Pass::Recompute => left_work = opt::recompute::recompute(f, budget, self.is_general_copy),
             Pass::AttachGeneral => {
                 if let Some(general) = general.take() {
                     ir::verify_same_tables(f, &general).map_err(|problem| Error::internal("the optimiser", problem))?;

@@ -6,6 +6,7 @@ use wavesmith_isa::Target;
 
 use super::limits;
 use super::options::Options;
+use super::pass::Pass;
 use super::trace::Trace;
 use crate::Error;
 use crate::analysis::ranges::RangeAnalysis;
@@ -113,6 +114,14 @@ impl<'a, 's> Kernel<'a, 's> {
         self.target = limits::suitable_target(self.function, self.target)?;
         self.optimiser = OptimiserState::new(self.function, self.target);
         Ok(())
+    }
+
+    pub(super) fn has_loop_to_unroll(&self) -> bool {
+        limits::loop_to_unroll(self.function).is_some()
+    }
+
+    pub(super) fn check_unrolling(&self) -> Result<(), Error> {
+        if self.session.options.skips(Pass::Unroll) { Ok(()) } else { limits::check_unrolling(self.function) }
     }
 
     pub(super) fn has_loop(&self) -> bool {

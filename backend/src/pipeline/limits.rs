@@ -4,7 +4,8 @@ use wavesmith_isa::{Chip, Generation, Target};
 
 use crate::Error;
 use crate::analysis::cost::region_cost;
-use crate::ir::{self, Function, Op};
+use crate::ir::{self, Function, Op, Region, Unroll};
+use crate::opt::unroll::{MAX_REQUESTED_ITERATIONS, MAX_REQUESTED_SIZE};
 
 /// Compiling takes up to 3 KB of memory for each instruction.
 const MAX_SIZE: u32 = 500_000;
@@ -19,6 +20,51 @@ pub(super) fn check_size(function: &Function) -> Result<(), Error> {
         function.signature.name
     );
     Err(Error::at(&function.files, function.location, message))
+}
+
+/// The first loop that is still to be unrolled fully.
+pub(super) fn loop_to_unroll(function: &Function) -> Option<ir::Inst> {
+    let mut found = None;
+    function.for_each_inst(function.body, &mut |inst| {
+        let is_waiting = matches!(function[inst].op, Op::Loop(body) if function[body].unroll == Unroll::Fully);
+        found = found.or(is_waiting.then_some(inst));
+    });
+    found
+}
+
+/// Refuses an `#[unroll]` that full unrolling could not obey, or that partial unrolling will not be able to.
+pub(super) fn check_unrolling(function: &Function) -> Result<(), Error> {
+    if let Some(inst) = loop_to_unroll(function) {
+        let message = format!(
+            "`#[unroll]` needs a loop that is known to end within {MAX_REQUESTED_ITERATIONS} iterations, and that leaves \
+             the kernel within {MAX_REQUESTED_SIZE} instructions; make its bounds `const` or `#[constant]`, or write \
+             `#[unroll(4)]`"
+        );
+        return Err(Error::at(&function.files, function[inst].location, message));
+    }
+    unrolled_size(function, function.body).map(drop)
+}
+
+/// The number of instructions in `region` once each `#[unroll(k)]` has been obeyed.
+fn unrolled_size(function: &Function, region: Region) -> Result<u64, Error> {
+    let mut size = function[region].insts.len() as u64;
+    for &inst in &function[region].insts {
+        for inner in function[inst].op.regions() {
+            let once = unrolled_size(function, inner)?;
+            let Unroll::By(factor) = function[inner].unroll else {
+                size += once;
+                continue;
+            };
+            size += once * u64::from(factor + 1);
+            if size > MAX_REQUESTED_SIZE.into() {
+                let message = format!(
+                    "`#[unroll({factor})]` would give the kernel more than {MAX_REQUESTED_SIZE} instructions; unroll less"
+                );
+                return Err(Error::at(&function.files, function[inst].location, message));
+            }
+        }
+    }
+    Ok(size)
 }
 
 /// The target with the wave size that the function asks for, if the function can run there.

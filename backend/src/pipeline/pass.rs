@@ -55,9 +55,9 @@ passes! {
     Simplify "simplify" Optional,
     /// Dead-code elimination.
     Dce "dce" Optional,
-    /// Makes a loop over `a..=b` a counted loop.
+    /// Gives a loop over `a..=b` a plain counter.
     ExitFlags "exit_flags" Optional,
-    /// Counts a loop over `a..a + k` from 0.
+    /// Induction-variable canonicalisation.
     NormaliseInduction "normalise_induction" Optional,
     /// If-conversion: short pure arms become selects.
     IfConvert "if_convert" Optional,
@@ -93,6 +93,8 @@ passes! {
     MergeAccesses "merge_accesses" Optional,
     /// Moves pure code into the one arm that uses it.
     Sink "sink" Optional,
+    /// Rematerialisation of cheap integers, for the messages of panics and where registers are short.
+    Recompute "recompute" Optional,
     /// Joins the specialised kernel and its general copy.
     AttachGeneral "attach_general" Required,
     /// Only while checks are audited: makes each trap a panic.

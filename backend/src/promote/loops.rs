@@ -26,7 +26,7 @@ use super::local::Indexing;
 use super::slots::Slot;
 use super::target::{Bases, PointerData, Target, absorb};
 use super::{Flow, Promoter};
-use crate::ir::{Exit, Op, Region, Type, Values};
+use crate::ir::{Exit, Op, Region, Type, Unroll, Values};
 use crate::mir::{Expr, Label};
 
 /// The most iterations that are unrolled.
@@ -111,6 +111,9 @@ struct Attempt {
 impl Promoter<'_> {
     pub(super) fn evaluate_loop(&mut self, label: Label, body: Expr) -> Flow<Leaves> {
         let attempt = self.best_attempt(label, body)?;
+        if attempt.repeats.is_some() {
+            self.function[attempt.tail].unroll = self.source.unrolling[label];
+        }
         self.finish_loop(attempt)
     }
 
@@ -135,7 +138,8 @@ impl Promoter<'_> {
             return self.unrolled_with_own_memory(label, body, kept);
         }
         let too_large = matches!(self.plans.verdicts.get(&site), Some(Verdict::TooLarge));
-        if plan.first_iteration.indexed < rolled.indexed && !plan.stays_rolled && !too_large {
+        let may_unroll = matches!(self.source.unrolling[label], Unroll::Automatic | Unroll::Fully);
+        if may_unroll && plan.first_iteration.indexed < rolled.indexed && !plan.stays_rolled && !too_large {
             self.abandon(attempt.construct, &start);
             attempt = match self.unrolled(label, body, rolled, &start)? {
                 Some(unrolled) => unrolled,

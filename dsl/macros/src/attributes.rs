@@ -4,10 +4,11 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::punctuated::Punctuated;
-use syn::visit::Visit;
-use syn::{Attribute, Block, Error, Item, Meta, Result, Signature, Token};
+use syn::visit::{self, Visit};
+use syn::{Attribute, Block, Error, Expr, Item, Meta, Result, Signature, Token};
 
 use crate::known::Names;
+use crate::unroll;
 
 /// The built-in attributes that leave the meaning of code alone, and the tools whose attributes all do.
 const INERT: Names = Names(
@@ -25,6 +26,7 @@ pub fn errors(attributes: &[Attribute]) -> TokenStream {
         }
         let message = "this attribute may rewrite the code after the device has its copy; put it above `#[device]` or \
             `#[kernel]`, move the method to an `impl` without `#[device]`, or remove it";
+        let message = if unroll::is_unroll(attribute) { unroll::MISPLACED } else { message };
         if is_inert(attribute, true) { quote!() } else { Error::new_spanned(attribute, message).to_compile_error() }
     }
     attributes.iter().filter(|attribute| !is_inert(&attribute.meta, true)).map(|it| error(&it.meta)).collect()
@@ -32,34 +34,47 @@ pub fn errors(attributes: &[Attribute]) -> TokenStream {
 
 /// Refuses the first attribute of a function's parameters or its body that may change what it means.
 pub fn check(signature: &Signature, body: &Block) -> Result<()> {
-    let mut search = Search(Ok(()));
+    let mut search = Search { outcome: Ok(()), of_loop: &[] };
     search.visit_signature(signature);
     search.visit_block(body);
-    search.0
+    search.outcome
 }
 
 /// The same for the arguments of a macro, once they are parsed.
-pub fn check_expression(expression: &syn::Expr) -> Result<()> {
-    let mut search = Search(Ok(()));
+pub fn check_expression(expression: &Expr) -> Result<()> {
+    let mut search = Search { outcome: Ok(()), of_loop: &[] };
     search.visit_expr(expression);
-    search.0
+    search.outcome
 }
 
-struct Search(Result<()>);
+struct Search<'a> {
+    outcome: Result<()>,
+    /// The attributes of the latest expression, if that is a loop. They are visited before anything inside it.
+    of_loop: &'a [Attribute],
+}
 
-impl Visit<'_> for Search {
+impl<'a> Visit<'a> for Search<'a> {
+    fn visit_expr(&mut self, expression: &'a Expr) {
+        self.of_loop = unroll::loop_attributes(expression);
+        visit::visit_expr(self, expression);
+    }
+
     fn visit_attribute(&mut self, attribute: &Attribute) {
-        if self.0.is_err() || is_inert(&attribute.meta, false) {
+        let is_unroll = unroll::is_unroll(&attribute.meta);
+        let is_on_loop = self.of_loop.iter().any(|own| std::ptr::eq(own, attribute));
+        if self.outcome.is_err() || is_inert(&attribute.meta, false) || is_unroll && is_on_loop {
             return;
         }
-        let message = if is_inert(&attribute.meta, true) {
+        let message = if is_unroll {
+            unroll::MISPLACED
+        } else if is_inert(&attribute.meta, true) {
             "`#[cfg]` cannot be used inside a device function; put it on the function, or use `if cfg!(..)`"
         } else if attribute.path().is_ident("constant") {
             "`#[constant]` goes on a parameter of a `#[kernel]`; the functions that the kernel passes it to need none"
         } else {
             "this attribute cannot be used inside a device function; remove it"
         };
-        self.0 = Err(Error::new_spanned(attribute, message));
+        self.outcome = Err(Error::new_spanned(attribute, message));
     }
 
     /// An inner item is kept as it is, for rustc to read.

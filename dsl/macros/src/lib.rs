@@ -19,6 +19,7 @@ mod paths;
 mod source;
 mod syntax;
 mod twin;
+mod unroll;
 
 use proc_macro::TokenStream;
 use quote::quote;
@@ -32,6 +33,10 @@ use syn::{DeriveInput, Error, Item, ItemFn, Path, parse_macro_input};
 /// With `#[constant]` on a parameter, `launch` compiles the kernel once for each value of that parameter.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
+    unroll::expand_without(item, |item| expand_kernel(options, item))
+}
+
+fn expand_kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     let options = groups::made_visible(options);
     let item = groups::made_visible(item);
     let Ok(mut function) = syn::parse::<ItemFn>(item.clone()) else {
@@ -53,6 +58,10 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 /// `#[derive]`, it also lets them use a derived `PartialEq`, `PartialOrd` or `Ord`.
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
+    unroll::expand_without(item, |item| expand_device(options, item))
+}
+
+fn expand_device(options: TokenStream, item: TokenStream) -> TokenStream {
     if let Some(option) = options.into_iter().next() {
         return refuse(item, Error::new(option.span().into(), "`#[device]` takes no options"));
     }

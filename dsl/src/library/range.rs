@@ -55,6 +55,13 @@ fn hint<T: Integer>(start: T, end: T) -> (usize, Option<usize>) {
     (length, (!is_too_long).then_some(length))
 }
 
+/// `count` as the bits of a `T`, or all ones if it has more. From any start, so long a step reaches the greatest `T`.
+#[mirror]
+fn clamped_step<T: Integer>(count: usize) -> T {
+    let most: usize = if T::WIDTH < 64 { bits(!T::NOUGHT) } else { usize::MAX };
+    cast(count.min(most))
+}
+
 /// A range of wider integers can be longer than a jump.
 fn fits_in_usize<T: Integer>() -> bool {
     T::WIDTH <= usize::BITS
@@ -117,11 +124,21 @@ where
         Iterator::last(self)
     }
 
-    // It may pass `end`, as a hand-written stride does, but must not wrap.
+    // It may pass `end`, as a hand-written stride does, but must not wrap. The optimiser knows both forms of the sum.
     fn device_jump(&mut self, count: usize) {
-        let next = self.start + cast::<usize, T>(count);
-        let wraps = (next < self.start) | (count as u128 > bits::<T, u128>(!T::NOUGHT));
-        self.start = if wraps { T::GREATEST } else { next };
+        let step = clamped_step::<T>(count);
+        self.start = if T::IS_SIGNED {
+            self.start.min(T::GREATEST - step) + step
+        } else {
+            let next = self.start + step;
+            if next < self.start { T::GREATEST } else { next }
+        };
+    }
+
+    fn device_stride(&mut self, step: usize) -> DeviceStep<T> {
+        let item = self.start;
+        Self::device_jump(self, step);
+        DeviceStep::Item(item)
     }
 }
 
@@ -213,8 +230,17 @@ where
 
     fn device_step(&mut self) -> DeviceStep<T> {
         let (range, item) = (parts(self), *self.start());
+        let next = item + T::UNITY;
         range.exhausted = item == range.end;
-        range.start = if range.exhausted { item } else { item + T::UNITY };
+        range.start = if range.exhausted { item } else { next };
+        DeviceStep::Item(item)
+    }
+
+    fn device_stride(&mut self, step: usize) -> DeviceStep<T> {
+        let (range, item) = (parts(self), *self.start());
+        let next = item + cast::<usize, T>(step);
+        range.exhausted = distance(item, range.end) < step;
+        range.start = if range.exhausted { item } else { next };
         DeviceStep::Item(item)
     }
 
@@ -260,8 +286,9 @@ where
 
     fn device_step_back(&mut self) -> DeviceStep<T> {
         let (range, item) = (parts(self), *self.end());
+        let next = item - T::UNITY;
         range.exhausted = item == range.start;
-        range.end = if range.exhausted { item } else { item - T::UNITY };
+        range.end = if range.exhausted { item } else { next };
         DeviceStep::Item(item)
     }
 

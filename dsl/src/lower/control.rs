@@ -347,12 +347,18 @@ impl Builder<'_> {
         Ok(self.add(ExprKind::Labelled(label, body), ty.unwrap_or(self.ty(body))))
     }
 
-    pub(super) fn endless_loop(&mut self, body: &tree::Expr, expect: Expect) -> Result<Expr> {
+    pub(super) fn endless_loop(&mut self, unroll: tree::Unroll, body: &tree::Expr, expect: Expect) -> Result<Expr> {
         let (label, body, ty) = self.target(expect, |this, _| this.expression(body, Expect::Nothing))?;
+        self.function.unrolling[label] = unroll;
         Ok(self.add(ExprKind::Loop(label, body), ty.unwrap_or(Ty::NEVER)))
     }
 
-    pub(super) fn while_loop(&mut self, condition: &tree::Expr, body: &tree::Expr) -> Result<Expr> {
+    pub(super) fn while_loop(
+        &mut self,
+        unroll: tree::Unroll,
+        condition: &tree::Expr,
+        body: &tree::Expr,
+    ) -> Result<Expr> {
         let (label, body, _) = self.target(Expect::Nothing, |this, label| {
             let mut statements = Vec::new();
             let condition = this.condition(condition, true, &mut statements)?;
@@ -361,6 +367,7 @@ impl Builder<'_> {
             let body = this.guarded(condition, body, Expect::Nothing)?;
             Ok(this.then(statements, body))
         })?;
+        self.function.unrolling[label] = unroll;
         Ok(self.add(ExprKind::Loop(label, body), Ty::UNIT))
     }
 
@@ -368,6 +375,7 @@ impl Builder<'_> {
     /// Which variant a step gives is known at compile time for most iterators, which leaves the hand-written loop.
     pub(super) fn for_loop(
         &mut self,
+        unroll: tree::Unroll,
         probe: ProbeId,
         pattern: &Pattern,
         items: &tree::Expr,
@@ -400,6 +408,7 @@ impl Builder<'_> {
             let body = this.branch(has_item, body, None);
             Ok(this.sequence(statements, body))
         })?;
+        self.function.unrolling[label] = unroll;
         let repeated = self.add(ExprKind::Loop(label, body), Ty::UNIT);
         Ok(self.sequence(before, repeated))
     }

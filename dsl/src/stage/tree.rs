@@ -3,6 +3,7 @@
 //! It holds no types. Lowering works most of them out from the types around them, and finds the rest under a
 //! [`ProbeId`]. The constructors are positional because the compiler has to check each one in the user's crate.
 
+pub use wavesmith_backend::ir::Unroll;
 pub use wavesmith_hsaco::{Count, Placeholder};
 
 /// The number of one of the function's probes.
@@ -58,7 +59,7 @@ pub enum Kind {
     If(Child, Child, Option<Child>),
     /// Each arm is a pattern, a guard and a body.
     Match(Child, &'static [(Pattern, Option<Child>, Expr)]),
-    Loop(Child),
+    Loop(Unroll, Child),
     Labelled(Child),
 
     Typed(ProbeId, Child),
@@ -99,8 +100,8 @@ pub enum Kind {
     CallClosure(Child, Children),
 
     Block(&'static [Statement], Option<Child>),
-    While(Child, Child),
-    For(ProbeId, &'static Pattern, Child, Child),
+    While(Unroll, Child, Child),
+    For(Unroll, ProbeId, &'static Pattern, Child, Child),
     Break(Target, Option<Child>),
     Continue(Target),
     Return(Option<Child>),

@@ -20,6 +20,7 @@ mod interface;
 mod judges;
 mod kept_checks;
 mod lane_patterns;
+mod loops;
 mod memory_paths;
 mod non_temporal;
 mod panics;

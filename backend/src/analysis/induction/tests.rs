@@ -27,6 +27,12 @@ fn counted(f: &mut Function) -> Option<CountedLoop> {
     CountedLoop::of(f, lp, &invariants)
 }
 
+fn exit_condition(f: &Function) -> Value {
+    let mut condition = None;
+    f.for_each_inst(f.body, &mut |inst| condition = condition.or(f.as_guard(inst).map(|guard| guard.condition)));
+    condition.unwrap()
+}
+
 /// The bits of `value`, given those of `i`, `n` and `s`.
 fn run(f: &Function, value: Value, inputs: [u64; 3]) -> u64 {
     match f.definition(value) {
@@ -55,7 +61,8 @@ fn a_counted_loop_steps_and_leaves_as_described() {
         let operands = pick(&["i, s", "s, i", "i, 4", "i, 0xffffffff", "i, i", "n, s"]);
         let step = format!("next: i32 = {op} {operands}");
         let mut f = kernel(&format!("done: bool = compare.{comparison} {sides}"), &step);
-        let Some(CountedLoop { counter, sign, limit, exit_test }) = counted(&mut f) else { continue };
+        let Some(CountedLoop { counter, sign, limit }) = counted(&mut f) else { continue };
+        let done = exit_condition(&f);
         recognised[counter.overflow as usize] += 1;
         for _ in 0..32 {
             let near_an_end = |()| (random.u32(..2) << 31).wrapping_add_signed(random.i32(-9..9));
@@ -68,7 +75,7 @@ fn a_counted_loop_steps_and_leaves_as_described() {
             };
             assert_eq!(run(&f, counter.next, inputs), u64::from(expected), "{inputs:?}\n{f}");
             let stays = Type::I32.integer(sign, i) < Type::I32.integer(sign, limit);
-            assert_eq!(run(&f, f[exit_test].args[0], inputs) == 0, stays, "{inputs:?}\n{f}");
+            assert_eq!(run(&f, done, inputs) == 0, stays, "{inputs:?}\n{f}");
         }
     }
     assert!(recognised.iter().all(|&count| count >= 20), "too few loops are counted: {recognised:?}");

@@ -13,7 +13,8 @@ use super::{Range, RangeAnalysis, SIGNS};
 use crate::ir::{Function, Op, Sign, Type, Value};
 
 /// These facts outlive passes. So a pass that keeps a parameter must not give it a value outside its range, or reverse
-/// its direction. Running fewer of the original iterations is always safe.
+/// its direction. Otherwise it calls [`RangeAnalysis::forget_params`]. Running fewer of the original iterations is
+/// always safe.
 pub(super) type Evolutions = HashMap<Value, Evolution>;
 
 /// How one loop parameter changes over the iterations.
@@ -80,6 +81,16 @@ impl RangeAnalysis {
             }
             self.proved.insert(param, evolution);
         }
+    }
+
+    /// Drops what was proved about these parameters, for a pass that gives them other values.
+    pub fn forget_params(&mut self, params: &[Value]) {
+        params.iter().for_each(|param| _ = self.proved.remove(param));
+    }
+
+    /// Whether `param` is a parameter that no iteration makes larger.
+    pub fn is_falling(&self, sign: Sign, param: Value) -> bool {
+        self.proved.get(&param).is_some_and(|evolution| evolution.falling[sign as usize])
     }
 
     /// Whether `param` is a parameter that no iteration makes smaller.

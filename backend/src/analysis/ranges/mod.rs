@@ -108,16 +108,6 @@ impl RangeAnalysis {
         }
     }
 
-    /// The range that follows from the definition of `value` alone, looking `depth` definitions deep. It serves where
-    /// the ranges of the last sweep have gone stale.
-    pub fn define_afresh(&mut self, f: &Function, value: Value, depth: u32) -> Range {
-        if let Some((op, args)) = f.producer(value).filter(|(op, _)| op.is_pure() && depth > 0) {
-            args.iter().for_each(|&arg| _ = self.define_afresh(f, arg, depth - 1));
-            self.define(value, self.range_of(f, op, args, f.type_of(value)));
-        }
-        self.range(f, value)
-    }
-
     /// Joins the values that an exit passes into the ranges of its target's results or parameters.
     pub fn take_exit(&mut self, f: &Function, exit: &Exit) {
         match *exit {

@@ -102,13 +102,20 @@ impl RangeAnalysis {
     /// Each limit and gap for which a branch on the way here says that `value + gap <= limit`, read as unsigned. The
     /// nearest branch comes first.
     pub fn branch_limits(&self, f: &Function, value: Value) -> impl Iterator<Item = (Value, i128)> {
+        let applies = move |bound: &Bound| bound.sign == Sign::Unsigned || self.range(f, value).is_non_negative();
+        self.branch_bounds(value).filter(applies).map(|bound| (bound.limit, bound.gap))
+    }
+
+    /// The same for the branches that compare as signed, with both sides read as signed.
+    pub fn signed_branch_limits(&self, f: &Function, value: Value) -> impl Iterator<Item = (Value, i128)> {
+        let applies = move |bound: &Bound| bound.sign == Sign::Signed && f.type_of(bound.limit) == f.type_of(value);
+        self.branch_bounds(value).filter(applies).map(|bound| (bound.limit, bound.gap))
+    }
+
+    fn branch_bounds(&self, value: Value) -> impl Iterator<Item = Bound> {
         let bound = |index: Option<u32>| index.map(|index| self.bounds[index as usize]);
         let bounds = std::iter::successors(bound(self.newest_bound[value]), move |newer| bound(newer.older));
-        let applies = move |bound: &Bound| bound.sign == Sign::Unsigned || self.range(f, value).is_non_negative();
-        bounds
-            .take(FUEL as usize)
-            .filter(move |bound| bound.is_from_branch && applies(bound))
-            .map(|bound| (bound.limit, bound.gap))
+        bounds.take(FUEL as usize).filter(|bound| bound.is_from_branch)
     }
 
     /// Learns that `a + gap <= b`, as integers.

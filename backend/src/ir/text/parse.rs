@@ -10,7 +10,7 @@ use super::mnemonic::Spelled;
 use crate::Error;
 use crate::ir::{
     Argument, ArgumentKind, Call, CallData, Exit, File, Function, Inst, Length, Location, MAX_NESTING, ObjectData, Op,
-    PanicSite, Region, Signature, Type, Value, Values, verify,
+    PanicSite, Region, Signature, Type, Unroll, Value, Values, verify,
 };
 
 type Parsed<T> = Result<T, String>;
@@ -152,7 +152,19 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// Reads what a loop asks about unrolling, and the parameters.
     fn params(&mut self, region: Region) -> Parsed<()> {
+        if let Token::Word(word) = self.lexer.peek()
+            && let Some(how) = word.strip_prefix("unroll.")
+        {
+            self.lexer.take();
+            self.function[region].unroll = match (how, how.parse()) {
+                ("fully", _) => Unroll::Fully,
+                ("never", _) => Unroll::Never,
+                (_, Ok(factor @ 2..=Unroll::MAX_FACTOR)) => Unroll::By(factor),
+                _ => return Err(format!("`{word}` is not a way to unroll")),
+            };
+        }
         if self.accept(Token::Symbol('|')) {
             for (name, ty) in self.definitions()? {
                 self.values.insert(name, self.function.add_param(region, ty));

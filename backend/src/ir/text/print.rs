@@ -154,6 +154,9 @@ impl Printer<'_> {
 
     fn open(&mut self, region: Region, index: usize) {
         self.text += if index == 0 { " {" } else { " else {" };
+        if let Some(word) = self.function[region].unroll.word() {
+            self.text += &format!(" {word}");
+        }
         if !self.function[region].params.is_empty() {
             let params = self.definitions(&self.function[region].params);
             self.text += &format!(" |{params}|");

@@ -92,7 +92,7 @@ pub(super) struct AddressModes {
     known_bases: Vec<KnownBase>,
     /// What each address has become. Unrolled code has many accesses from each.
     formed: HashMap<AddressKey, (Value, Scope)>,
-    /// The values that panics record, which are computed in any case.
+    /// The values that panics record.
     recorded: EntitySet<Value>,
     /// How many loops the sweep is in.
     pub loops: u16,
@@ -230,10 +230,11 @@ impl Simplifier<'_> {
 
     /// Rewrites a 64-bit `index < limit`, where `index = start + rest` and only `rest` differs by lane, so that the
     /// vector unit compares 32 bits: `rest < min(limit.saturating_sub(start), u32::MAX)`.
-    pub(super) fn is_below_remainder(&mut self, index: Value, limit: Value) -> Option<Value> {
-        let is_needed_anyway = self.address_modes.as_ref()?.recorded.contains(index);
+    fn is_below_remainder(&mut self, index: Value, limit: Value) -> Option<Value> {
+        // Outside loops, the scalar work for a check would cost more than it saves.
+        let is_lone_check = self.address_modes.as_ref()?.recorded.contains(index) && self.variance(index).loops == 0;
         let is_sum = self.f.operands(Op::Add, index).is_some();
-        if is_needed_anyway || !is_sum || !self.variance(index).by_lane || self.variance(limit).by_lane {
+        if is_lone_check || !is_sum || !self.variance(index).by_lane || self.variance(limit).by_lane {
             return None;
         }
         let sum = self.multiply_out(Operand::wrapping(index), None, MAX_DEPTH);
@@ -263,6 +264,36 @@ impl Simplifier<'_> {
         let clamped = self.emit(Op::Select, &[fits, low, greatest], Type::I32);
         let clamped = self.emit(Op::Select, &[is_beyond, zero, clamped], Type::I32);
         Some(self.comparison(IntCondition::Less(Sign::Unsigned), rest, clamped))
+    }
+
+    /// Rewrites `extend(index) < limit` as a 32-bit `index < min(limit, clamp)`, if that saves vector work in a loop.
+    ///
+    /// The clamp is the first index that the comparison may take as too large. For a signed index that is 2^31: those
+    /// from there on extend to 2^63 or more, which the limit is not above. An unsigned index has to be below its clamp.
+    fn is_below_clamped(&mut self, extended: Value, limit: Value) -> Option<Value> {
+        let Node::Unary(Op::Extend(sign), index) = self.node(extended) else { return None };
+        let clamp = match sign {
+            Sign::Signed if self.range(limit).is_non_negative() => 1 << 31,
+            Sign::Unsigned if self.range(index).max < u32::MAX.into() => u32::MAX.into(),
+            _ => return None,
+        };
+        let pays = self.variance(index).loops > 0 && self.variance(limit) == Variance::default();
+        if !pays {
+            return None;
+        }
+        let zero = self.f.constant(Type::I32, 0);
+        let clamp = self.f.constant(Type::I32, clamp);
+        let low = self.low(limit);
+        let low = self.binary(Op::Min(Sign::Unsigned), low, clamp);
+        let high = self.emit(Op::High, &[limit], Type::I32);
+        let fits = self.comparison(IntCondition::Equal, high, zero);
+        let clamped = self.emit(Op::Select, &[fits, low, clamp], Type::I32);
+        Some(self.comparison(IntCondition::Less(Sign::Unsigned), index, clamped))
+    }
+
+    /// Whether `index < limit`, by a comparison of 32 bits if that is cheaper than one of 64.
+    pub(super) fn is_below_narrowly(&mut self, index: Value, limit: Value) -> Option<Value> {
+        self.is_below_remainder(index, limit).or_else(|| self.is_below_clamped(index, limit))
     }
 
     /// Gives `None` if a variable may be negative, or a bound does not fit an `i64`.

@@ -30,8 +30,8 @@ impl Simplifier<'_> {
         }
         if ty == Type::I64 && self.address_modes.is_some() {
             match condition {
-                Less(Sign::Unsigned) if let Some(is_below) = self.is_below_remainder(a, b) => return Some(is_below),
-                LessOrEqual(Sign::Unsigned) if let Some(is_below) = self.is_below_remainder(b, a) => {
+                Less(Sign::Unsigned) if let Some(is_below) = self.is_below_narrowly(a, b) => return Some(is_below),
+                LessOrEqual(Sign::Unsigned) if let Some(is_below) = self.is_below_narrowly(b, a) => {
                     return Some(self.unary(Op::Not, is_below));
                 }
                 _ => {}

@@ -12,16 +12,21 @@ use crate::ir::{IntCondition, Op, Sign, Value};
 const UNSIGNED_LESS: IntCondition = IntCondition::Less(Sign::Unsigned);
 
 impl Simplifier<'_> {
-    /// `select has_wrapped, greatest, sum` as a saturating addition. An unsigned sum has wrapped exactly if it is below
-    /// either operand.
-    pub(super) fn form_saturating_add(&mut self, has_wrapped: Value, greatest: Value, sum: Value) -> Option<Value> {
+    /// `select has_wrapped, greatest, sum` as a saturating addition, or the same with the opposite condition. An
+    /// unsigned sum has wrapped exactly if it is below either operand.
+    pub(super) fn form_saturating_add(&mut self, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
         // Legalisation turns the operation back into this select, so it must not be formed afterwards.
-        if self.stage != Stage::Source || self.f.as_constant(greatest) != Some(self.f.type_of(sum).mask()) {
+        if self.stage != Stage::Source {
             return None;
         }
+        let (greatest, sum, lesser, greater) = match self.f.producer(condition)? {
+            (Op::Compare(UNSIGNED_LESS), &[x, y]) => (if_true, if_false, x, y),
+            (Op::Compare(IntCondition::LessOrEqual(Sign::Unsigned)), &[x, y]) => (if_false, if_true, y, x),
+            _ => return None,
+        };
         let (a, b) = self.f.operands(Op::Add, sum)?;
-        let (lesser, greater) = self.f.operands(Op::Compare(UNSIGNED_LESS), has_wrapped)?;
-        (lesser == sum && [a, b].contains(&greater)).then(|| self.binary(Op::AddSaturating, a, b))
+        let saturates = self.f.as_constant(greatest) == Some(self.f.type_of(sum).mask());
+        (saturates && lesser == sum && [a, b].contains(&greater)).then(|| self.binary(Op::AddSaturating, a, b))
     }
 
     /// Rewrites `x + k < x + 1` as `x + k < x`, if `k` is not 0 and `x + 1` does not wrap. Both then ask whether

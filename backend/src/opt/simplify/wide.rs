@@ -4,7 +4,7 @@ use super::Simplifier;
 use crate::analysis::ranges::{Range, SIGNS};
 use crate::ir::builder::Emit;
 use crate::ir::pattern::Node::{self, Binary, Constant, Immediate, Unary};
-use crate::ir::{Op, Sign, Type, Value};
+use crate::ir::{Definition, Op, Sign, Type, Value};
 
 impl Simplifier<'_> {
     pub(super) fn low(&mut self, value: Value) -> Value {
@@ -86,7 +86,11 @@ impl Simplifier<'_> {
                 let b = self.low(b);
                 (sign, self.binary(op, a, b))
             }
-            (Op::And | Op::Or | Op::Xor | Op::Add, &[a, b]) if fit.is_none() => return self.by_halves(op, a, b),
+            (Op::Add, &[a, b]) if fit.is_none() => {
+                let whole = self.widened_sum(a, b).or_else(|| self.widened_sum(b, a));
+                return whole.or_else(|| self.by_halves(op, a, b));
+            }
+            (Op::And | Op::Or | Op::Xor, &[a, b]) if fit.is_none() => return self.by_halves(op, a, b),
             // Selection leaves out the cross products of a factor that it can see to be an extension.
             (Op::Mul, &[a, b]) if fit.is_none() => {
                 let is_hidden = |&it: &Value| {
@@ -101,6 +105,21 @@ impl Simplifier<'_> {
             _ => return None,
         };
         Some(self.extend(sign, narrow))
+    }
+
+    /// `extend(low(x) + c) + addend` as `x + (addend + c)`, if nothing is lost in 32 bits and `c` folds into the addend.
+    /// So a counter whose first small step was narrowed is still seen to be a counter.
+    fn widened_sum(&mut self, narrowed: Value, addend: Value) -> Option<Value> {
+        let Unary(Op::Extend(Sign::Unsigned), _) = self.node(narrowed) else { return None };
+        let (whole, step) = self.ranges.root(self.f, Sign::Unsigned, narrowed);
+        let folds = matches!(self.node(addend), Constant(_) | Immediate(Op::Add, ..) | Unary(Op::Extend(_), _));
+        if step == 0 || !folds || !matches!(self.f.definition(whole), Definition::Parameter(_)) {
+            return None;
+        }
+        (self.f.type_of(whole) == Type::I64).then(|| {
+            let stride = self.immediate(Op::Add, addend, step as u64);
+            self.binary(Op::Add, whole, stride)
+        })
     }
 
     /// A shift by a constant of 32 or more.

@@ -87,6 +87,18 @@ impl Variables<Symbol> for Tests<'_> {
                 let operand = horner::evaluate(operand.terms(), ty, self);
                 self.immediate(op, operand, bits)
             }
+            Meaning::Clamped(value, least) => {
+                let value = self.copy(value);
+                self.immediate(Op::Max(Sign::Signed), value, least)
+            }
+            Meaning::Quotient(ref dividend, divisor) => {
+                // Both fit 32 bits wherever the quotient is relied on.
+                let dividend = horner::evaluate(dividend.terms(), ty, self);
+                let divisor = self.value_of(divisor, ty);
+                let [dividend, divisor] = [dividend, divisor].map(|wide| self.emit(Op::Low, &[wide], Type::I32));
+                let divisor = self.immediate(Op::Max(Sign::Unsigned), divisor, 1);
+                self.binary(Op::Div(Sign::Unsigned), dividend, divisor)
+            }
         };
         if self.at.f.type_of(value) != ty {
             value = self.emit(Op::Extend(Sign::Unsigned), &[value], ty);

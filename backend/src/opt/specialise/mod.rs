@@ -28,7 +28,7 @@
 //!    an inequality overflows 64 bits.
 //! 3. [`emit`] tests the limits and then the inequalities, in 64-bit arithmetic, which is therefore exact.
 //!
-//! The pass also adds limits that make addresses fit 32 bits. Those need no proof here: nothing is removed on their
+//! The pass also adds limits that make addresses and divisions fit 32 bits. Those need no proof here: nothing is removed on their
 //! account, and the simplifier's range analysis reads them from the tests like any other condition.
 //!
 //! [`Options::audit_checks`](crate::Options::audit_checks) tests the claim at run time.
@@ -50,7 +50,7 @@ use self::symbols::Symbols;
 use crate::analysis::ranges::RangeAnalysis;
 use crate::analysis::summary::FunctionSummary;
 use crate::analysis::uniformity::Uniformity;
-use crate::ir::{Function, Inst, Op, Space, Type};
+use crate::ir::{Function, Inst, Op, Sign, Space, Type};
 
 /// Larger kernels are not worth their copy.
 const MAX_SIZE: u32 = 4096;
@@ -81,9 +81,9 @@ pub(crate) fn specialise(f: &mut Function, rolled: Option<Function>, ranges: &mu
     let mut symbols = Symbols::new(f, &summary);
     let findings = Findings::of(f, ranges, &mut symbols, &census, &uniformity, may_limit_slices);
 
-    let (mut preconditions, gain) = findings.total(f, &census, &uniformity)?;
+    let (mut preconditions, gain) = findings.total(f, &symbols, &census, &uniformity)?;
     preconditions.drop_implied_limits(&symbols);
-    if gain < preconditions.cost() + MIN_GAIN.max(census.cost / MIN_GAIN_DIVISOR) {
+    if gain < preconditions.cost(&symbols) + MIN_GAIN.max(census.cost / MIN_GAIN_DIVISOR) {
         return None;
     }
 
@@ -125,6 +125,9 @@ impl Findings {
                     Some(preconditions) => findings.refuted.push((inst, preconditions)),
                     None => findings.remaining.push(inst),
                 }
+            } else if let (Op::Div(Sign::Unsigned) | Op::Rem(Sign::Unsigned), &[a, b]) = (f[inst].op, &f[inst].args[..])
+            {
+                findings.narrowings.extend(Bounds::narrow_division(f, ranges, symbols, [a, b]));
             } else if let Some(access) = f[inst].op.access().filter(|access| access.space == Space::Global) {
                 let address = f[inst].args[0];
                 if !uniformity.is_uniform(address) && seen_addresses.insert(address) {
@@ -135,9 +138,9 @@ impl Findings {
             }
         });
 
-        // If a loop has to keep one check, it keeps all of them. `loop_version` then removes the others, and learns
-        // from them which loads may run ahead.
-        let loop_of = |check: Inst| census.checks[check].and_then(|check| check.innermost_loop);
+        // If a loop that `loop_version` takes has to keep one check, it keeps all of them. That pass then removes the
+        // others, and learns from them which loads may run ahead.
+        let loop_of = |check: Inst| census.checks[check].and_then(|check| check.versioned_loop);
         let mut checked_loops = EntitySet::new();
         checked_loops.extend(findings.remaining.iter().filter_map(|&check| loop_of(check)));
         findings.refuted.retain(|&(check, _)| loop_of(check).is_none_or(|lp| !checked_loops.contains(lp)));
@@ -145,7 +148,13 @@ impl Findings {
     }
 
     /// All the preconditions together, and roughly how many instructions they save.
-    fn total(&self, f: &Function, census: &Census, uniformity: &Uniformity) -> Option<(Preconditions, u32)> {
+    fn total(
+        &self,
+        f: &Function,
+        symbols: &Symbols,
+        census: &Census,
+        uniformity: &Uniformity,
+    ) -> Option<(Preconditions, u32)> {
         let mut total = Preconditions::default();
         let mut gain = 0;
         for Narrowing { savings, limits } in &self.narrowings {
@@ -155,7 +164,7 @@ impl Findings {
         for (check, preconditions) in &self.refuted {
             gain += census.checks[*check]?.weight * check_cost(f, *check);
             total.add(preconditions.clone());
-            if total.cost() > MAX_TEST_COST {
+            if total.cost(symbols) > MAX_TEST_COST {
                 return None;
             }
         }
@@ -171,6 +180,8 @@ impl Findings {
 /// A comparison and a branch, and for most indices some arithmetic that nothing else needs.
 fn check_cost(f: &Function, check: Inst) -> u32 {
     let sides = f.producer(f[check].args[0]).map_or(&[][..], |(_, sides)| sides);
-    let is_computed = |&&side: &&_| matches!(f.producer(side), Some((Op::Add | Op::Sub | Op::Mul | Op::Shl, _)));
+    let is_computed = |&&side: &&_| {
+        matches!(f.producer(side), Some((Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Extend(Sign::Signed), _)))
+    };
     2 + 2 * sides.iter().filter(is_computed).count() as u32
 }

@@ -23,11 +23,15 @@ use std::collections::BTreeMap;
 
 use super::symbols::{Meaning, Polynomial, Symbol, Symbols};
 use crate::analysis::polynomial::Term;
+use crate::ir::Op;
 
 /// The hardware multiplies factors of up to this many bits at full rate.
 pub(super) const MULTIPLIER_BITS: u32 = 24;
 /// A limit of fewer bits than this would send ordinary launches to the general copy.
 const LEAST_BITS: u32 = 12;
+
+/// Roughly how many instructions the division in a test takes.
+const DIVISION_COST: u32 = 24;
 
 /// `slack >= 0`.
 #[derive(Clone)]
@@ -70,10 +74,13 @@ impl Inequality {
     ///
     /// The constant goes to the right, unless the left would then be empty. So in `len >= n - 1` the length stands
     /// alone and needs no limit. The right side may then be negative and wrap. The inequality is true in that case, so
-    /// the test can only fail where it need not.
+    /// the test can only fail where it need not. Ordinary launches would fail it for a large constant, as in
+    /// `2^31 + m >= n * m`, so that goes to the left.
     pub fn sides(&self) -> [Polynomial; 2] {
         let is_positive_variable = |term: &Term<Symbol>| term.coefficient > 0 && !term.variables.is_empty();
-        let (left, negated_right) = match self.slack.terms().iter().any(is_positive_variable) {
+        let has_large_constant =
+            self.slack.terms().iter().any(|term| term.variables.is_empty() && term.coefficient >= 1 << LEAST_BITS);
+        let (left, negated_right) = match self.slack.terms().iter().any(is_positive_variable) && !has_large_constant {
             true => self.slack.partition(is_positive_variable),
             false => self.slack.partition(|term| term.coefficient > 0),
         };
@@ -142,8 +149,15 @@ impl Preconditions {
             return Some(());
         }
         let [left, right] = inequality.sides();
-        if left.as_constant().is_some_and(|most| most >> LEAST_BITS == 0) {
-            return None;
+        if let Some(most) = left.as_constant().filter(|most| most >> LEAST_BITS == 0) {
+            if Preconditions::default().greatest(symbols, &right) <= most as u128 {
+                return Some(());
+            }
+            // A clamp is there to keep an index this small.
+            let is_clamp = |&symbol: &Symbol| matches!(symbols.table[symbol].meaning, Meaning::Clamped(..));
+            if !right.terms().iter().flat_map(|term| &term.variables).all(is_clamp) || right.as_constant().is_some() {
+                return None;
+            }
         }
         self.fit(symbols, &left, 64, 32)?;
         self.fit(symbols, &right, 64, 32)?;
@@ -199,8 +213,11 @@ impl Preconditions {
     fn greatest_without_own_limit(&self, symbols: &Symbols, symbol: Symbol) -> u128 {
         let data = &symbols.table[symbol];
         match &data.meaning {
-            Meaning::Reduced(_, operand, _) => self.greatest(symbols, operand).min(data.greatest.into()),
-            Meaning::Input(..) | Meaning::Value(_) => data.greatest.into(),
+            Meaning::Reduced(Op::Max(_), operand, constant) => self.greatest(symbols, operand).max((*constant).into()),
+            Meaning::Reduced(_, operand, _) | Meaning::Quotient(operand, _) => {
+                self.greatest(symbols, operand).min(data.greatest.into())
+            }
+            Meaning::Input(..) | Meaning::Value(_) | Meaning::Clamped(..) => data.greatest.into(),
         }
     }
 
@@ -214,9 +231,13 @@ impl Preconditions {
     }
 
     /// Roughly how many instructions the tests take.
-    pub fn cost(&self) -> u32 {
+    pub fn cost(&self, symbols: &Symbols) -> u32 {
+        let is_tested = |symbol: &Symbol| self.inequalities.iter().any(|inequality| inequality.locals.contains(symbol));
+        let is_quotient = |symbol: &Symbol| matches!(symbols.table[*symbol].meaning, Meaning::Quotient(..));
+        let divisions = symbols.table.keys().filter(is_quotient).filter(is_tested).count() as u32;
         let sides = self.inequalities.iter().flat_map(Inequality::sides);
         let arithmetic: u32 = sides.map(|side| side.cost().saturating_sub(1)).sum();
+        let arithmetic = arithmetic + DIVISION_COST * divisions;
         arithmetic + (3 * self.inequalities.len() + 2 * self.limits_by_size().len() + self.limits.len()) as u32
     }
 }

@@ -8,7 +8,7 @@ use crate::analysis::induction::Recurrence;
 use crate::analysis::loops::Loop;
 use crate::analysis::polynomial;
 use crate::analysis::summary::FunctionSummary;
-use crate::ir::{Function, Op, Type, Value};
+use crate::ir::{Function, IntCondition, Op, Sign, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Symbol(u32);
@@ -22,9 +22,13 @@ pub(super) enum Meaning {
     Input(Op, Type),
     /// A group-invariant value that is not a polynomial in the inputs, such as `n / m`.
     Value(Value),
-    /// `op(polynomial, constant)` in 64 bits, where `op` is a minimum, a mask, a division or a right shift. It is no
-    /// more than the polynomial, provided that the polynomial is not negative.
+    /// `op(polynomial, constant)` in 64 bits, where `op` is a minimum, a maximum, a mask, a division or a right
+    /// shift. It is no more than the polynomial or a maximum's constant, provided that the polynomial is not negative.
     Reduced(Op, Polynomial, u64),
+    /// The greater of a group-invariant 32-bit value, read as signed, and a constant that is not negative.
+    Clamped(Value, u64),
+    /// The polynomial divided by the symbol, or by 1 if that is 0. It is no more than the polynomial, as above.
+    Quotient(Polynomial, Symbol),
 }
 
 pub(super) struct SymbolData {
@@ -38,6 +42,8 @@ pub(super) struct SymbolData {
 pub(super) struct LoopParam {
     pub first: Value,
     pub recurrence: Option<Recurrence>,
+    /// A value that the parameter is below, as signed, whenever the loop continues.
+    pub signed_limit: Option<Value>,
 }
 
 #[derive(Default)]
@@ -64,9 +70,13 @@ impl Symbols {
                 }
             }
             if let Some(Loop { body, .. }) = Loop::of(f, summary, inst) {
+                let at_most = Op::Compare(IntCondition::LessOrEqual(Sign::Signed));
+                let guards = f[body].insts.iter().filter_map(|&inner| f.as_guard(inner));
+                let signed_tests: Vec<_> = guards.filter_map(|guard| f.operands(at_most, guard.condition)).collect();
                 for (index, &param) in f[body].params.iter().enumerate() {
                     let recurrence = Recurrence::of(f, param, f[body].exit.args()[index]);
-                    symbols.loop_params.insert(param, LoopParam { first: data.args[index], recurrence });
+                    let signed_limit = signed_tests.iter().find(|test| test.1 == param).map(|test| test.0);
+                    symbols.loop_params.insert(param, LoopParam { first: data.args[index], recurrence, signed_limit });
                 }
             }
         });
@@ -89,7 +99,7 @@ impl Symbols {
             input @ Meaning::Input(..) => {
                 self.inputs.iter().find(|(meaning, _)| meaning == input).map(|&(_, value)| value)
             }
-            Meaning::Reduced(..) => None,
+            Meaning::Reduced(..) | Meaning::Clamped(..) | Meaning::Quotient(..) => None,
         }
     }
 }

@@ -9,6 +9,7 @@ use super::pattern::Refutable;
 use super::scope::same_context;
 use super::{Body, Piece, Use, unwrapped};
 use crate::paths::generated;
+use crate::unroll;
 
 /// A loop or a labelled block. The tree names one by how many others enclose it in its function or closure.
 pub struct Target {
@@ -39,9 +40,10 @@ impl Body<'_> {
             }
             Expr::Loop(looped) => {
                 let label = &looped.label;
+                let unroll = unroll::tree(&looped.attrs)?;
                 self.enter(label, true, usage);
                 let Piece { probed, tree } = self.leave(&looped.body, Use::Discarded)?;
-                Ok(Piece { probed: quote!(#label loop #probed), tree: quote!(Loop(&#tree)) })
+                Ok(Piece { probed: quote!(#label loop #probed), tree: quote!(Loop(#unroll, &#tree)) })
             }
             Expr::Block(block) => {
                 let label = &block.label;
@@ -127,17 +129,19 @@ impl Body<'_> {
         let mark = self.scope.mark();
         let label = &looped.label;
         let keyword = looped.while_token;
+        let unroll = unroll::tree(&looped.attrs)?;
         self.enter(label, true, Use::Discarded);
         let Piece { probed: condition, tree: condition_tree } = self.condition(&looped.cond)?;
         let Piece { probed, tree } = self.leave(&looped.body, Use::Discarded)?;
         self.scope.restore(mark);
         Ok(Piece {
             probed: quote!((#label #keyword #condition #probed)),
-            tree: quote!(While(&#condition_tree, &#tree)),
+            tree: quote!(While(#unroll, &#condition_tree, &#tree)),
         })
     }
 
     pub(super) fn for_loop(&mut self, looped: &ExprForLoop) -> Result<Piece> {
+        let unroll = unroll::tree(&looped.attrs)?;
         let span = super::expression::head(&looped.expr);
         let Piece { probed: items, tree: items_tree } = self.expression(&looped.expr, Use::Expected)?;
         let (slot, number) = self.probe(span, "iteration");
@@ -152,7 +156,7 @@ impl Body<'_> {
             probed: quote_spanned! {generated(span)=>
                 (#label for __item in __gate.value(#slot, #items) { let #pattern = #item; #probed })
             },
-            tree: quote!(For(#number, &#pattern_tree, &#items_tree, &#tree)),
+            tree: quote!(For(#unroll, #number, &#pattern_tree, &#items_tree, &#tree)),
         })
     }
 

@@ -82,6 +82,13 @@ pub trait Iterator: std::iter::Iterator<Item: DeviceType> + Sized {
         unreachable!()
     }
 
+    /// Takes the next item of a plain iterator that is not done, and drops the `step - 1` after it.
+    fn device_stride(&mut self, step: usize) -> DeviceStep<Self::Item> {
+        let item = Self::device_step(self);
+        Self::device_jump(self, step - 1);
+        item
+    }
+
     /// How many items are left, after dropping those past the first `limit`. An iterator that is not counted
     /// stays as it is, and answers `limit`.
     fn device_count(&mut self, limit: usize) -> usize {

@@ -51,9 +51,7 @@ impl<I: Iterator> Iterator for StepBy<I> {
         if !is_plain::<I>() {
             return found(I::nth(&mut stride.inner, if is_first { 0 } else { stride.step - 1 }), DeviceStep::End);
         }
-        let item = I::device_step(&mut stride.inner);
-        I::device_jump(&mut stride.inner, stride.step - 1);
-        item
+        I::device_stride(&mut stride.inner, stride.step)
     }
 
     fn device_search<B, F: FnMut(I::Item) -> Option<B>>(&mut self, mut f: F) -> Option<B> {

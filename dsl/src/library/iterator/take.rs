@@ -51,7 +51,8 @@ impl<I: Iterator> Iterator for Take<I> {
 
     fn device_jump(&mut self, count: usize) {
         let Adapted { inner, state: left } = state(self);
-        I::device_jump(inner, count.min(*left));
+        // A counted iterator ends by itself, and a step that is the same every time keeps its loop a counted one.
+        I::device_jump(inner, if is_counted::<I>() { count } else { count.min(*left) });
         *left -= count.min(*left);
     }
 

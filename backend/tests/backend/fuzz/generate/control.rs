@@ -4,7 +4,7 @@
 
 use wavesmith_backend::ir::Type::{Bool, I32, I64};
 use wavesmith_backend::ir::{
-    Exit, Inst, IntCondition, Location, Op, PanicSite, Printed, Region, Sign, Type, Value, Values,
+    Exit, Inst, IntCondition, Location, Op, PanicSite, Printed, Region, Sign, Type, Unroll, Value, Values,
 };
 
 use super::{Facts, Features, Generator, Spread, Statement};
@@ -171,6 +171,9 @@ impl Generator {
         let end = if start == 0 { span } else { self.with_constant(Op::Add, span, start) };
         let params = self.slots();
         let body = self.function.new_region();
+        if self.one_in(4) {
+            self.function[body].unroll = self.pick(&[Unroll::By(2), Unroll::By(3), Unroll::Never]);
+        }
         let depth = self.frames.len();
         let firsts = self.fill(&params);
         self.open(Op::Loop(body), &[], in_step);

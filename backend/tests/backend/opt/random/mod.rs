@@ -330,7 +330,8 @@ impl Writer {
             }
             let firsts = [vec![first], self.operands(&types)].concat().join(", ");
             let params = [vec![format!("{name}i: {}", TYPES[ty])], declare("p")].concat().join(", ");
-            self.line(format!("{head} loop {firsts} {{ |{params}|"));
+            let unroll = pick(&mut self.random, &["", "", "", "", "unroll.2", "unroll.3", "unroll.never"]);
+            self.line(format!("{head} loop {firsts} {{ {unroll} |{params}|"));
             types.iter().enumerate().for_each(|(index, &ty)| self.visible[ty].push(format!("{name}p{index}")));
             self.visible[ty].push(format!("{name}i"));
             let mut next = self.temporary(ty, format!("add {name}i, {step}{suffix}"));

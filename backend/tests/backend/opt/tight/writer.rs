@@ -36,8 +36,20 @@ impl Width {
 enum Shape {
     Up,
     Saturating,
+    SignedSaturating,
+    /// `while i <= high`
+    AtMost,
+    /// `while (i as usize) < high`
+    Widened,
+    /// `while i != high`, or with a falling counter `while i != low`.
+    UpToEqual,
+    DownToEqual,
     Inclusive,
+    /// `(low..=high).step_by(step)`
+    InclusiveStride,
     Down,
+    /// `while i >= low`
+    DownThrough,
     TestedLast,
 }
 
@@ -100,6 +112,11 @@ impl Writer {
         if source == width { name } else { self.define(width.name(), format!("{conversion} {name}")) }
     }
 
+    /// A value that the whole group shares.
+    fn input(&mut self, width: Width) -> String {
+        self.pick(&[["p", "q"], ["n", "m"]][width as usize]).to_owned()
+    }
+
     fn operand(&mut self, width: Width) -> String {
         if self.one_in(2) { self.constant(width) } else { self.value(width) }
     }
@@ -109,7 +126,7 @@ impl Writer {
             return self.value(width);
         }
         let a = self.expression(width, depth - 1);
-        let operation = match self.random.u8(..16) {
+        let operation = match self.random.u8(..19) {
             0..4 => format!("add {a}, {}", self.constant(width)),
             4..7 => format!("add {a}, {}", self.expression(width, depth - 1)),
             7 => format!("sub {a}, {}", self.operand(width)),
@@ -129,11 +146,36 @@ impl Writer {
                 if self.one_in(2) { width.constant(0) } else { self.value(width) }
             ),
             14 => {
-                let divisor = self.value(width);
+                let divisor = if self.one_in(2) { self.input(width) } else { self.value(width) };
                 let is_zero = self.define("bool", format!("compare.eq {divisor}, {}", width.constant(0)));
                 self.line(format!("panic_if.site2 {is_zero}"));
                 format!("{} {a}, {divisor}", self.pick(&["rem.u", "div.u"]))
             }
+            15 => {
+                let least = if self.one_in(2) { width.constant(0) } else { self.input(width) };
+                let most = self.input(width);
+                let mut ends = [("max.s", least), ("min.s", most)];
+                self.random.shuffle(&mut ends);
+                let [(inner, inner_end), (outer, outer_end)] = ends;
+                format!("{outer} {}, {outer_end}", self.define(width.name(), format!("{inner} {a}, {inner_end}")))
+            }
+            17 => {
+                // A neighbour on a ring: the condition is about the arm.
+                let size = self.input(width);
+                let (mut sides, moved) = match self.random.u8(..3) {
+                    0 => ([a.clone(), self.constant(width)], format!("sub {a}, {}", self.constant(width))),
+                    1 => ([a.clone(), size.clone()], format!("sub {a}, {size}")),
+                    _ => ([a.clone(), size.clone()], format!("sub {size}, {}", self.constant(width))),
+                };
+                let mut arms =
+                    [self.define(width.name(), moved), if self.one_in(2) { a } else { self.constant(width) }];
+                self.random.shuffle(&mut sides);
+                self.random.shuffle(&mut arms);
+                let relation = self.pick(&["lt.u", "le.u", "eq"]);
+                let condition = self.define("bool", format!("compare.{relation} {}", sides.join(", ")));
+                format!("select {condition}, {}", arms.join(", "))
+            }
+            16 => format!("{} {a}, {}", self.pick(&["add", "sub"]), self.input(width)),
             _ if width == Word => format!("low {}", self.expression(Long, depth - 1)),
             _ => format!("extend.u {}", self.expression(Word, depth - 1)),
         };
@@ -164,7 +206,14 @@ impl Writer {
     /// At neighbouring indices.
     fn accesses(&mut self) {
         let depth = self.random.u8(..4);
-        let first = if self.one_in(6) { self.constant(Long) } else { self.expression(Long, depth) };
+        let first = match self.random.u8(..6) {
+            0 => self.constant(Long),
+            1 | 2 => {
+                let narrow = self.expression(Word, depth);
+                self.define("i64", format!("extend.s {narrow}"))
+            }
+            _ => self.expression(Long, depth),
+        };
         let site = usize::from(self.one_in(3));
         let (slice, object) = [("table", "object1.read_only"), ("cells", "object2")][site];
         for step in 0..self.pick(&[1, 1, 2, 4]) {
@@ -191,6 +240,7 @@ impl Writer {
                 let value = self.expression(width, 2);
                 self.visible[width as usize].push(value);
             }
+            5 if self.one_in(2) => self.meet(),
             5 => {
                 let value = self.expression(Word, 1);
                 self.observe(&value);
@@ -198,6 +248,16 @@ impl Writer {
             6 | 7 => self.branch(depth - 1),
             _ => self.counted_loop(depth),
         }
+    }
+
+    /// Observes which lanes are here together, sometimes after a barrier. A loop with this is versioned for all or none.
+    fn meet(&mut self) {
+        if self.one_in(2) {
+            self.line("barrier".into());
+        }
+        let lanes = self.define("i64", "ballot true".into());
+        let low = self.define("i32", format!("low {lanes}"));
+        self.observe(&low);
     }
 
     fn scoped(&mut self, contents: impl FnOnce(&mut Self)) {
@@ -227,36 +287,56 @@ impl Writer {
     /// Besides its counter it carries a second one, which is its result, and whether an inclusive range has ended.
     fn counted_loop(&mut self, depth: u8) {
         use Shape::*;
-        let shape = self.pick(&[Up, Up, Up, Saturating, Saturating, Inclusive, Down, TestedLast]);
-        let width = self.pick(&[Word, Long, Long]);
-        let sign = self.pick(&["u", "u", "u", "u", "s"]);
+        let usual = self.pick(&[Up, Up, Up, Saturating, Saturating, Inclusive, Down, TestedLast]);
+        let rare = [SignedSaturating, AtMost, Widened, UpToEqual, DownToEqual, InclusiveStride, DownThrough];
+        let shape = if self.one_in(2) { usual } else { self.pick(&rare) };
+        let width = if shape == Widened { Word } else { self.pick(&[Word, Long]) };
+        let is_signed = shape == SignedSaturating || self.one_in([2, 5][width as usize]);
+        let sign = if is_signed { "s" } else { "u" };
+        let falls = matches!(shape, Down | DownToEqual | DownThrough);
         let ty = width.name();
         let one = width.constant(1);
-        let low = if self.one_in(2) { width.constant(0) } else { self.expression(width, 1) };
+        let low = match (self.random.u8(..6), self.input(width)) {
+            (0 | 1, _) => width.constant(0),
+            (2, radius) if is_signed => self.define(ty, format!("sub {}, {radius}", width.constant(0))),
+            _ => self.expression(width, 1),
+        };
         let high = match (self.random.u8(..6), self.constant(width)) {
             (0, constant) => constant,
             (1, constant) => self.define(ty, format!("add {low}, {constant}")),
+            (2 | 3, _) => self.input(width),
             _ => self.expression(width, 1),
         };
+        let wide_high = self.value(Long);
         let step = match (self.random.u8(..6), self.value(width)) {
+            _ if shape == Inclusive => one.clone(),
             (0, value) => self.define(ty, format!("max.u {value}, {one}")),
             _ => width.constant(self.pick(&[1, 1, 1, 1, 1, 1, 2, 3, 4, 4, 8])),
         };
         let [label, i, j, ended, result] = [(); 5].map(|()| self.fresh());
         let first = self.value(Word);
-        let start = if shape == Down { &high } else { &low };
+        let start = if falls { &high } else { &low };
+        let unroll = self.pick(&["", "", "", "", "", "", "unroll.2", "unroll.3", "unroll.never"]);
         self.line(format!(
-            "{result}: i32 = '{label} loop {start}, {first}, false {{ |{i}: {ty}, {j}: i32, {ended}: bool|"
+            "{result}: i32 = '{label} loop {start}, {first}, false {{ {unroll} |{i}: {ty}, {j}: i32, {ended}: bool|"
         ));
         self.scoped(|this| {
             this.visible[Word as usize].push(j.clone());
             this.visible[width as usize].push(i.clone());
             let test = match shape {
-                Inclusive => {
+                Inclusive | InclusiveStride => {
                     Some(format!("or {ended}, {}", this.define("bool", format!("compare.lt.{sign} {high}, {i}"))))
                 }
                 Down => Some(format!("compare.le.{sign} {i}, {low}")),
-                Up | Saturating => Some(format!("compare.le.{sign} {high}, {i}")),
+                DownThrough => Some(format!("compare.lt.{sign} {i}, {low}")),
+                DownToEqual => Some(format!("compare.eq {i}, {low}")),
+                UpToEqual => Some(format!("compare.eq {i}, {high}")),
+                AtMost => Some(format!("compare.lt.{sign} {high}, {i}")),
+                Widened => {
+                    let wide = this.define("i64", format!("extend.{sign} {i}"));
+                    Some(format!("compare.{}.u {wide_high}, {wide}", this.pick(&["le", "le", "lt"])))
+                }
+                Up | Saturating | SignedSaturating => Some(format!("compare.le.{sign} {high}, {i}")),
                 TestedLast => None,
             };
             test.into_iter().for_each(|test| this.leave_if(test, &label));
@@ -265,8 +345,8 @@ impl Writer {
             (0..this.random.u8(1..3)).for_each(|_| this.statement(inner));
             this.loops.pop();
 
-            let op = if shape == Down { "sub" } else { "add" };
-            let mut next = this.define(ty, format!("{op} {i}, {}", if shape == Inclusive { &one } else { &step }));
+            let op = if falls { "sub" } else { "add" };
+            let mut next = this.define(ty, format!("{op} {i}, {step}"));
             let mut has_ended = "false".to_owned();
             match shape {
                 Saturating => {
@@ -277,8 +357,19 @@ impl Writer {
                     has_ended = this.define("bool", format!("compare.eq {i}, {high}"));
                     next = this.define(ty, format!("select {has_ended}, {i}, {next}"));
                 }
+                SignedSaturating => {
+                    let greatest = width.constant([i32::MAX.into(), i64::MAX][width as usize]);
+                    let last_start = this.define(ty, format!("sub {greatest}, {step}"));
+                    let start = this.define(ty, format!("min.s {i}, {last_start}"));
+                    next = this.define(ty, format!("add {start}, {step}"));
+                }
+                InclusiveStride => {
+                    let distance = this.define(ty, format!("sub {high}, {i}"));
+                    has_ended = this.define("bool", format!("compare.lt.u {distance}, {step}"));
+                    next = this.define(ty, format!("select {has_ended}, {i}, {next}"));
+                }
                 TestedLast => this.leave_if(format!("compare.le.{sign} {high}, {next}"), &label),
-                Up | Down => {}
+                Up | AtMost | Widened | UpToEqual | Down | DownToEqual | DownThrough => {}
             }
             let stride = this.constant(Word);
             let other = this.define("i32", format!("add {j}, {stride}"));

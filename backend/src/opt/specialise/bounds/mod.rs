@@ -22,6 +22,9 @@
 //! For example, take `check row * n + column < len` under `if column < n`, with `row = group_id`. `column` has the
 //! ceiling `n - 1`, so the requirement is `len - (group_id * n + n - 1) - 1 >= 0`.
 
+mod choices;
+mod signed;
+
 use super::preconditions::{MULTIPLIER_BITS, Preconditions};
 use super::symbols::{LoopParam, Meaning, Polynomial, Symbol, Symbols};
 use crate::analysis::affine::{self, Form, Operand};
@@ -37,6 +40,9 @@ use crate::opt::simplify::SMALL_SLICE_BITS;
 const FUEL: u32 = 96;
 /// A range beyond this says what a type can hold, not what a kernel does.
 const MAX_TRUSTED: u64 = 1 << 20;
+/// Roughly how many instructions a division saves by having 32 bits, by a variable and by a constant.
+const DIVISION_GAIN: u32 = 64;
+const CONSTANT_DIVISION_GAIN: u32 = 8;
 /// How many definitions deep a value is followed to see that it does not wrap.
 const MAX_WRAP_DEPTH: u32 = 8;
 /// How many definitions deep a value is followed to see that its range is tight.
@@ -47,6 +53,8 @@ enum Variable {
     Symbol(Symbol),
     /// A value that is not group-invariant, read as unsigned.
     Varying(Value),
+    /// How far this signed counter has risen from its first value.
+    Advance(Value),
     /// The local id within a global id.
     LocalId(Axis),
 }
@@ -67,7 +75,7 @@ enum End {
     Greatest,
 }
 
-/// Limits under which an address needs only 32-bit vector arithmetic.
+/// Limits under which an address or a division needs only 32-bit vector arithmetic.
 pub(super) struct Narrowing {
     /// Roughly how many instructions that saves.
     pub savings: u32,
@@ -114,7 +122,7 @@ impl<'a> Bounds<'a> {
         let mut bounds = Bounds::new(f, ranges, symbols, Goal::NarrowAddress);
         let is_divergent = |variable: &Variable| match *variable {
             Variable::Symbol(_) => false,
-            Variable::Varying(value) => !uniformity.is_uniform(value),
+            Variable::Varying(value) | Variable::Advance(value) => !uniformity.is_uniform(value),
             Variable::LocalId(_) => true,
         };
         let (offset, _) = bounds.sum(address)?.partition(|term| term.variables.iter().any(is_divergent));
@@ -126,6 +134,29 @@ impl<'a> Bounds<'a> {
             }
             None => None,
         }
+    }
+
+    /// Limits under which a 64-bit division by an invariant needs only 32 bits.
+    pub fn narrow_division(
+        f: &Function,
+        ranges: &RangeAnalysis,
+        symbols: &mut Symbols,
+        operands: [Value; 2],
+    ) -> Option<Narrowing> {
+        let mut bounds = Bounds::new(f, ranges, symbols, Goal::NarrowAddress);
+        let mut limits = Preconditions::default();
+        for operand in operands.into_iter().filter(|&operand| !ranges.range(f, operand).fits(Sign::Unsigned, 32)) {
+            let mut candidates = [operand].into_iter().chain(ranges.branch_limits(f, operand).map(|(limit, _)| limit));
+            let limited = candidates.find(|&value| bounds.symbols.is_group_invariant(f, value))?;
+            // A large constant is meant to be large.
+            if f.as_constant(limited).is_some() {
+                return None;
+            }
+            let symbol = bounds.symbol_of(limited);
+            limits.fit(bounds.symbols, &Polynomial::variable(symbol), 32, 32)?;
+        }
+        let savings = if f.as_constant(operands[1]).is_some() { CONSTANT_DIVISION_GAIN } else { DIVISION_GAIN };
+        (!limits.is_empty()).then_some(Narrowing { savings, limits })
     }
 
     /// A limit under which the whole slice is small.
@@ -202,13 +233,22 @@ impl<'a> Bounds<'a> {
     /// A polynomial that equals `value` modulo its type's size. Any value may stand for itself as a variable, so where
     /// to stop is a matter of precision only.
     fn sum(&mut self, value: Value) -> Option<Sum> {
+        if self.goal == Goal::RemoveCheck && !self.symbols.is_group_invariant(self.f, value) {
+            if let Some(first) = self.signed_start(value) {
+                return self.sum(first)?.plus(&Sum::variable(Variable::Advance(value)));
+            }
+            if self.is_better_bounded_whole(value) {
+                return Some(Sum::variable(Variable::Varying(value)));
+            }
+        }
+        self.sum_of_parts(value)
+    }
+
+    /// Like [`Self::sum`], but takes the outermost operation apart if that is possible at all.
+    fn sum_of_parts(&mut self, value: Value) -> Option<Sum> {
         let f = self.f;
         let ty = f.type_of(value);
         self.fuel = self.fuel.checked_sub(1)?;
-        let is_invariant = self.symbols.is_group_invariant(f, value);
-        if self.goal == Goal::RemoveCheck && !is_invariant && self.is_better_bounded_whole(value) {
-            return Some(Sum::variable(Variable::Varying(value)));
-        }
         match affine::decompose(f, self.ranges, Operand::wrapping(value)) {
             Form::Constant(constant) => return Sum::constant(0).plus_constant(constant),
             Form::Arithmetic(op, a, b) => return self.sum(a.value)?.apply(op, &self.sum(b.value)?, ty),
@@ -223,8 +263,7 @@ impl<'a> Bounds<'a> {
                 let group = Sum::variable(Variable::Symbol(self.input(Op::GroupId(axis), ty)));
                 return group.times(&self.group_size(axis))?.plus(&Sum::variable(Variable::LocalId(axis)));
             }
-            Node::Leaf(op) if is_invariant => Variable::Symbol(self.input(op, ty)),
-            _ if is_invariant => Variable::Symbol(self.symbols.intern(Meaning::Value(value), ty.mask())),
+            _ if self.symbols.is_group_invariant(f, value) => Variable::Symbol(self.symbol_of(value)),
             _ => Variable::Varying(value),
         };
         Some(Sum::variable(variable))
@@ -237,11 +276,9 @@ impl<'a> Bounds<'a> {
         let is_loaded = |limit| matches!(f.producer(limit), Some((Op::Load(_) | Op::Atomic(..), _)));
         let is_limited = self.ranges.branch_limits(f, value).any(|(limit, _)| !is_loaded(limit));
         // Bounding `a` and `b` apart would forget that `a - b` is not negative.
-        let is_ordered_difference = |(a, b)| {
-            let both_vary = !self.symbols.is_group_invariant(f, a) && !self.symbols.is_group_invariant(f, b);
-            both_vary && self.ranges.is_at_most(f, Sign::Unsigned, b, a)
-        };
-        is_limited || f.operands(Op::Sub, value).is_some_and(is_ordered_difference)
+        let is_ordered_difference =
+            |(a, b)| !self.symbols.is_group_invariant(f, a) && self.ranges.is_at_most(f, Sign::Unsigned, b, a);
+        is_limited || self.has_signed_limit(value) || f.operands(Op::Sub, value).is_some_and(is_ordered_difference)
     }
 
     /// A polynomial that equals an extended 32-bit value. Congruence modulo 2^32 is not enough for that, so the narrow
@@ -286,8 +323,19 @@ impl<'a> Bounds<'a> {
             Form::Arithmetic(_, a, b) => deeper(a) && deeper(b),
             // `sum` looks through a truncation, which may drop bits.
             _ if matches!(self.f.node(value), Node::Unary(Op::Low, _)) => self.goal == Goal::NarrowAddress,
+            // The start of such a counter may be negative.
+            _ if self.signed_start(value).is_some() => false,
             // Either `sum` stops here too, or it takes apart something that may wrap.
             _ => form(Operand::wrapping(value)) == Form::Opaque,
+        }
+    }
+
+    /// The symbol that equals a group-invariant value.
+    fn symbol_of(&mut self, value: Value) -> Symbol {
+        let ty = self.f.type_of(value);
+        match self.f.node(value) {
+            Node::Leaf(op) => self.input(op, ty),
+            _ => self.symbols.intern(Meaning::Value(value), ty.mask()),
         }
     }
 
@@ -317,11 +365,12 @@ impl<'a> Bounds<'a> {
                     Variable::Varying(value) => {
                         Polynomial::constant(self.ranges.range(self.f, value).min.min(MAX_TRUSTED) as i64)
                     }
+                    Variable::Advance(counter) if wants_greatest => self.advance_ceiling(counter)?,
                     Variable::LocalId(axis) if wants_greatest => {
                         let size = self.group_size(axis);
                         self.extreme(&size, End::Greatest)?.plus_constant(-1)?
                     }
-                    Variable::LocalId(_) => Polynomial::constant(0),
+                    Variable::Advance(_) | Variable::LocalId(_) => Polynomial::constant(0),
                 };
                 product = product.times(&bound)?;
             }
@@ -347,12 +396,21 @@ impl<'a> Bounds<'a> {
             if is_tight && self.goal == Goal::NarrowAddress { None } else { self.ceiling_from_branch(value) };
         match from_branch {
             Some((bound, _)) if is_tight => self.reduced(Op::Min(Sign::Unsigned), bound, greatest),
-            Some((bound, 0)) => Some(bound),
-            // A multiple of 4 that is at most `bound` is at most `bound & !3`.
-            Some((bound, zeros)) => self.reduced(Op::And, bound, u64::MAX.unbounded_shl(zeros)),
+            Some((bound, zeros)) => self.rounded_down(bound, zeros),
             None if is_tight => Some(Polynomial::constant(greatest as i64)),
+            None if self.is_signed_only(value) && self.f.type_of(value) == Type::I32 => self.ceiling_as_signed(value),
             None => self.ceiling_from_operation(value),
         }
+    }
+
+    /// A tighter bound on a value with this many trailing zeros: a multiple of 4 is at most `bound & !3`.
+    fn rounded_down(&mut self, bound: Polynomial, zeros: u32) -> Option<Polynomial> {
+        if zeros == 0 { Some(bound) } else { self.reduced(Op::And, bound, u64::MAX.unbounded_shl(zeros)) }
+    }
+
+    /// The operand that is group-invariant, and the other.
+    fn shared_side(&self, a: Value, b: Value) -> Option<(Value, Value)> {
+        [(a, b), (b, a)].into_iter().find(|&(side, _)| self.symbols.is_group_invariant(self.f, side))
     }
 
     /// The bound from the nearest branch that gives one, and how many trailing zeros `value` has.
@@ -368,19 +426,30 @@ impl<'a> Bounds<'a> {
         let f = self.f;
         let ranges = self.ranges;
         let is_non_negative = |value| ranges.range(f, value).is_non_negative();
-        let invariant_side = |a, b| [a, b].into_iter().find(|&side| self.symbols.is_group_invariant(f, side));
+        if let Some(param) = self.symbols.loop_params.get(&value).filter(|_| ranges.is_falling(Sign::Unsigned, value)) {
+            return self.upper_bound(param.first);
+        }
         match f.node(value) {
             // None of these exceeds either operand.
-            Node::Binary(Op::And | Op::Min(Sign::Unsigned), a, b) => self.upper_bound(invariant_side(a, b)?),
+            Node::Binary(Op::And | Op::Min(Sign::Unsigned), a, b) => self.upper_bound(self.shared_side(a, b)?.0),
             Node::Binary(Op::Min(Sign::Signed), a, b) if is_non_negative(a) && is_non_negative(b) => {
-                self.upper_bound(invariant_side(a, b)?)
+                self.upper_bound(self.shared_side(a, b)?.0)
             }
             Node::Binary(Op::Rem(Sign::Unsigned), _, divisor) if ranges.range(f, divisor).min > 0 => {
                 self.upper_bound(divisor)?.plus_constant(-1)
             }
-            Node::Binary(Op::Sub, a, b) if ranges.is_at_most(f, Sign::Unsigned, b, a) => self.upper_bound(a),
-            Node::Select(_, a, b) if f.as_constant(a) == Some(0) => self.upper_bound(b),
-            Node::Select(_, a, b) if f.as_constant(b) == Some(0) => self.upper_bound(a),
+            Node::Binary(Op::Sub, a, b) if ranges.is_at_most(f, Sign::Unsigned, b, a) => self.bound_of_difference(a, b),
+            Node::Immediate(op @ Op::Max(Sign::Unsigned), a, constant) if constant <= MAX_TRUSTED => {
+                let bound = self.upper_bound(a)?;
+                self.reduced(op, bound, constant)
+            }
+            Node::Binary(Op::Div(Sign::Unsigned), a, divisor)
+                if ranges.range(f, divisor).min > 0 && self.symbols.is_group_invariant(f, divisor) =>
+            {
+                let bound = self.upper_bound(a)?;
+                self.quotient(bound, divisor)
+            }
+            Node::Select(condition, a, b) => self.ceiling_of_choice(condition, a, b),
             Node::Immediate(op @ Op::Div(Sign::Unsigned), a, divisor) if divisor != 0 => {
                 let bound = self.upper_bound(a)?;
                 self.reduced(op, bound, divisor)
@@ -396,12 +465,24 @@ impl<'a> Bounds<'a> {
         }
     }
 
+    /// An upper bound on `a - b`, where `b` is at most `a`.
+    fn bound_of_difference(&mut self, a: Value, b: Value) -> Option<Polynomial> {
+        let bound = self.upper_bound(a)?;
+        if !self.symbols.is_group_invariant(self.f, b) {
+            return Some(bound);
+        }
+        // A polynomial that is below the size of the type is no more than the value that it is congruent to.
+        let subtrahend = self.sum(b)?;
+        self.require_within(&subtrahend, self.f.type_of(b).bits())?;
+        bound.minus(&self.extreme(&subtrahend, End::Least)?)
+    }
+
     /// How many trailing zeros `value` always has. Gives `None` for a counter whose last value they do not tell: with
     /// a step of 3, the branch's limit would be a loose bound.
     fn trailing_zeros(&self, value: Value) -> Option<u32> {
         let f = self.f;
         let zeros = |value| self.ranges.range(f, value).trailing_zeros();
-        let Some(&LoopParam { first, recurrence }) = self.symbols.loop_params.get(&value) else {
+        let Some(&LoopParam { first, recurrence, .. }) = self.symbols.loop_params.get(&value) else {
             return Some(zeros(value));
         };
         // Wrapping keeps trailing zeros, but saturating does not. A 32-bit counter that has saturated can still pass a
@@ -427,13 +508,30 @@ impl<'a> Bounds<'a> {
         Some(Polynomial::variable(self.symbols.intern(Meaning::Reduced(op, bound, constant), greatest)))
     }
 
+    /// A symbol for `bound / divisor`, where the divisor is not 0. Both are limited to 32 bits, which makes the test's
+    /// own division cheap and exact.
+    fn quotient(&mut self, bound: Polynomial, divisor: Value) -> Option<Polynomial> {
+        if self.goal == Goal::NarrowAddress {
+            return None;
+        }
+        let divisor = self.symbol_of(divisor);
+        self.require(bound.clone())?;
+        self.required.fit(self.symbols, &bound, 32, 32)?;
+        self.required.fit(self.symbols, &Polynomial::variable(divisor), 32, 32)?;
+        Some(Polynomial::variable(self.symbols.intern(Meaning::Quotient(bound, divisor), u64::MAX)))
+    }
+
     /// Whether `value` is likely to reach the top of its range. A wrong guess costs only precision.
     fn has_tight_range(&self, value: Value, depth: u32) -> bool {
         let deeper = |inner| depth > 0 && self.has_tight_range(inner, depth - 1);
         match self.f.node(value) {
             Node::Leaf(Op::LocalId(_)) => self.f.signature.group_size.is_some(),
             Node::Constant(_) | Node::Leaf(Op::LaneId) | Node::Immediate(Op::And | Op::Rem(_) | Op::Min(_), ..) => true,
-            Node::Immediate(Op::Add | Op::Mul | Op::Div(_) | Op::Shl | Op::Shr(_) | Op::Xor | Op::Or, inner, _)
+            Node::Immediate(
+                Op::Add | Op::Mul | Op::Div(_) | Op::Shl | Op::Shr(_) | Op::Xor | Op::Or | Op::Max(_),
+                inner,
+                _,
+            )
             | Node::Unary(Op::Extend(_) | Op::Low | Op::ReverseBits, inner) => deeper(inner),
             Node::Select(_, a, b) | Node::Binary(Op::Add, a, b) => deeper(a) && deeper(b),
             _ => matches!(self.f.definition(value), Definition::Parameter(_)),
