@@ -31,7 +31,8 @@ use crate::ir::builder::Cursor;
 use crate::ir::pattern::BoundsCheck;
 use crate::ir::{Copier, Function, Inst, Op, Region, Unroll};
 
-/// The most instructions that are copied for one check. A loop may be as large as if it had [`MIN_CHECKS`].
+/// The most instructions that are copied for one check. A loop without a barrier may be as large as if it had
+/// [`MIN_CHECKS`], since it can also be unrolled once its checks are gone.
 const SIZE_PER_CHECK: u32 = 32;
 const MIN_CHECKS: u32 = 8;
 const MAX_SIZE: u32 = 1024;
@@ -84,7 +85,8 @@ fn version_loop(
     let mut risks = Risks::of_counter(&mut ahead, invariants, in_group, bound)?;
     let mut checks = Vec::new();
     risks.cover_all(&after_test, &mut checks);
-    if checks.is_empty() || summary.size > SIZE_PER_CHECK * MIN_CHECKS.max(checks.len() as u32) {
+    let min_checks = if summary.has_barrier { 1 } else { MIN_CHECKS };
+    if checks.is_empty() || summary.size > SIZE_PER_CHECK * min_checks.max(checks.len() as u32) {
         return None;
     }
     let mut needs_checks = risks.any();

@@ -12,7 +12,7 @@
 //! starts from the interval of the local id.
 
 use crate::analysis::affine::{self, Form, Operand};
-use crate::analysis::induction::UpperBound;
+use crate::analysis::induction::{InductionVariable, UpperBound};
 use crate::analysis::loops::Invariants;
 use crate::analysis::ranges::{RangeAnalysis, inverse};
 use crate::analysis::uniformity::Uniformity;
@@ -76,7 +76,7 @@ impl<'a, 'f> Risks<'a, 'f> {
         }
         let first = risks.interval(counter.first, MAX_DEPTH)?;
         let limit = bound.limit(risks.at);
-        let last = risks.at.immediate(Op::Sub, limit, 1);
+        let last = risks.last_value(counter, limit);
         risks.counter = Some((counter.param, Interval { least: first.least, greatest: last }));
         match bound.clamp(risks.at) {
             Some(clamp) => risks.add(Equal, limit, clamp),
@@ -92,6 +92,22 @@ impl<'a, 'f> Risks<'a, 'f> {
             risks.add_against_zero(Less(Signed), counter.step);
         }
         Some(risks)
+    }
+
+    /// No less than the counter in the last iteration. A counter that does not wrap is `first` plus a multiple of its
+    /// step, so with a step of 4 it may end up to 3 below `limit - 1`, which is what keeps `a[i + 3]` in bounds.
+    fn last_value(&mut self, counter: InductionVariable, limit: Value) -> Value {
+        let last = self.at.immediate(Op::Sub, limit, 1);
+        let f = &*self.at.f;
+        // From ids, some work-item gets to `limit - 1`.
+        let start = if let Node::Unary(Op::Extend(_), narrow) = f.node(counter.first) { narrow } else { counter.first };
+        let is_from_id = matches!(f.node(start), Node::Leaf(Op::LocalId(_) | Op::GlobalId(_)));
+        if is_from_id || !self.is_fixed(counter.first) || f.as_constant(counter.step).is_none_or(|step| step < 2) {
+            return last;
+        }
+        let distance = self.at.binary(Op::Sub, last, counter.first);
+        let excess = self.at.binary(Op::Rem(Unsigned), distance, counter.step);
+        self.at.binary(Op::Sub, last, excess)
     }
 
     /// Whether the loop runs and a risk holds.
