@@ -10,7 +10,7 @@ use wavesmith_backend::{Options, Verify, prepare};
 use super::{CONTENTS, audits_checks, seeds};
 use crate::values::pick;
 
-const KERNELS_IN_CI: u64 = 200;
+const KERNELS_IN_CI: u64 = 300;
 const STEP_LIMIT: u64 = 4_000;
 const LONGEST: u64 = 1024;
 

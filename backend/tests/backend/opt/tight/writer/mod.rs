@@ -1,5 +1,7 @@
 //! Writes the kernels. Expressions often repeat earlier values, so that what one guard teaches meets another's index.
 
+mod idioms;
+
 use fastrand::Rng;
 
 use crate::values::pick;
@@ -70,7 +72,11 @@ pub fn kernel(mut random: Rng, group_size: u32) -> String {
     let depth = random.u8(1..3);
     let count = random.u8(1..4);
     let mut writer = Writer { random, text, names: 0, visible, loops: Vec::new(), may_write_cells: group_size == 1 };
-    (0..count).for_each(|_| writer.statement(depth));
+    if writer.one_in(3) {
+        writer.idiomatic_loop();
+    } else {
+        (0..count).for_each(|_| writer.statement(depth));
+    }
     writer.text + "}\n"
 }
 
@@ -203,7 +209,6 @@ impl Writer {
         self.line(format!("store.{place}, {new}"));
     }
 
-    /// At neighbouring indices.
     fn accesses(&mut self) {
         let depth = self.random.u8(..4);
         let first = match self.random.u8(..6) {
@@ -214,6 +219,11 @@ impl Writer {
             }
             _ => self.expression(Long, depth),
         };
+        self.accesses_from(&first);
+    }
+
+    /// At neighbouring indices.
+    fn accesses_from(&mut self, first: &str) {
         let site = usize::from(self.one_in(3));
         let (slice, object) = [("table", "object1.read_only"), ("cells", "object2")][site];
         for step in 0..self.pick(&[1, 1, 2, 4]) {
