@@ -19,6 +19,10 @@ impl Writer {
             }
         };
         let limit = self.input(width);
+        // An offset from memory has no bound for the whole group, which leaves the checks to versioning.
+        let loaded = self.define("i32", "load.global.object0.+12 own".into());
+        let offset = self.define("i32", format!("and {loaded}, 3"));
+        let offset = if width == Word { offset } else { self.define(ty, format!("extend.u {offset}")) };
         let [label, i] = [(); 2].map(|()| self.fresh());
         self.line(format!("'{label} loop {first} {{ |{i}: {ty}|"));
         let relation = self.pick(&["le", "le", "lt"]);
@@ -28,11 +32,15 @@ impl Writer {
             if this.one_in(3) {
                 this.meet();
             }
-            let index = this.idiomatic_index(width, &i);
+            let mut index = this.idiomatic_index(width, &i);
+            let guarded = index.clone();
+            if this.one_in(3) {
+                index = this.define(ty, format!("add {index}, {offset}"));
+            }
             let is_guarded = this.one_in(3);
             if is_guarded {
                 let end = this.input(width);
-                let is_inside = this.define("bool", format!("compare.lt.{sign} {index}, {end}"));
+                let is_inside = this.define("bool", format!("compare.lt.{sign} {guarded}, {end}"));
                 this.line(format!("if {is_inside} {{"));
             }
             let index = if width == Word { this.define("i64", format!("extend.{sign} {index}")) } else { index };
@@ -68,7 +76,9 @@ impl Writer {
             }
             // A neighbour, clamped to a tile and then to an edge.
             3 | 4 => {
-                let [moves, clamps] = self.pick(&[["add", "min.s"], ["sub", "max.s"]]);
+                let moves = self.pick(&["add", "sub"]);
+                let clamps = self.pick(&["min.s", "max.s"]);
+                let constant = if self.one_in(2) { width.constant(0) } else { constant };
                 let neighbour = self.define(ty, format!("{moves} {id}, {}", width.constant(1)));
                 let in_tile = self.define(ty, format!("{clamps} {neighbour}, {constant}"));
                 self.define(ty, format!("{clamps} {in_tile}, {input}"))
