@@ -68,6 +68,15 @@ pub fn check_scratch(function: &Function, private_bytes: u32) -> Result<(), Erro
     Err(Error::at(&function.files, function.location, message))
 }
 
+/// Fails if the registers of `usage` allow fewer waves than the kernel asks for, which the allocator's budget rules out.
+pub fn check_waves(function: &Function, target: Target, usage: Usage) -> Result<(), Error> {
+    let Some(asked) = function.signature.occupancy else { return Ok(()) };
+    match target.chip().occupancy(usage) {
+        waves if waves < asked => Err(Error::internal("regalloc", format_args!("{waves} waves fit, and not {asked}"))),
+        _ => Ok(()),
+    }
+}
+
 /// A kernel's entry in the code object.
 pub fn describe(function: &Function, target: Target, resources: &Resources, emitted: Emitted) -> hsaco::Kernel {
     let Resources { inputs, ref shared, usage, private_bytes, spare } = *resources;

@@ -132,6 +132,7 @@ impl Kernel<'_, '_> {
                 let entry = EntryState::new(self.target, self.resources.inputs);
                 let group_size = function.signature.group_size;
                 let lowered = lower_copies::lower_copies(machine, allocation, &hardware, &entry, group_size)?;
+                codegen::check_waves(function, self.target, lowered.usage)?;
                 self.resources.usage = lowered.usage;
                 self.resources.spare = lowered.spare;
                 return Ok(Form::Flat(lowered.items));

@@ -36,6 +36,7 @@ use self::coalesce::Bundles;
 use self::intervals::{Intervals, intervals};
 use self::spill::{Peak, peak, spill};
 use self::split::Failure;
+use super::abi::panic_call;
 use super::hardware::Hardware;
 use super::machine_dce::remove_dead_code;
 use crate::Error;
@@ -172,8 +173,10 @@ impl Attempt<'_> {
         classes.dedup();
         // These classes take vector registers too. They go first, and the vector class gets what is left.
         for &class in classes.iter().filter(|&&class| class != RegisterClass::Accumulator) {
+            let for_panics = if machine.may_panic() { panic_call::VECTORS.next_multiple_of(2) } else { 0 };
+            let registers = left_of(budget.vectors, self.reserved + for_panics + VECTOR_TEMPORARIES);
             let words_per_register = if class == RegisterClass::SpillLane { self.hardware.wave_size() } else { 1 };
-            let words = self.assign(class, left_of(budget.vectors, self.reserved) * words_per_register)?;
+            let words = self.assign(class, registers * words_per_register)?;
             self.reserved += words.div_ceil(words_per_register).next_multiple_of(2);
         }
         let limit = if classes.contains(&RegisterClass::Accumulator) {

@@ -31,33 +31,26 @@ pub struct Peak {
 /// rematerialised from.
 pub type Homes = SecondaryMap<Word, Option<Operand>>;
 
-/// The ends of the spans of the `counted` classes, as `(point, is_start, word)`. They are sorted, so at one point ends precede
-/// starts.
-fn events(
-    machine: &MachineFunction,
-    intervals: &Intervals,
-    counted: impl Fn(RegisterClass) -> bool,
-) -> Vec<(Point, bool, Word)> {
-    let words = machine.words.iter().filter(|(_, data)| counted(data.class)).map(|(word, _)| word);
-    let spans = words.flat_map(|word| intervals[word].iter().map(move |span| (word, span)));
-    let mut events: Vec<_> =
-        spans.flat_map(|(word, span)| [(span.start, true, word), (span.end, false, word)]).collect();
-    events.sort_unstable();
-    events
+/// How many of `words` are live at each point.
+fn pressure(machine: &MachineFunction, intervals: &Intervals, words: impl Iterator<Item = Word>) -> Vec<usize> {
+    let mut changes = vec![0isize; 2 * machine.insts().count() + 1];
+    for span in words.flat_map(|word| &intervals[word]) {
+        changes[span.start as usize] += 1;
+        changes[span.end as usize] -= 1;
+    }
+    let add = |live: &mut usize, change: isize| {
+        *live = live.wrapping_add_signed(change);
+        Some(*live)
+    };
+    changes.into_iter().scan(0, add).collect()
 }
 
+/// The first peak of the words of the `counted` classes.
 pub fn peak(machine: &MachineFunction, intervals: &Intervals, counted: impl Fn(RegisterClass) -> bool) -> Peak {
-    let mut live = 0;
-    let mut words = 0;
-    let mut at = 0;
-    for (point, starts, _) in events(machine, intervals, counted) {
-        live = if starts { live + 1 } else { live - 1 };
-        if live > words {
-            words = live;
-            at = point;
-        }
-    }
-    let located = machine.insts().skip(at as usize / 2).find(|inst| inst.location != Location::NONE);
+    let pressure = pressure(machine, intervals, machine.words.keys().filter(|&word| counted(machine[word].class)));
+    let words = pressure.iter().copied().max().unwrap_or(0);
+    let at = pressure.iter().position(|&live| live == words).unwrap_or(0);
+    let located = machine.insts().skip(at / 2).find(|inst| inst.location != Location::NONE);
     Peak { words, location: located.map_or(Location::NONE, |inst| inst.location) }
 }
 
@@ -88,22 +81,36 @@ pub fn spill(
         if movable { factor * ((length << 24) / reloads[word]).max(1) } else { 0 }
     };
 
+    let words = machine.words.keys().filter(|&word| machine[word].class == class);
+    let (candidates, others): (Vec<_>, Vec<_>) = words.map(|word| (benefit(word), word)).partition(|entry| entry.0 > 0);
+    let staying = pressure(machine, intervals, others.into_iter().map(|(_, word)| word));
+    // The ends of the candidates' spans, as `(point, is_start, candidate)`. At one point, ends precede starts.
+    let mut events: Vec<(Point, bool, (u64, Word))> = Vec::new();
+    for candidate @ (_, word) in candidates {
+        events.extend(
+            intervals[word].iter().flat_map(|span| [(span.start, true, candidate), (span.end, false, candidate)]),
+        );
+    }
+    events.sort_unstable();
+
     let mut evicted = EntitySet::new();
-    // The live words, sorted by benefit.
+    // The live candidates, sorted by benefit.
     let mut live: Vec<(u64, Word)> = Vec::new();
-    let mut benefits: SecondaryMap<Word, Option<u64>> = SecondaryMap::new();
-    for (_, starts, word) in events(machine, intervals, |it| it == class) {
-        let entry = (*benefits[word].get_or_insert_with(|| benefit(word)), word);
-        match live.binary_search(&entry) {
+    let mut previous = 0;
+    for (point, starts, candidate @ (_, word)) in events {
+        if let Some(&most) = staying[previous..point as usize].iter().max() {
+            let kept = target.saturating_sub(most).min(live.len());
+            evicted.extend(live.drain(kept..).map(|(_, victim)| victim));
+        }
+        previous = point as usize;
+        match live.binary_search(&candidate) {
             Ok(index) if !starts => _ = live.remove(index),
-            Err(index) if starts && !evicted.contains(word) => live.insert(index, entry),
+            Err(index) if starts && !evicted.contains(word) => live.insert(index, candidate),
             _ => {}
         }
-        if live.len() > target
-            && let Some((_, victim)) = live.pop_if(|(benefit, _)| *benefit > 0)
-        {
-            evicted.insert(victim);
-        }
+    }
+    if evicted.is_empty() {
+        return false;
     }
 
     let mut homes: Homes = SecondaryMap::new();
@@ -114,7 +121,7 @@ pub fn spill(
         }
     }
     rewrite(machine, &homes, class, |_, _| false, |_| false);
-    !evicted.is_empty()
+    true
 }
 
 /// For each word of `class` that can be rematerialised, the constant or the scalar that it is a copy of.

@@ -413,7 +413,10 @@ impl<'a> Placer<'a> {
                 cost += NO_ROOM_FOR_BUNDLE;
             }
         }
-        // Filling a hole exactly leaves the larger ones whole.
-        cost + u32::from(is_free(base.wrapping_sub(1))) + u32::from(is_free(base + run.len))
+        // Filling a hole exactly leaves the larger ones whole. The end of the file does not count as an edge, so that
+        // high registers stay unused.
+        let is_free_below = base.checked_sub(1).is_some_and(is_free);
+        let is_free_above = self.state.occupant(file, base + run.len).is_none();
+        cost + u32::from(is_free_below) + u32::from(is_free_above)
     }
 }
