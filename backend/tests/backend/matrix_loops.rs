@@ -51,7 +51,7 @@ fn compiled(target: Target, op: Op, class: char, count: usize) -> String {
     let mut writer = Writer { text: String::new(), next_word: 5 };
     let phis = writer.words(class, count);
     let zeros = vec!["0"; count].join(", ");
-    writer.line("machine k {\nblock0:\n%s[0:1](fixed:0), %v2(fixed:0) = entry".into());
+    writer.line("machine k spill {\nblock0:\n%s[0:1](fixed:0), %v2(fixed:0) = entry".into());
     writer.line(format!("%s3(phi), {}(phi) = copy 0, {zeros}", phis.join("(phi), ")));
     writer.line("jump block1\nblock1: loop_depth:1".into());
     let mut sums = phis.clone();
@@ -92,6 +92,7 @@ fn check(target: &str, ops: &[Op], class: char, count: usize, file: char) {
         };
         assert_eq!(vector_operations.len(), 2 * count / usize::from(op.defs()[0].dwords(target)), "{target}: {body}");
         assert!(vector_operations.into_iter().all(is_in_place), "{target}: {body}");
+        assert!(!code.contains("scratch_") && !code.contains("buffer_"), "{target}: {code}");
         assert!(code.contains("s_cbranch_scc1 label1"), "{target}: the back edge is not empty\n{code}");
     }
 }
@@ -122,5 +123,20 @@ fn in_vector_registers_on_rdna() {
         for count in [128, 224] {
             check(target, &[Op::VWmmaF32_16x16x16F16], 'v', count, 'v');
         }
+    }
+}
+
+/// The allocation checker and the encoder's rules are the judges here.
+#[test]
+fn more_sums_than_fit_are_split_with_their_ties_kept() {
+    for (target, op, class, count, eviction) in [
+        ("gfx908", Op::VMfmaF32_32x32x8F16, 'a', 320, "v_accvgpr_read"),
+        ("gfx942", Op::VMfmaF32_16x16x16F16, 'v', 320, "v_accvgpr_read"),
+        ("gfx90a", Op::VMfmaF32_32x32x8F16, 'a', 576, "buffer_store"),
+        ("gfx1201", Op::VWmmaF32_16x16x16F16, 'v', 288, "scratch_store"),
+    ] {
+        let code = compiled(target.parse().unwrap(), op, class, count);
+        let body = code.split_once("label1:").unwrap().1.split_once("s_cbranch").unwrap().0;
+        assert!(body.contains(eviction), "{target}: {body}");
     }
 }
