@@ -99,7 +99,11 @@ impl Splitter<'_> {
             let mut live: Vec<_> = live.map(|&it| (self.placer.next_use(it), it)).collect();
             live.sort_unstable();
             let excess = data.peak[file].saturating_sub(self.placer.state.capacity(file).into());
-            let kept = live.len().saturating_sub(if excess > 0 { excess + LOOP_SLACK } else { 0 });
+            let fitting = live.len().saturating_sub(excess);
+            let read_in_loop = live.partition_point(|(next_use, _)| next_use.loops_left == 0);
+            // If all that the loop reads fits, the slack takes none of it.
+            let fewest = if read_in_loop <= fitting { read_in_loop } else { 0 };
+            let kept = if excess > 0 { fitting.saturating_sub(LOOP_SLACK).max(fewest) } else { fitting };
             for &(_, variable) in &live[kept..] {
                 self.placer.evict(variable, file);
             }
