@@ -2,14 +2,25 @@
 //! be used.
 
 use wavesmith_backend::ir::Type::{Bool, F32, F64, I32, I64};
-use wavesmith_backend::ir::{Axis, IntCondition, Op, Sign, Type, Value};
+use wavesmith_backend::ir::{Axis, Exit, Inst, IntCondition, Location, Op, Sign, Type, Value, Values};
 
-use super::{Features, Generator, Spread};
+use super::{Facts, Features, Generator, Spread};
 
 const INTEGER_OPS: [Op; 8] =
     [Op::Add, Op::Add, Op::Sub, Op::And, Op::Or, Op::Xor, Op::Min(Sign::Signed), Op::Max(Sign::Unsigned)];
 const FLOAT_OPS: [Op; 5] = [Op::FAdd, Op::FSub, Op::FMul, Op::FMin, Op::FMax];
 const DISTANCES: [u64; 6] = [1, 2, 4, 8, 16, 32];
+
+/// What the steps of one tree have in common.
+#[derive(Clone, Copy)]
+struct Tree {
+    op: Op,
+    lane: Value,
+    /// How a distance and the lane give the source.
+    direction: Op,
+    /// A fallback that has nothing to do with the shuffled value.
+    unrelated: Value,
+}
 
 impl Generator {
     pub(super) fn shuffle_tree(&mut self) {
@@ -23,10 +34,14 @@ impl Generator {
             distances.reverse();
         }
         let direction = self.pick(&[Op::Xor, Op::Xor, Op::Add, Op::Sub]);
+        let unrelated = self.apart(Spread::Lane, |this| this.operand(ty));
+        let tree = Tree { op, lane, direction, unrelated };
+        let last_in_branch = distances.pop_if(|_| self.one_in(3));
         for distance in distances {
-            let moved = self.step(value, lane, direction, distance);
-            let operands = if self.one_in(2) { [value, moved] } else { [moved, value] };
-            value = self.emit(op, &operands, ty);
+            value = self.step(tree, value, distance);
+        }
+        if let Some(distance) = last_in_branch {
+            value = self.in_branch(ty, lane, |this| this.step(tree, value, distance));
         }
         let value = self.in_some_lanes(value, lane);
         let value = if ty.is_float() { self.without_nan(value) } else { value };
@@ -45,8 +60,23 @@ impl Generator {
         }
     }
 
+    /// Combines `value` with that of `distance` lanes away.
+    fn step(&mut self, tree: Tree, value: Value, distance: u64) -> Value {
+        let ty = self.type_of(value);
+        let moved = self.moved(tree, value, distance);
+        let mut operands = if self.one_in(2) { [value, moved] } else { [moved, value] };
+        for operand in &mut operands {
+            if ty.is_float() && self.one_in(6) {
+                let modifier = self.pick(&[Op::FNeg, Op::FAbs]);
+                *operand = self.emit(modifier, &[*operand], ty);
+            }
+        }
+        self.emit(tree.op, &operands, ty)
+    }
+
     /// `value` from `distance` lanes away, or a fallback in some lanes and wherever that lane is inactive.
-    fn step(&mut self, value: Value, lane: Value, direction: Op, distance: u64) -> Value {
+    fn moved(&mut self, tree: Tree, value: Value, distance: u64) -> Value {
+        let Tree { lane, direction, unrelated, .. } = tree;
         let ty = self.type_of(value);
         let source = if direction == Op::Sub && distance >= 16 && self.one_in(2) {
             // The last lane of the run below, as in a scan.
@@ -72,7 +102,7 @@ impl Generator {
             _ => self.function.constant(Bool, 1),
         };
         let zero = self.function.constant(ty, 0);
-        let fallback = self.pick(&[value, value, zero]);
+        let fallback = self.pick(&[value, value, zero, unrelated]);
         self.shuffle_or(value, source, is_in_range, fallback)
     }
 
@@ -101,6 +131,44 @@ impl Generator {
         }
     }
 
+    /// What `compute` gives in the lanes on one side of a test of the lane, and zero in the others.
+    fn in_branch(&mut self, ty: Type, lane: Value, compute: impl FnOnce(&mut Self) -> Value) -> Value {
+        let (within, _) = self.position_in_run(lane);
+        let bound = self.pick(&[1, 4, 8, 12, 16, 32]);
+        let condition = self.with_constant(Op::Compare(IntCondition::Less(Sign::Unsigned)), within, bound);
+        let zero = self.function.constant(ty, 0);
+        let mut arms = [(); 2].map(|()| self.function.new_region());
+        let leave = |construct: Inst, value: Value| Exit::Break(construct, Values::from_slice(&[value]));
+        let construct = if self.one_in(2) {
+            let branch = self.function.append(self.region, Op::If(arms[0], arms[1]), &[condition], Location::NONE);
+            self.current.random.shuffle(&mut arms);
+            self.inside(arms[0], |this| leave(branch, compute(this)));
+            self.inside(arms[1], |_| leave(branch, zero));
+            branch
+        } else {
+            // The other lanes leave a block early.
+            let body = self.function.new_region();
+            let block = self.function.append(self.region, Op::Block(body), &[], Location::NONE);
+            self.inside(body, |this| {
+                let guard = this.function.append(body, Op::If(arms[0], arms[1]), &[condition], Location::NONE);
+                this.inside(arms[0], |_| leave(block, zero));
+                this.inside(arms[1], |_| Exit::Break(guard, Values::new()));
+                leave(block, compute(this))
+            });
+            block
+        };
+        let result = self.function.add_result(construct, ty);
+        self.set_facts(result, Facts { spread: Spread::Lane, loose: ty.is_float() });
+        result
+    }
+
+    /// The work-item's position in a run of 16, 32 or 64, and the last such position.
+    fn position_in_run(&mut self, lane: Value) -> (Value, u64) {
+        let position = if self.one_in(3) { self.emit(Op::LocalId(Axis::X), &[], I32) } else { lane };
+        let last = self.pick(&[15, 31, 63]);
+        (self.with_constant(Op::And, position, last), last)
+    }
+
     /// A value that depends on `value` in every lane, in one lane, or in one lane of each run.
     fn in_some_lanes(&mut self, value: Value, lane: Value) -> Value {
         let ty = self.type_of(value);
@@ -114,9 +182,7 @@ impl Generator {
                 self.shuffle_or(value, source, always, zero)
             }
             _ => {
-                let position = if self.one_in(3) { self.emit(Op::LocalId(Axis::X), &[], I32) } else { lane };
-                let last = self.pick(&[15, 31, 63]);
-                let within = self.with_constant(Op::And, position, last);
+                let (within, last) = self.position_in_run(lane);
                 let chosen = self.pick(&[0, last]);
                 let is_chosen = self.equals(within, chosen);
                 self.emit(Op::Select, &[is_chosen, value, zero], ty)
