@@ -143,11 +143,30 @@ fn optimise_addresses(kernel: &mut Kernel) -> Result<(), Error> {
     }
     // Neighbouring accesses share a base only once their addresses have their final form.
     run_and_simplify(kernel, MergeAccesses)?;
+    if use_parts_of_words(kernel)? && kernel.run(Licm)? {
+        simplify(kernel)?;
+    }
     kernel.run(Sink)?;
     // The simplifier would undo this.
     kernel.run(Recompute)?;
     kernel.run(Dce)?;
     Ok(())
+}
+
+/// Runs the passes that need to see which narrow numbers share a word, as they do once accesses are merged. Returns
+/// whether anything changed.
+fn use_parts_of_words(kernel: &mut Kernel) -> Result<bool, Error> {
+    let mut changed = false;
+    // Packing finds the words that a dot product of floats takes, so it comes before that is expanded.
+    for pass in [DotProducts, Pack, LegalizeNarrow] {
+        changed |= kernel.run(pass)?;
+    }
+    if changed {
+        // Much has fallen out of use, and need not be simplified.
+        kernel.run(Dce)?;
+        simplify(kernel)?;
+    }
+    Ok(changed)
 }
 
 /// `specialise`'s general copy seldom runs, so it gets only the passes that are quick and cost no registers.
@@ -157,6 +176,8 @@ fn general_copy_passes(general: &mut Kernel) -> Result<(), Error> {
     general.run(Legalize)?;
     until_settled(general, AddressModes)?;
     general.run(MergeAccesses)?;
+    // Numbers that are taken out of their words would need more registers here than in the specialised copy.
+    use_parts_of_words(general)?;
     if general.run(Recompute)? {
         general.run(Dce)?;
     }

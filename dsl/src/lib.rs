@@ -35,6 +35,8 @@ extern crate self as wavesmith;
 
 pub mod approx;
 mod atomic;
+mod dot;
+mod float8;
 mod group;
 mod host;
 mod image;
@@ -52,6 +54,8 @@ pub mod wave;
 mod work_item;
 
 pub use atomic::{AtomicF32, AtomicF64};
+pub use dot::{Float16, dot2};
+pub use float8::{F8E4M3, F8E4M3Fnuz, F8E5M2, F8E5M2Fnuz};
 pub use group::{Shared, barrier, shared};
 pub use half::{bf16, f16};
 pub use host::code_object::{ArgumentLayout, CodeObject, Resources};

@@ -73,7 +73,7 @@ impl fmt::Display for Location {
 
 /// The type of a value.
 ///
-/// Narrower integers, `f16` bits and shared addresses are `I32`; global and constant addresses are `I64`.
+/// Narrower integers, the bits of narrower floats, and shared addresses are `I32`; global and constant addresses are `I64`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     Bool,

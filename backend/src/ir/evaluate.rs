@@ -6,7 +6,6 @@
 
 use std::f64::consts::TAU;
 
-use half::f16;
 use smallvec::SmallVec;
 
 use super::{Approximation, FloatCondition, Function, IntCondition, Op, Sign, Type, Value};
@@ -19,6 +18,15 @@ pub fn evaluate(op: Op, operand: Type, args: &[u64], result: Type) -> Option<u64
     let bits = match (op, args) {
         (Op::Select, &[condition, then, otherwise]) => Some(if condition != 0 { then } else { otherwise }),
         (Op::Bitcast, &[bits]) => Some(bits),
+        (Op::NarrowToFloat(format), &[bits]) => Some(format.to_f32(bits as u32).to_bits().into()),
+        (Op::FloatToNarrow(format) | Op::PackFloats(format), _) => {
+            let round = |&bits: &u64| u64::from(format.round(f32::from_bits(bits as u32)));
+            Some(args.iter().map(round).rfold(0, |packed, bits| packed << format.bits() | bits))
+        }
+        (Op::Half(op), _) => Some(op.evaluate(args, 0)),
+        (Op::Packed(op), _) => Some(op.evaluate(args, 0) | op.evaluate(args, 16) << 16),
+        (Op::Dot(kind), &[a, b, sum]) => Some(kind.evaluate(a as u32, b as u32, sum as u32).into()),
+        (Op::Permute(order), &[first, second]) => Some(order.evaluate(first as u32, second as u32).into()),
         _ if operand.is_float() => on_floats(op, operand, args, result),
         (_, &[a]) => on_one_integer(op, operand, a, result),
         (_, &[a, b]) => on_two_integers(op, operand, a, b),
@@ -81,7 +89,6 @@ fn on_one_integer(op: Op, ty: Type, a: u64, result: Type) -> Option<u64> {
         Op::High => a >> 32,
         Op::IntToFloat(sign) if result == Type::F32 => (ty.integer(sign, a) as f32).to_bits().into(),
         Op::IntToFloat(sign) => (ty.integer(sign, a) as f64).to_bits(),
-        Op::HalfToFloat => Type::F32.float_bits(f16::from_bits(a as u16).to_f64()),
         _ => return None,
     })
 }
@@ -130,8 +137,6 @@ fn on_floats(op: Op, ty: Type, args: &[u64], result: Type) -> Option<u64> {
         Op::FCompare(condition) => return Some(holds(condition, a, b).into()),
         Op::FClass(mask) => return Some(u64::from(mask >> class(ty, bits(0)) & 1)),
         Op::FloatToInt(sign) => return Some(saturate(a, sign, result)),
-        Op::FloatToHalf if a.is_nan() => return Some(0x7e00),
-        Op::FloatToHalf => return Some(f16::from_f32(a as f32).to_bits().into()),
         Op::FAdd => a + b,
         Op::FSub => a - b,
         Op::FMul => a * b,
@@ -166,7 +171,7 @@ fn holds(condition: FloatCondition, a: f64, b: f64) -> bool {
 }
 
 /// Takes -0 to be below +0, as the hardware does.
-fn minimum(a: f64, b: f64) -> f64 {
+pub(super) fn minimum(a: f64, b: f64) -> f64 {
     if b.is_nan() || a < b || (a == b && a.is_sign_negative()) { a } else { b }
 }
 

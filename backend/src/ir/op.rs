@@ -1,6 +1,8 @@
 //! The operations and their meaning.
 
-use super::{Access, AtomicOp, ImageFetch, Object, Ordering, Region, Scope, Site};
+use super::{
+    Access, AtomicOp, ByteOrder, DotKind, HalfOp, ImageFetch, NarrowFloat, Object, Ordering, Region, Scope, Site,
+};
 
 /// What an instruction does. Unless noted, the arguments and the one result share a type.
 ///
@@ -97,13 +99,25 @@ pub enum Op {
     IntToFloat(Sign),
     /// Truncates and saturates; NaN gives 0.
     FloatToInt(Sign),
-    /// Between `F32` and the bits of an `f16` in an `I32`, whose upper half is ignored and produced as zero.
-    HalfToFloat,
-    FloatToHalf,
     /// Between the integer and the float of one width.
     Bitcast,
     /// A `Bool`, the value if true, the value if false.
     Select,
+
+    // A narrow number is the low bits of an `I32`. The bits above it are ignored in an argument, and zero in a result.
+    /// To `F32`, exactly. A NaN becomes quiet.
+    NarrowToFloat(NarrowFloat),
+    /// From `F32`, to nearest even. What is too great becomes infinite, or NaN in a format without infinities.
+    FloatToNarrow(NarrowFloat),
+    /// The same from two `F32`s, with the second result just above the first.
+    PackFloats(NarrowFloat),
+    Half(HalfOp),
+    /// The same on the low halves of the arguments, and on their high halves.
+    Packed(HalfOp),
+    /// The third argument, plus the products of the lanes of two `I32`s.
+    Dot(DotKind),
+    /// A word of bytes from two `I32`s.
+    Permute(ByteOrder),
 
     /// From an address; its results lie one after another, 64 bytes at the most.
     Load(Access),

@@ -60,7 +60,10 @@ impl Op {
             FCompare(FloatCondition::Equal | FloatCondition::NotEqual | FloatCondition::Unordered) => PURE_COMMUTATIVE,
             FCompare(FloatCondition::Less | FloatCondition::LessOrEqual) => P::PURE,
 
-            ConvertFloat | IntToFloat(_) | FloatToInt(_) | HalfToFloat | FloatToHalf | Bitcast | Select => P::PURE,
+            ConvertFloat | IntToFloat(_) | FloatToInt(_) | Bitcast | Select => P::PURE,
+
+            NarrowToFloat(_) | FloatToNarrow(_) | PackFloats(_) | Dot(_) | Permute(_) => P::PURE,
+            Half(_) | Packed(_) => PURE_COMMUTATIVE,
 
             Load(access) => P::READS | volatility(access),
             Store(access) => P::WRITES | volatility(access),

@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 use super::Type::{Bool, F32, F64, I32, I64};
 use super::text::{Mark, describe};
 use super::{
-    Access, Approximation, ArgumentKind, AtomicOp, Call, CallData, Definition, Exit, Function, Inst, InstData,
-    MAX_NESTING, ObjectData, Op, Region, Space, Type, Value, Width,
+    Access, Approximation, ArgumentKind, AtomicOp, ByteOrder, Call, CallData, Definition, DotKind, Exit, Function,
+    Inst, InstData, MAX_NESTING, ObjectData, Op, Region, Space, Type, Value, Width,
 };
 
 /// Says which rule `function` breaks first, if any, and on which line of its text form.
@@ -286,8 +286,13 @@ fn gives(op: Op, args: &[Type], result: Type) -> bool {
         ConvertFloat => matches!((args, result), ([F32], F64) | ([F64], F32)),
         IntToFloat(_) => float && matches!(args, [I32 | I64]),
         FloatToInt(_) => integer && matches!(args, [F32 | F64]),
-        HalfToFloat => (args, result) == (&[I32], F32),
-        FloatToHalf => (args, result) == (&[F32], I32),
+        NarrowToFloat(_) => (args, result) == (&[I32], F32),
+        FloatToNarrow(_) => (args, result) == (&[F32], I32),
+        PackFloats(_) => (args, result) == (&[F32, F32], I32),
+        Half(op) | Packed(op) => result == I32 && args == &[I32; 3][..op.arguments()],
+        Dot(DotKind::Integers(bits, ..)) => matches!(bits, 4 | 8 | 16) && (args, result) == (&[I32; 3], I32),
+        Dot(_) => (args, result) == (&[I32, I32, F32], F32),
+        Permute(order) => order.0.iter().all(|&byte| byte <= ByteOrder::ZERO) && (args, result) == (&[I32; 2], I32),
         Bitcast => matches!((args, result), ([I32], F32) | ([F32], I32) | ([I64], F64) | ([F64], I64)),
         Select => args == [Bool, result, result],
         IsLaneActive => (args, result) == (&[I32], Bool),

@@ -9,7 +9,7 @@ use crate::ir::{AtomicOp, Op};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Intrinsic {
     /// An operation of the SSA IR on scalars, giving the expression's type: ids and sizes (`u32`), `MulHigh`, `Min`,
-    /// `Max`, rotations and bit counts, `Fma`, `Sqrt`, rounding, `Ldexp`, the `f16` conversions, `Ballot`, `Barrier`
+    /// `Max`, rotations and bit counts, `Fma`, `Sqrt`, rounding, `Ldexp`, narrow floats, `Ballot`, `Barrier`
     /// and so on. An integer of 8 or 16 bits goes in extended to 32, and a result of that type is truncated.
     Op(Op),
     /// `(T) -> U`: the same bytes as another type of that size. `to_bits` and `from_bits` are this.

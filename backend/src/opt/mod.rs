@@ -15,6 +15,7 @@ pub(crate) mod loop_version;
 mod loops;
 pub(crate) mod merge_accesses;
 pub(crate) mod normalise_induction;
+pub(crate) mod pack;
 pub(crate) mod recompute;
 pub(crate) mod rotate;
 pub(crate) mod scalar_promote;

@@ -71,6 +71,9 @@ impl Kernel<'_, '_> {
             Pass::AddressModes => left_work = !opt::simplify::simplify(f, Stage::AddressModes, ranges),
             Pass::StrengthReduce => left_work = opt::strength_reduce::reduce_strength(f, ranges, budget),
             Pass::MergeAccesses => left_work = opt::merge_accesses::merge_accesses(f),
+            Pass::DotProducts => left_work = opt::pack::form_dot_products(f, self.target),
+            Pass::Pack => left_work = opt::pack::pack(f, self.target),
+            Pass::LegalizeNarrow => left_work = legalize::expand_narrow(f, self.target),
             Pass::Sink => opt::sink::sink(f),
             Pass::Recompute => left_work = opt::recompute::recompute(f, budget, self.is_general_copy),
             Pass::AttachGeneral => {

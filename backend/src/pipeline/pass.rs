@@ -91,6 +91,12 @@ passes! {
     StrengthReduce "strength_reduce" Optional,
     /// Joins neighbouring loads and stores.
     MergeAccesses "merge_accesses" Optional,
+    /// Finds integer dot products.
+    DotProducts "dot_products" Optional,
+    /// Vectorisation within a word: packed `f16` operations, byte permutations and conversions of two numbers.
+    Pack "pack" Optional,
+    /// Rewrites the dot products and the 8-bit floats that the hardware lacks.
+    LegalizeNarrow "legalize_narrow" Required,
     /// Moves pure code into the one arm that uses it.
     Sink "sink" Optional,
     /// Rematerialisation of cheap integers, for the messages of panics and where registers are short.

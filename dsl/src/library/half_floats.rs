@@ -1,4 +1,5 @@
-//! `f16` and `bf16`. As in `half`, arithmetic goes through `f32` and is rounded once more.
+//! `f16` and `bf16`. As in `half`, arithmetic goes through `f32` and is rounded once more. The optimiser
+//! finds where one operation on `f16`s gives the same bits.
 
 use std::cmp::Ordering;
 
@@ -11,12 +12,22 @@ use crate::stage::types::{DeviceType, Member, TypeTable, aggregate};
 
 #[mirror]
 fn half_to_float(bits: u16) -> f32 {
-    intrinsic!(Op::HalfToFloat)
+    intrinsic!(Op::NarrowToFloat(NarrowFloat::F16))
 }
 
 #[mirror]
 fn float_to_half(value: f32) -> u16 {
-    intrinsic!(Op::FloatToHalf)
+    intrinsic!(Op::FloatToNarrow(NarrowFloat::F16))
+}
+
+#[mirror]
+fn bfloat_to_float(bits: u16) -> f32 {
+    intrinsic!(Op::NarrowToFloat(NarrowFloat::Bf16))
+}
+
+#[mirror]
+fn float_to_bfloat(value: f32) -> u16 {
+    intrinsic!(Op::FloatToNarrow(NarrowFloat::Bf16))
 }
 
 /// `half`'s portable conversion to a format with this many bits of fraction. It rounds the upper word of `value` to
@@ -42,10 +53,9 @@ fn f16_operand(value: f16) -> f32 {
     half_to_float(value.to_bits())
 }
 
-/// Unlike `to_f32`, it does not make a NaN quiet, which arithmetic does anyway.
 #[mirror]
 fn bf16_operand(value: bf16) -> f32 {
-    f32::from_bits((value.to_bits() as u32) << 16)
+    bfloat_to_float(value.to_bits())
 }
 
 #[mirror]
@@ -67,14 +77,11 @@ impl f16 {
 #[mirror]
 impl bf16 {
     fn to_f32(self) -> f32 {
-        let value = bf16_operand(self);
-        if value.is_nan() { f32::from_bits(value.to_bits() | 1 << 22) } else { value }
+        bf16_operand(self)
     }
 
     fn from_f32(value: f32) -> Self {
-        let bits = value.to_bits();
-        let rounded = if value.is_nan() { bits | 1 << 22 } else { bits + 0x7fff + (bits >> 16 & 1) };
-        Self::from_bits((rounded >> 16) as u16)
+        Self::from_bits(float_to_bfloat(value))
     }
 
     fn from_f64(value: f64) -> Self {
@@ -88,6 +95,18 @@ macro_rules! through_f32 {
             $type::from_f32($operand(a) $op $operand(b))
         });
     )*};
+}
+
+/// As in `half`, the running total is an `f32`.
+macro_rules! total {
+    ($name:ident $method:ident $symbol:tt $start:literal, $type:ident, [$($lifetime:lifetime)?] $item:ty) => {
+        #[mirror]
+        impl<$($lifetime)?> $name<$item> for $type {
+            fn $method<I: Iterator<Item = $item>>(items: I) -> Self {
+                Self::from_f32(Iterator::fold(items, $start, |total: f32, item: $item| total $symbol item.to_f32()))
+            }
+        }
+    };
 }
 
 macro_rules! halves {
@@ -178,6 +197,11 @@ macro_rules! halves {
         impl From<i8> for $type {
             fn from(value: i8) -> Self { Self::from_f32(value as f32) }
         }
+
+        total!(Sum sum + -0.0, $type, [] $type);
+        total!(Sum sum + -0.0, $type, ['a] &'a $type);
+        total!(Product product * 1.0, $type, [] $type);
+        total!(Product product * 1.0, $type, ['a] &'a $type);
 
         through_f32! { $type $operand:
             Add add AddAssign add_assign +;

@@ -24,7 +24,9 @@ pub use crate::library::functions;
 
 /// The names in scope inside `intrinsic!(..)`.
 pub mod intrinsics {
-    pub use wavesmith_backend::ir::{Approximation, AtomicOp, Axis, FloatCondition, IntCondition, Op, Sign};
+    pub use wavesmith_backend::ir::{
+        Approximation, AtomicOp, Axis, DotKind, FloatCondition, IntCondition, NarrowFloat, Op, Sign,
+    };
     pub use wavesmith_backend::mir::{BinaryOp, Intrinsic, UnaryOp};
 
     pub use crate::stage::Builtin;

@@ -22,6 +22,7 @@ mod iterators;
 mod literals;
 mod maths;
 mod names;
+mod narrow;
 mod operators;
 mod order;
 mod own_impls;

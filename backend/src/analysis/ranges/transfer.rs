@@ -30,6 +30,13 @@ impl RangeAnalysis {
             }
             (Op::Ballot, _) => Range::up_to(ty, u64::MAX >> (64 - self.wave_size)),
             (Op::CountBelowLane, _) => Range::up_to(ty, u64::from(self.wave_size) - 1),
+            (Op::FloatToNarrow(format) | Op::PackFloats(format), _) => {
+                Range::up_to(ty, (1 << (format.bits() * args.len() as u32)) - 1)
+            }
+            (Op::Half(_), _) => Range::up_to(ty, 0xffff),
+            (Op::Permute(order), &[a, b]) => {
+                Range::full(ty).within_bits(order.evaluate(range(a).bits as u32, range(b).bits as u32).into())
+            }
             (_, []) => self.leaf(f, op, ty),
             (_, &[a]) => unary(op, range(a), ty),
             (_, &[a, b]) => binary(op, range(a), range(b), ty),
@@ -85,7 +92,6 @@ fn unary(op: Op, a: Range, ty: Type) -> Range {
         }
         Op::TrailingZeros => Range::up_to(ty, if a.min == 0 { width } else { a.max.ilog2().into() }),
         Op::ReverseBits => Range::full(ty).within_bits(a.bits.reverse_bits() >> (64 - width)),
-        Op::FloatToHalf => Range::up_to(ty, 0xffff),
         Op::ReadFirstLane => a,
         Op::Load(access) => match access.width {
             Width::Whole => Range::full(ty),

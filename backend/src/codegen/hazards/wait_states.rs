@@ -33,6 +33,7 @@ enum Cause {
     VgprWrite,
     TranscendentalWrite,
     PartialWrite,
+    DotWrite,
     AccumulatorMove,
     WideStoreData,
     ScalarWriteOfM0,
@@ -54,6 +55,7 @@ enum Hazard {
     ExecToLane,
     TranscendentalForwarding,
     PartialWriteForwarding,
+    DotResult,
     SwapLanesSource,
     SwapLanesExec,
     AccumulatorSource,
@@ -82,6 +84,7 @@ impl Hazard {
             (Hazard::ExecToLane, Cause::VectorWrite, only(cdna3, 4)),
             (Hazard::TranscendentalForwarding, Cause::TranscendentalWrite, only(cdna3, 1)),
             (Hazard::PartialWriteForwarding, Cause::PartialWrite, only(cdna3, 1)),
+            (Hazard::DotResult, Cause::DotWrite, only(chip.has(Features::CDNA2), 3)),
             (Hazard::SwapLanesSource, Cause::VectorWrite, only(cdna4, 2)),
             (Hazard::SwapLanesExec, Cause::VectorWrite, only(cdna4, 4)),
             (Hazard::AccumulatorSource, Cause::VectorWrite, only(cdna1, 2)),
@@ -106,6 +109,7 @@ impl Hazard {
             Hazard::VgprToReadLane => reads_lane,
             Hazard::ExecToLane => reads_lane || op == Op::VWritelaneB32,
             Hazard::TranscendentalForwarding => op.is_valu() && !op.is_transcendental(),
+            Hazard::DotResult => op.is_valu() || op.is_vmem() || op.format() == Format::Ds,
             Hazard::SwapLanesSource | Hazard::SwapLanesExec => op.has(Flags::PERMUTES),
             Hazard::AccumulatorSource | Hazard::AccumulatorExec => op == Op::VAccvgprWriteB32,
             Hazard::AccumulatorReuse => matches!(op, Op::VAccvgprReadB32 | Op::VAccvgprWriteB32),
@@ -113,8 +117,8 @@ impl Hazard {
         }
     }
 
-    /// Whether `issue` completes the hazard, given that the first instruction touched `reg`.
-    fn involves(self, issue: &Issue, reg: Reg) -> bool {
+    /// Whether `issue` completes the hazard, given what the first instruction did.
+    fn involves(self, issue: &Issue, &Recent { reg, op, .. }: &Recent) -> bool {
         let Issue { inst, access, .. } = issue;
         match self {
             Hazard::SgprToMemory => reg.file == File::Exec || !reg.is_vector() && access.reads(reg),
@@ -125,7 +129,9 @@ impl Hazard {
             }
             Hazard::WideStoreData => access.writes(reg),
             Hazard::SgprToVector => !reg.is_vector() && access.reads(reg),
-            Hazard::PartialWriteForwarding => access.reads(reg) || access.writes(reg),
+            // A dot product forwards its result, but only to the addend of the same operation.
+            Hazard::DotResult if inst.op == op => inst.srcs[..2].contains(&reg.into()),
+            Hazard::PartialWriteForwarding | Hazard::DotResult => access.reads(reg) || access.writes(reg),
             Hazard::AccumulatorReuse => reg.file == File::Agpr && (access.reads(reg) || access.writes(reg)),
             Hazard::MessageM0 | Hazard::TranscendentalForwarding => access.reads(reg),
             Hazard::DppSource
@@ -150,6 +156,8 @@ fn writes_part(inst: &Inst) -> bool {
 #[derive(Clone, Copy)]
 struct Recent {
     cause: Cause,
+    /// The first instruction's operation.
+    op: Op,
     reg: Reg,
     /// How many wait states have passed since.
     age: u8,
@@ -157,7 +165,8 @@ struct Recent {
 
 impl Fact for Recent {
     fn covers(&self, other: &Recent) -> bool {
-        self.cause == other.cause && self.reg == other.reg && self.age <= other.age
+        let is_alike = self.cause == other.cause && (self.cause != Cause::DotWrite || self.op == other.op);
+        is_alike && self.reg == other.reg && self.age <= other.age
     }
 }
 
@@ -196,7 +205,7 @@ impl WaitStates {
     fn missing(&self, recent: &[Recent], issue: &Issue) -> u8 {
         let mut missing = 0;
         for &(hazard, cause, wait_states) in self.hazards.iter().filter(|entry| entry.0.threatens(issue)) {
-            for open in recent.iter().filter(|open| open.cause == cause && hazard.involves(issue, open.reg)) {
+            for open in recent.iter().filter(|open| open.cause == cause && hazard.involves(issue, open)) {
                 missing = wait_states.saturating_sub(open.age).max(missing);
             }
         }
@@ -226,7 +235,7 @@ impl WaitStates {
         }
         let mut note = |applies: bool, cause: Cause, reg: Reg| {
             if applies && self.lifetimes[cause as usize] > 0 {
-                state.recent.push(Recent { cause, reg, age: 0 });
+                state.recent.push(Recent { cause, op, reg, age: 0 });
             }
         };
         for &reg in &issue.access.writes {
@@ -234,6 +243,7 @@ impl WaitStates {
             note(reg.file == File::Vgpr, Cause::VgprWrite, reg);
             note(op.is_transcendental(), Cause::TranscendentalWrite, reg);
             note(reg.file == File::Vgpr && writes_part(inst), Cause::PartialWrite, reg);
+            note(op.class() == Class::Dot, Cause::DotWrite, reg);
             note(op == Op::VAccvgprReadB32, Cause::AccumulatorMove, reg);
             note(reg == Reg::M0 && op.is_salu(), Cause::ScalarWriteOfM0, reg);
             if reg.file == File::Vcc {

@@ -66,6 +66,14 @@ impl Selector<'_> {
         if let Some(set) = self.scalar_compare(op, args) {
             return Lanes { mask: self.mask_of_scc(set == sense), inverted: false, exact: false };
         }
+        if let (Op::FCompare(condition), &[a, b]) = (op, args)
+            && self.function.type_of(a) == Type::F32
+            && let Some(halves) = self.as_half(a).zip(self.as_half(b))
+        {
+            let mask = self.new_mask().into();
+            self.on_halves(half_comparisons(condition)[usize::from(!sense)], &[mask], &[halves.0, halves.1]);
+            return Lanes { mask, inverted: false, exact: true };
+        }
         let is_double = self.function.type_of(args[0]) == Type::F64;
         let (isa, sources) = match op {
             Op::Compare(condition) => {
@@ -155,4 +163,16 @@ fn float_comparisons(condition: FloatCondition, is_double: bool) -> [Isa; 2] {
         FloatCondition::Unordered => ([VCmpUF32, VCmpOF32], [VCmpUF64, VCmpOF64]),
     };
     if is_double { double } else { single }
+}
+
+/// The same for `f16`s.
+fn half_comparisons(condition: FloatCondition) -> [Isa; 2] {
+    use Isa::*;
+    match condition {
+        FloatCondition::Equal => [VCmpEqF16, VCmpNeqF16],
+        FloatCondition::NotEqual => [VCmpNeqF16, VCmpEqF16],
+        FloatCondition::Less => [VCmpLtF16, VCmpNltF16],
+        FloatCondition::LessOrEqual => [VCmpLeF16, VCmpNleF16],
+        FloatCondition::Unordered => [VCmpUF16, VCmpOF16],
+    }
 }

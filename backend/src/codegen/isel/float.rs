@@ -1,20 +1,25 @@
 //! Floating-point arithmetic and conversions. Negations and absolute values become operand modifiers.
 
 use smallvec::SmallVec;
-use wavesmith_isa::{self as isa, Generation, Modifiers, Op as Isa, Sdwa, Swizzle};
+use wavesmith_isa::Op as Isa;
 
 use super::Selector;
 use super::bits::{Bits, Part};
 use super::operands::Source;
 use super::wave::shuffled_float;
-use crate::ir::{Approximation, Function, Op, Sign, Type, Value};
-use crate::machine::{Constraint, Inst, Kind, Operand, RegisterClass, VCC};
+use crate::ir::{Approximation, Function, NarrowFloat, Op, Sign, Type, Value};
+use crate::machine::{Constraint, Inst, Operand, RegisterClass, VCC};
 
 const SIGN_BIT: u32 = 1 << 31;
 
 impl Selector<'_> {
     /// `value` as an operand, with the negation and absolute value that compute it folded into modifiers.
-    pub(super) fn float(&self, mut value: Value) -> Source {
+    pub(super) fn float(&self, value: Value) -> Source {
+        self.without_signs(value).1
+    }
+
+    /// The value under that negation and absolute value, and the operand.
+    pub(super) fn without_signs(&self, mut value: Value) -> (Value, Source) {
         let mut negate = false;
         let mut absolute = false;
         // The optimiser leaves no longer chain than the negation of an absolute value.
@@ -32,7 +37,7 @@ impl Selector<'_> {
                 _ => break,
             }
         }
-        Source { negate, absolute, ..self.bits(value).into() }
+        (value, Source { negate, absolute, ..self.bits(value).into() })
     }
 
     /// Selects an operation that takes or gives a float.
@@ -45,30 +50,18 @@ impl Selector<'_> {
             let operands: SmallVec<[Bits; 3]> = sources.iter().map(|source| source.bits).collect();
             return self.scalar(isa, 1, &operands);
         }
-        if matches!(op, Op::IntToFloat(_))
-            && ty == Type::F32
-            && let Some(converted) = self.convert_byte(args[0])
+        if let (Op::IntToFloat(sign), Type::F32) = (op, ty)
+            && let Some(converted) = self.convert_sub_word(sign, args[0])
         {
-            return converted;
+            return converted.into();
         }
-        if (op, ty) == (Op::IntToFloat(Sign::Signed), Type::F32)
-            && let Some(converted) = self.convert_signed_field(args[0])
-        {
-            return converted;
+        if let Some(result) = self.mixed_precision(op, args) {
+            return result;
         }
         let [single, double] = match op {
             Op::FNeg => return first.with_top(self.binary(Op::Xor, first.top(), Part::Constant(SIGN_BIT))),
             Op::FAbs => return first.with_top(self.binary(Op::And, first.top(), Part::Constant(!SIGN_BIT))),
             Op::FDiv => return self.divide(first, self.bits(args[1])),
-            Op::FloatToHalf => {
-                let half = self.vector(Isa::VCvtF16F32, 1, &sources);
-                return self.binary(Op::And, half.low(), Part::Constant(0xffff)).into();
-            }
-            Op::HalfToFloat => {
-                // The operand goes in a register, because an inline constant would be read as a 16-bit float.
-                sources[0] = Source::from(self.registers(&first, self.vector_class));
-                [Isa::VCvtF32F16; 2]
-            }
             Op::FAdd => [Isa::VAddF32, Isa::VAddF64],
             Op::FSub => {
                 sources[1].negate ^= is_double;
@@ -120,40 +113,6 @@ impl Selector<'_> {
             return self.first_lane(result);
         }
         result
-    }
-
-    /// Converts an unsigned byte straight from the word that it is in, and at the full rate.
-    fn convert_byte(&mut self, value: Value) -> Option<Bits> {
-        let field = match self.producer(value) {
-            _ if self.ranges.unsigned_max(value) > 0xff => return None,
-            Some((Op::And, &[field, mask])) if self.function.as_constant(mask) == Some(0xff) => field,
-            _ => value,
-        };
-        let in_word = Some(self.shifted_field(field, 8)).filter(|(_, offset)| offset % 8 == 0);
-        let (word, offset) = in_word.unwrap_or((self.bits(value).low(), 0));
-        let ops = [Isa::VCvtF32Ubyte0, Isa::VCvtF32Ubyte1, Isa::VCvtF32Ubyte2, Isa::VCvtF32Ubyte3];
-        Some(self.vector(ops[offset as usize / 8], 1, &[word.into()]))
-    }
-
-    /// Converts a signed byte or half straight from the word that it is in, on the chips that have SDWA.
-    fn convert_signed_field(&mut self, value: Value) -> Option<Bits> {
-        use isa::Part::*;
-        let Some((Op::SignExtendLow(width @ (8 | 16)), &[field])) = self.producer(value) else { return None };
-        let (word, offset) = self.shifted_field(field, width.into());
-        if self.hardware.generation() >= Generation::Gfx11 || offset % u32::from(width) != 0 || !self.is_vector(&[word])
-        {
-            return None;
-        }
-        let part = if width == 8 {
-            [Byte0, Byte1, Byte2, Byte3][offset as usize / 8]
-        } else {
-            [Word0, Word1][offset as usize / 16]
-        };
-        let swizzle = Swizzle::Sdwa(Sdwa { srcs: [part, Dword], sext: 1, ..Sdwa::default() });
-        let result = self.fresh(self.vector_class, 1);
-        let convert = Inst::new(Kind::Plain(Isa::VCvtF32I32), &[result.into()], &[word.into()], self.location);
-        self.push(Inst { modifiers: Modifiers { swizzle, ..Modifiers::default() }, ..convert });
-        Some(result.into())
     }
 
     /// The scalar unit's `f32` instruction for `op`, if it has one that can read `sources`.
@@ -233,10 +192,11 @@ fn is_nan(function: &Function, value: Value) -> bool {
 }
 
 /// Whether `value` might be a signalling NaN, which arithmetic never produces.
-fn may_signal(function: &Function, value: Value) -> bool {
+pub(super) fn may_signal(function: &Function, value: Value) -> bool {
     let is_quiet = |value: Value| {
         let value = shuffled_float(function, value).unwrap_or(value);
         match function.producer(value) {
+            Some((Op::NarrowToFloat(format), _)) => format == NarrowFloat::F16,
             Some((op, _)) => {
                 matches!(
                     op,
@@ -248,6 +208,7 @@ fn may_signal(function: &Function, value: Value) -> bool {
     };
     match function.producer(value) {
         Some((Op::Select, &[_, a, b])) => !(is_quiet(a) && is_quiet(b)),
+        Some((Op::FNeg | Op::FAbs, &[inner])) => !is_quiet(inner),
         _ => !is_quiet(value),
     }
 }

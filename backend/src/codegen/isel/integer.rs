@@ -1,18 +1,21 @@
 //! 32-bit integer arithmetic. It runs on the scalar unit unless an operand is already in a vector register.
 
+use smallvec::SmallVec;
 use wavesmith_isa::Op as Isa;
 
 use super::Selector;
 use super::bits::{Bits, Part};
 use super::operands::Source;
-use crate::ir::{Op, Sign, Value};
+use crate::ir::{Op, Sign, Type, Value};
+
+/// From this many users on, a constant is worth a register.
+const MIN_CONSTANT_USERS: u8 = 4;
 
 /// Each row is `(outer, inner, fused)`: `outer(inner(a, b), c)` is the one instruction `fused(a, b, c)`.
 const FUSIONS: &[(Op, Op, Isa)] = &[
     (Op::Add, Op::Shl, Isa::VLshlAddU32),
     (Op::Add, Op::Add, Isa::VAdd3U32),
     (Op::Add, Op::Xor, Isa::VXadU32),
-    (Op::Add, Op::Mul, Isa::VMadU32U24),
     (Op::Shl, Op::Add, Isa::VAddLshlU32),
     (Op::Or, Op::Shl, Isa::VLshlOrB32),
     (Op::Or, Op::And, Isa::VAndOrB32),
@@ -27,6 +30,11 @@ const FUSIONS: &[(Op, Op, Isa)] = &[
 impl<'a> Selector<'a> {
     pub(super) fn integer(&mut self, result: Value, op: Op, args: &[Value]) -> Part {
         let a = self.bits(args[0]).low();
+        if matches!(op, Op::And | Op::Shr(_) | Op::SignExtendLow(_))
+            && let Some(field) = self.extract_field(result, args[0])
+        {
+            return field;
+        }
         match (op, args) {
             (Op::Not, _) => self.unary(Isa::SNotB32, Isa::VNotB32, a),
             (Op::ReverseBits, _) => self.unary(Isa::SBrevB32, Isa::VBfrevB32, a),
@@ -40,32 +48,48 @@ impl<'a> Selector<'a> {
                 };
                 self.binary(Op::Min(Sign::Unsigned), count, Part::Constant(32))
             }
-            (Op::SignExtendLow(width), _) => {
-                let (source, offset) = self.shifted_field(args[0], width.into());
-                self.bit_field(Sign::Signed, source, offset, width.into())
-            }
+            (Op::SignExtendLow(width), _) => self.bit_field(Sign::Signed, a, 0, width.into()),
             (Op::RotateRight, &[_, count]) => self.funnel_shift(a, a, self.bits(count).low()),
-            (_, &[first, second]) => self.fused(op, first, second).unwrap_or_else(|| {
-                let b = self.bits(second).low();
-                match op {
-                    Op::Mul if self.is_vector(&[a, b]) && self.ranges.is_small_product(result) => {
-                        self.vector(Isa::VMulU32U24, 1, &[a.into(), b.into()]).low()
-                    }
-                    _ => self.binary(op, a, b),
-                }
-            }),
+            (_, &[first, second]) => {
+                self.fused(op, first, second).unwrap_or_else(|| self.unfused(result, op, [first, second]))
+            }
             _ => unreachable!("{op:?} is not 32-bit integer arithmetic"),
         }
     }
 
-    /// Where the low `width` bits of `value` can be read: a word, and an offset in it. For `x >> 8` that is `x` at 8.
-    pub(super) fn shifted_field(&self, value: Value, width: u32) -> (Part, u32) {
-        if let Some((Op::Shr(_), &[word, count])) = self.producer(value)
-            && let Some(offset) = self.function.as_constant(count).filter(|&count| count + u64::from(width) <= 32)
+    /// One two-operand instruction, which may read a byte or a half of each operand.
+    fn unfused(&mut self, result: Value, op: Op, args: [Value; 2]) -> Part {
+        let [a, b] = args.map(|arg| self.bits(arg).low());
+        let isa = match self.small_product(result) {
+            _ if !self.is_vector(&[a, b]) => return self.binary(op, a, b),
+            Some(Sign::Unsigned) => Isa::VMulU32U24,
+            Some(Sign::Signed) => Isa::VMulI32I24,
+            None => instructions(op).1,
+        };
+        let mut operands = args.map(|arg| (arg, self.as_absorbable_sub_word(arg)));
+        let needs_literal = |part: Part| part.word().is_none() && self.as_inline(part.into()).is_none();
+        if operands.iter().any(|(_, sub_word)| sub_word.is_some())
+            && isa.has_e32(self.hardware.target())
+            && !needs_literal(b)
         {
-            return (self.bits(word).low(), offset as u32);
+            if matches!(op, Op::Shl | Op::Shr(_)) {
+                operands.reverse();
+            }
+            return self.on_sub_words(isa, &operands);
         }
-        (self.bits(value).low(), 0)
+        if op == Op::Mul && isa != Isa::VMulLoU32 {
+            return self.vector(isa, 1, &[a.into(), b.into()]).low();
+        }
+        self.binary(op, a, b)
+    }
+
+    /// The sign with which both factors fit 24 bits, if `value` is such a product.
+    fn small_product(&self, value: Value) -> Option<Sign> {
+        let (Op::Mul, factors) = self.function.producer(value)? else { return None };
+        if self.ranges.is_small_product(value) {
+            return Some(Sign::Unsigned);
+        }
+        factors.iter().all(|&factor| self.ranges.fits(factor, Sign::Signed, 24)).then_some(Sign::Signed)
     }
 
     /// How `value` is computed, if folding that into its user pays: there is no other user, and the work does not move
@@ -88,7 +112,7 @@ impl<'a> Selector<'a> {
         let commutes = !matches!(outer, Op::Sub | Op::Shl | Op::Shr(_));
         // Try a product first. In `(a + b) + c * d`, a multiply-add leaves `a + b` free to absorb an operand of its
         // own.
-        let is_product = commutes && self.ranges.is_small_product(second);
+        let is_product = commutes && self.small_product(second).is_some();
         let (first, second) = if is_product { (second, first) } else { (first, second) };
         for (inner, other) in [(first, second), (second, first)].into_iter().take(1 + usize::from(commutes)) {
             let Some((op, args)) = self.absorbable(inner) else { continue };
@@ -97,11 +121,17 @@ impl<'a> Selector<'a> {
             let b = self.bits(*args.last().unwrap_or(&other));
             let is_vector = self.is_vector(&[a.low(), b.low(), c.low()]);
             match (outer, op, b.as_constant(), c.as_constant()) {
-                // `(a >> shift) & low_bits` extracts a bit field.
-                (Op::And, Op::Shr(Sign::Unsigned), Some(shift), Some(mask))
-                    if (mask + 1).is_power_of_two() && shift + u64::from(mask.count_ones()) < 32 =>
+                // A clamp between two constants is a median.
+                (Op::Max(sign), Op::Min(inner_sign), Some(greatest), Some(least))
+                | (Op::Min(sign), Op::Max(inner_sign), Some(least), Some(greatest))
+                    if is_vector
+                        && sign == inner_sign
+                        && Type::I32.integer(sign, least) <= Type::I32.integer(sign, greatest) =>
                 {
-                    return Some(self.bit_field(Sign::Unsigned, a.low(), shift as u32, mask.count_ones()));
+                    let isa = if sign == Sign::Signed { Isa::VMed3I32 } else { Isa::VMed3U32 };
+                    if self.may_fuse(isa, [args[0], args[1], other]) {
+                        return Some(self.vector(isa, 1, &[a.into(), b.into(), c.into()]).low());
+                    }
                 }
                 (Op::And, Op::Not, ..) if !is_vector => return Some(self.scalar(Isa::SAndn2B32, 1, &[c, a]).low()),
                 (Op::And, Op::Not, ..) if self.fits_directly(Isa::VBfiB32, &[a, c]) => {
@@ -126,18 +156,35 @@ impl<'a> Selector<'a> {
                         return Some(self.vector(Isa::VBfiB32, 1, &[b.into(), a.into(), self.bits(rest).into()]).low());
                     }
                 }
-                (_, Op::Mul, ..) if !self.ranges.is_small_product(inner) => continue,
                 _ => {}
             }
-            if let Some(&(.., isa)) = FUSIONS.iter().find(|fusion| (fusion.0, fusion.1) == (outer, op))
+            let fusion = match (outer, op) {
+                // A multiplication that reads both factors from their words saves more.
+                (Op::Add, Op::Mul) if args.iter().all(|&arg| self.as_absorbable_sub_word(arg).is_some()) => None,
+                (Op::Add, Op::Mul) => self.small_product(inner).map(|sign| match sign {
+                    Sign::Unsigned => Isa::VMadU32U24,
+                    Sign::Signed => Isa::VMadI32I24,
+                }),
+                _ => FUSIONS.iter().find(|fusion| (fusion.0, fusion.1) == (outer, op)).map(|fusion| fusion.2),
+            };
+            if let Some(isa) = fusion
                 && is_vector
-                && self.hardware.supports(isa)
-                && self.fits_directly(isa, &[a, b, c])
+                && self.may_fuse(isa, [args[0], args[1], other])
             {
                 return Some(self.vector(isa, 1, &[a.into(), b.into(), c.into()]).low());
             }
         }
         None
+    }
+
+    /// Whether the target has `op`, and its operands need no copy but that of a constant which many instructions share.
+    fn may_fuse(&self, op: Isa, operands: [Value; 3]) -> bool {
+        let is_shared = |&value: &Value| {
+            self.function.as_constant(value).is_some() && self.prescan.use_count(value) >= MIN_CONSTANT_USERS
+        };
+        let others: SmallVec<[Bits; 3]> =
+            operands.iter().filter(|it| !is_shared(it)).map(|&it| self.bits(it)).collect();
+        self.hardware.supports(op) && self.fits_directly(op, &others)
     }
 
     fn unary(&mut self, scalar: Isa, vector: Isa, a: Part) -> Part {
@@ -159,24 +206,7 @@ impl<'a> Selector<'a> {
             (Op::Mul, Part::Constant(1), kept) | (Op::Mul, kept, Part::Constant(1)) => return kept,
             _ => {}
         }
-        let (scalar, vector) = match op {
-            Op::Add => (Isa::SAddI32, Isa::VAddU32),
-            Op::Sub => (Isa::SSubI32, Isa::VSubU32),
-            Op::Mul => (Isa::SMulI32, Isa::VMulLoU32),
-            Op::MulHigh(Sign::Unsigned) => (Isa::SMulHiU32, Isa::VMulHiU32),
-            Op::MulHigh(Sign::Signed) => (Isa::SMulHiI32, Isa::VMulHiI32),
-            Op::Min(Sign::Unsigned) => (Isa::SMinU32, Isa::VMinU32),
-            Op::Min(Sign::Signed) => (Isa::SMinI32, Isa::VMinI32),
-            Op::Max(Sign::Unsigned) => (Isa::SMaxU32, Isa::VMaxU32),
-            Op::Max(Sign::Signed) => (Isa::SMaxI32, Isa::VMaxI32),
-            Op::And => (Isa::SAndB32, Isa::VAndB32),
-            Op::Or => (Isa::SOrB32, Isa::VOrB32),
-            Op::Xor => (Isa::SXorB32, Isa::VXorB32),
-            Op::Shl => (Isa::SLshlB32, Isa::VLshlrevB32),
-            Op::Shr(Sign::Unsigned) => (Isa::SLshrB32, Isa::VLshrrevB32),
-            Op::Shr(Sign::Signed) => (Isa::SAshrI32, Isa::VAshrrevI32),
-            _ => unreachable!("{op:?} should have been expanded"),
-        };
+        let (scalar, vector) = instructions(op);
         if !self.is_vector(&[a, b]) {
             return self.scalar(scalar, 1, &[a.into(), b.into()]).low();
         }
@@ -212,5 +242,27 @@ impl<'a> Selector<'a> {
             _ => self.binary(Op::And, count, Part::Constant(31)),
         };
         self.scalar(Isa::SLshrB64, 2, &[Bits::pair(low, high), count.into()]).low()
+    }
+}
+
+/// The scalar and the vector instruction of a two-operand operation.
+fn instructions(op: Op) -> (Isa, Isa) {
+    match op {
+        Op::Add => (Isa::SAddI32, Isa::VAddU32),
+        Op::Sub => (Isa::SSubI32, Isa::VSubU32),
+        Op::Mul => (Isa::SMulI32, Isa::VMulLoU32),
+        Op::MulHigh(Sign::Unsigned) => (Isa::SMulHiU32, Isa::VMulHiU32),
+        Op::MulHigh(Sign::Signed) => (Isa::SMulHiI32, Isa::VMulHiI32),
+        Op::Min(Sign::Unsigned) => (Isa::SMinU32, Isa::VMinU32),
+        Op::Min(Sign::Signed) => (Isa::SMinI32, Isa::VMinI32),
+        Op::Max(Sign::Unsigned) => (Isa::SMaxU32, Isa::VMaxU32),
+        Op::Max(Sign::Signed) => (Isa::SMaxI32, Isa::VMaxI32),
+        Op::And => (Isa::SAndB32, Isa::VAndB32),
+        Op::Or => (Isa::SOrB32, Isa::VOrB32),
+        Op::Xor => (Isa::SXorB32, Isa::VXorB32),
+        Op::Shl => (Isa::SLshlB32, Isa::VLshlrevB32),
+        Op::Shr(Sign::Unsigned) => (Isa::SLshrB32, Isa::VLshrrevB32),
+        Op::Shr(Sign::Signed) => (Isa::SAshrI32, Isa::VAshrrevI32),
+        _ => unreachable!("{op:?} should have been expanded"),
     }
 }

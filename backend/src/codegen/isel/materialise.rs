@@ -24,6 +24,8 @@ enum Key {
     Field(Part, u8),
     /// A lane's number minus a constant, times 4.
     LaneAddress(Part, u32),
+    /// What this instruction makes of the two 8-bit floats in the low or the high half of a word.
+    Widened(Isa, Part, bool),
 }
 
 type Moves = SmallVec<[(Word, Operand); 4]>;
@@ -155,6 +157,11 @@ impl Selector<'_> {
             _ => this.vector(Isa::VAddLshlU32, 1, &[lane.into(), back.wrapping_neg().into(), 2.into()]),
         };
         self.once(Key::LaneAddress(lane, back), compute).low()
+    }
+
+    /// The two 8-bit floats in one half of `word`, widened once in a scope.
+    pub(super) fn widened_bytes(&mut self, op: Isa, word: Part, is_high: bool) -> Bits {
+        self.once(Key::Widened(op, word, is_high), |this| this.widen_bytes(op, word, is_high))
     }
 
     fn once(&mut self, key: Key, compute: impl FnOnce(&mut Self) -> Bits) -> Bits {

@@ -86,7 +86,13 @@ impl Selector<'_> {
     }
 
     pub(super) fn store(&mut self, access: Access, address: Value, values: &[Value]) {
-        let parts: Parts = values.iter().flat_map(|&value| Parts::from_slice(&self.bits(value))).collect();
+        let mut parts: Parts = values.iter().flat_map(|&value| Parts::from_slice(&self.bits(value))).collect();
+        let mut is_high = false;
+        if let Some(bytes) = access.width.narrow_bytes() {
+            let (word, offset) = self.part_at(values[0], 0, 8 * bytes, 16);
+            parts[0] = word;
+            is_high = offset != 0;
+        }
         let mut rest = &parts[..];
         self.in_pieces(access, address, parts.len() as u8, |this, piece| {
             let data;
@@ -94,7 +100,8 @@ impl Selector<'_> {
             let mut srcs: SmallVec<[Operand; 3]> = SmallVec::from_slice(&piece.address[..1]);
             srcs.extend(data.chunks(data.len() / piece.addresses).map(|data| this.in_vectors(data)));
             srcs.extend_from_slice(&piece.address[1..]);
-            this.access(piece.store, piece.access, &[], &srcs, piece.modifiers);
+            let op = if is_high { from_upper_half(piece.store) } else { piece.store };
+            this.access(op, piece.access, &[], &srcs, piece.modifiers);
         });
     }
 
@@ -213,6 +220,17 @@ struct Piece {
     /// The operand that goes before a store's data, and any that goes after.
     address: SmallVec<[Operand; 2]>,
     modifiers: Modifiers,
+}
+
+/// The form of a narrow store that takes its data from bit 16 on.
+fn from_upper_half(store: Isa) -> Isa {
+    match store {
+        Isa::GlobalStoreByte => Isa::GlobalStoreByteD16Hi,
+        Isa::GlobalStoreShort => Isa::GlobalStoreShortD16Hi,
+        Isa::DsWriteB8 => Isa::DsWriteB8D16Hi,
+        Isa::DsWriteB16 => Isa::DsWriteB16D16Hi,
+        _ => unreachable!("{store:?} is no narrow store"),
+    }
 }
 
 pub fn global_ops(width: Width, words: u8) -> (Isa, Isa) {

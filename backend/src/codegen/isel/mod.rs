@@ -23,8 +23,11 @@ mod atomics;
 mod bits;
 mod compare;
 mod control;
+mod demand;
 mod demanded_lanes;
+mod fields;
 mod float;
+mod half;
 mod image;
 mod inputs;
 mod integer;
@@ -33,6 +36,7 @@ mod lane_values;
 mod masks;
 mod materialise;
 mod memory;
+mod narrow_float;
 mod operands;
 mod panic;
 mod permutation;
@@ -48,6 +52,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use wavesmith_isa::Op as Isa;
 
 use self::bits::{Bits, Part};
+use self::demand::Demand;
 use self::inputs::Inputs;
 use self::materialise::OperandCache;
 use self::permutation::Shuffles;
@@ -89,6 +94,7 @@ pub fn select(
         prescan: &prescan,
         uniformity: &uniformity,
         ranges: Ranges::compute(function, hardware.wave_size().into()),
+        demand: if prescan.has_narrow_floats { Demand::of(function) } else { Demand::default() },
         unwritten: unwritten::unwritten_loads(function, &uniformity),
         shuffles: Shuffles::of(function, hardware.wave_size().into()),
         shared: &shared,
@@ -108,6 +114,7 @@ pub fn select(
         opaque_before: 0,
         values: SecondaryMap::with_capacity(function.value_count()),
         defined_at: SecondaryMap::with_capacity(function.value_count()),
+        unshifted: SecondaryMap::new(),
         exact_masks: EntitySet::new(),
         word_depths: SecondaryMap::new(),
         operand_cache: OperandCache::default(),
@@ -132,6 +139,8 @@ struct Selector<'a> {
     prescan: &'a Prescan,
     uniformity: &'a Uniformity,
     ranges: Ranges,
+    /// Empty unless the kernel has narrow floats, since nothing else asks.
+    demand: Demand,
     /// The first result of each uniform load that no store can precede.
     unwritten: EntitySet<Value>,
     /// `None` in a kernel without shuffles.
@@ -168,6 +177,8 @@ struct Selector<'a> {
     /// The position in the layout of the block that defines each value. Values of one block were computed for the same
     /// lanes.
     defined_at: SecondaryMap<Value, u32>,
+    /// For a rounded `bf16`, the word that has it in its upper half.
+    unshifted: SecondaryMap<Value, Option<Part>>,
     /// The `Bool`s whose masks are zero in every lane that was inactive at their definition.
     exact_masks: EntitySet<Value>,
     /// How many loops enclose each word's definition.
@@ -244,6 +255,13 @@ impl<'a> Selector<'a> {
             Op::CountBelowLane => self.count_below_lane(bits),
             Op::ReadFirstLane => self.first_lane(bits),
             Op::Shuffle => self.shuffle(result, first, args[1]),
+            Op::NarrowToFloat(format) => self.widen(result, format, first).into(),
+            Op::FloatToNarrow(format) => self.round(result, format, first).into(),
+            Op::PackFloats(format) => self.pack_floats(result, format, [first, args[1]]).into(),
+            Op::Half(op) => self.half_arithmetic(result, op, args).into(),
+            Op::Packed(op) => self.packed_arithmetic(op, args).into(),
+            Op::Dot(kind) => self.dot(kind, args).into(),
+            Op::Permute(order) => self.permute_bytes(order, [first, args[1]]).into(),
             _ if ty.is_float() || self.function.type_of(first).is_float() => self.floating(op, args, ty),
             _ if ty == Type::I64 => self.wide_integer(op, args),
             _ => self.integer(result, op, args).into(),

@@ -5,7 +5,7 @@
 //! carries one or two values. An operand that does not fit is first copied to registers by [`super::materialise`].
 
 use smallvec::SmallVec;
-use wavesmith_isa::{Flags, Modifiers, Op as Isa};
+use wavesmith_isa::{self as isa, Flags, Modifiers, Op as Isa};
 
 use super::Selector;
 use super::bits::{Bits, Part};
@@ -44,6 +44,22 @@ impl Selector<'_> {
 
     pub(super) fn as_inline(&self, bits: Bits) -> Option<Operand> {
         bits.as_constant().filter(|&constant| self.hardware.is_inline(constant, bits.words())).map(Operand::Constant)
+    }
+
+    /// The same for source `index` of `op`. A source that is an `f16` has inline floats of its own.
+    fn as_inline_source(&self, op: Isa, index: usize, bits: Bits) -> Option<Operand> {
+        match op.srcs().get(index) {
+            Some(&kind @ (isa::Kind::F16 | isa::Kind::F16x2)) => {
+                bits.as_constant().filter(|&bits| isa::Operand::inline(bits, kind).is_some()).map(Operand::Constant)
+            }
+            _ => self.as_inline(bits),
+        }
+    }
+
+    /// The modifiers of the instruction that was emitted last.
+    pub(super) fn last_modifiers(&mut self) -> &mut Modifiers {
+        let block = self.block();
+        &mut self.machine[block].insts.last_mut().expect("an instruction has been emitted").modifiers
     }
 
     /// Emits a scalar instruction with a result of `words` words. With `words` 0 it only sets SCC.
@@ -101,7 +117,7 @@ impl Selector<'_> {
         let mut bus: SmallVec<[(Bits, Operand); 2]> = SmallVec::new();
         for index in order {
             let Source { bits, is_mask, .. } = sources[index];
-            inst.srcs[index] = if let Some(inline) = self.as_inline(bits).filter(|_| !is_mask) {
+            inst.srcs[index] = if let Some(inline) = self.as_inline_source(op, index, bits).filter(|_| !is_mask) {
                 inline
             } else if let Some(&(_, operand)) = bus.iter().find(|(other, _)| *other == bits && !is_mask) {
                 operand

@@ -17,6 +17,7 @@ pub struct Prescan {
     pub inputs: Vec<(Op, u8)>,
     pub objects: EntitySet<Object>,
     pub may_panic: bool,
+    pub has_narrow_floats: bool,
     /// During the walk: which region of each enclosing construct is being visited.
     open_regions: SecondaryMap<Inst, PackedOption<Region>>,
 }
@@ -34,6 +35,10 @@ impl Prescan {
         self.uses[value] > 0
     }
 
+    pub fn use_count(&self, value: Value) -> u8 {
+        self.uses[value]
+    }
+
     /// Also true of a value that is not used at all.
     pub fn is_used_once(&self, value: Value) -> bool {
         self.uses[value] <= 1
@@ -48,6 +53,9 @@ impl Prescan {
             }
             match data.op {
                 Op::PanicIf(_) => self.may_panic = true,
+                Op::NarrowToFloat(_) | Op::FloatToNarrow(_) | Op::PackFloats(_) | Op::Half(_) => {
+                    self.has_narrow_floats = true;
+                }
                 Op::AddressOf(object) => _ = self.objects.insert(object),
                 Op::Argument(_)
                 | Op::LocalId(_)

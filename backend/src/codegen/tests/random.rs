@@ -129,7 +129,7 @@ impl Generator {
             let op = if self.rng.u8(..6) == 0 { self.pick(Op::ALL) } else { self.pick(FAVOURITES) };
             let is_plain = !matches!(op.class(), Class::Branch | Class::Wait | Class::Control | Class::Cache)
                 && !op.has(Flags::READS_M0 | Flags::WRITES_M0);
-            // The code generator emits none of these yet, and so knows none of their hazards.
+            // These are left out: the code generator emits few of them, and knows the hazards of those alone.
             let is_foreign = matches!(op.class(), Class::Dot | Class::Matrix)
                 || matches!(op.format(), Format::Buffer | Format::Scratch)
                 || op.has(Flags::FROM_FP8 | Flags::TO_FP8)

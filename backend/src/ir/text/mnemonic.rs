@@ -7,8 +7,9 @@ use std::str::{FromStr, Split};
 use cranelift_entity::EntityRef;
 
 use crate::ir::{
-    Access, Approximation, ArgumentKind, AtomicOp, Axis, FloatCondition, Function, ImageFetch, IntCondition, Object,
-    Op, Ordering, Printed, Region, Scope, Sign, Site, Space, Type, Width,
+    Access, Approximation, ArgumentKind, AtomicOp, Axis, ByteOrder, DotKind, FloatCondition, Function, HalfOp,
+    ImageFetch, IntCondition, NarrowFloat, Object, Op, Ordering, Printed, Region, Scope, Sign, Site, Space, Type,
+    Width,
 };
 
 /// Something that is spelled as zero or more pieces of a word.
@@ -99,7 +100,11 @@ spellings! {
         Approximate(function) "approximate", FCompare(condition) "fcompare", FClass(mask) "fclass",
 
         ConvertFloat "convert_float", IntToFloat(sign) "int_to_float", FloatToInt(sign) "float_to_int",
-        HalfToFloat "half_to_float", FloatToHalf "float_to_half", Bitcast "bitcast", Select "select",
+        Bitcast "bitcast", Select "select",
+
+        NarrowToFloat(format) "narrow_to_float", FloatToNarrow(format) "float_to_narrow",
+        PackFloats(format) "pack_floats", Half(op) "half", Packed(op) "packed", Dot(kind) "dot",
+        Permute(order) "permute",
 
         Load(access) "load", Store(access) "store", Atomic(op, ordering, access) "atomic",
         Fence(ordering, scope) "fence", Barrier "barrier", Image(fetch) "image", PanicIf(site) "panic_if",
@@ -118,6 +123,9 @@ spellings! {
         Reciprocal "reciprocal", ReciprocalSqrt "reciprocal_sqrt", Sqrt "sqrt",
         Exp2 "exp2", Log2 "log2", Sin "sin", Cos "cos",
     }
+    NarrowFloat { F16 "f16", Bf16 "bf16", E4M3 "e4m3", E5M2 "e5m2", E4M3Fnuz "e4m3fnuz", E5M2Fnuz "e5m2fnuz", }
+    HalfOp { Add "add", Mul "mul", Fma "fma", Min "min", Max "max", }
+    DotKind { Integers(bits, first, second) "int", F16 "f16", Bf16 "bf16", }
     Space { Global "global", Shared "shared", Constant "constant", }
     Width { Whole "whole", U8 "u8", I8 "i8", U16 "u16", I16 "i16", }
     Ordering {
@@ -162,6 +170,16 @@ impl Spelled for Region {
 
     fn read(reader: &mut Reader) -> Option<Self> {
         Some(reader.function.new_region())
+    }
+}
+
+impl Spelled for ByteOrder {
+    fn write(self, pieces: &mut Vec<String>) {
+        self.0.into_iter().for_each(|byte| byte.write(pieces));
+    }
+
+    fn read(reader: &mut Reader) -> Option<Self> {
+        Some(ByteOrder([u8::read(reader)?, u8::read(reader)?, u8::read(reader)?, u8::read(reader)?]))
     }
 }
 

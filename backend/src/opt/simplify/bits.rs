@@ -94,7 +94,7 @@ impl Simplifier<'_> {
             _ if count == 0 => a,
             _ if count >= width => self.immediate(op, a, count % width),
             // The rules below need an inner shift count that is less than the width.
-            (_, Immediate(.., first)) if first >= width && self.f.operands(Op::Mul, a).is_none() => return None,
+            (_, Immediate(Op::Shl | Op::Shr(_) | Op::RotateRight, _, first)) if first >= width => return None,
             (_, Immediate(inner, x, first)) if inner == op => match op {
                 Op::Shr(Sign::Signed) => self.immediate(op, x, (first + count).min(width - 1)),
                 Op::Shl | SHIFT_RIGHT if first + count >= width => self.f.constant(ty, 0),
@@ -111,6 +111,10 @@ impl Simplifier<'_> {
             }
             (Op::Shr(_), Immediate(Op::Shl, x, first)) if first == count && ty == Type::I32 => {
                 self.unary(Op::SignExtendLow((width - count) as u8), x)
+            }
+            (Op::Shl, Immediate(Op::And, ..) | Unary(Op::SignExtendLow(_), _)) if ty == Type::I32 => {
+                let simpler = self.low_bits(a, (width - count) as u32)?;
+                self.immediate(op, simpler, count)
             }
             _ => return None,
         })

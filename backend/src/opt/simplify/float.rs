@@ -1,13 +1,17 @@
-//! Identities of floats. Each is exact for every argument, a NaN's sign and payload aside; fusing has to be asked for.
+//! Identities of floats. Each is exact for every argument, a NaN's sign and payload aside; fusing that rounds
+//! differently has to be asked for.
 
-use super::{Simplifier, Stage};
+use super::Simplifier;
 use crate::ir::builder::Emit;
 use crate::ir::pattern::Node::Unary;
-use crate::ir::{Op, Sign, Type, Value};
+use crate::ir::{HalfOp, NarrowFloat, Op, Sign, Type, Value};
 
 impl Simplifier<'_> {
     pub(super) fn float(&mut self, op: Op, args: &[Value], ty: Type) -> Option<Value> {
         match *args {
+            [bits] if let Op::NarrowToFloat(format) = op => self.widen_narrow_float(format, bits),
+            [number] if op == Op::FloatToNarrow(NarrowFloat::F16) => self.half_arithmetic(number),
+            [a, b] if op == Op::Half(HalfOp::Add) => self.fuse_halves(a, b),
             [a] => self.float_unary(op, a, ty),
             [a, b] if ty.is_float() => self.float_binary(op, a, b, ty).or_else(|| self.fuse(op, a, b, ty)),
             [a, b, c] if op == Op::Fma && self.is_exactly(b, 1.0) => Some(self.binary(Op::FAdd, a, c)),
@@ -33,7 +37,6 @@ impl Simplifier<'_> {
             (Op::ConvertFloat, Op::ConvertFloat) if ty == Type::F32 => x,
             (Op::FAbs, Op::FNeg | Op::FAbs) => self.unary(op, x),
             (Op::FloatToInt(_), Op::Trunc) => self.emit(op, &[x], ty),
-            (Op::HalfToFloat, Op::SignExtendLow(16)) => self.emit(op, &[x], ty),
             (Op::IntToFloat(Sign::Unsigned), Op::Extend(Sign::Unsigned)) => self.emit(op, &[x], ty),
             _ if is_rounding(op) && (is_rounding(inner) || matches!(inner, Op::IntToFloat(_))) => a,
             _ => return None,
@@ -65,17 +68,19 @@ impl Simplifier<'_> {
     }
 
     fn fuse(&mut self, op: Op, a: Value, b: Value, ty: Type) -> Option<Value> {
-        if !self.f.signature.contract || self.stage != Stage::Source || !matches!(op, Op::FAdd | Op::FSub) {
+        if !matches!(op, Op::FAdd | Op::FSub) {
             return None;
         }
-        if op == Op::FAdd && a == b {
+        if op == Op::FAdd && a == b && self.may_contract() {
             return Some(self.immediate(Op::FMul, a, ty.float_bits(2.0)));
         }
         // Of two products, the one with fewer uses is the likelier to disappear.
+        let may_fuse = |product| self.may_contract() || self.has_one_use(product) && self.is_exact_product(product);
         let candidates = [(a, b, true), (b, a, false)].into_iter();
         let (_, (mut x, y), mut addend, product_first) = candidates
             .filter_map(|(product, addend, first)| {
-                Some((self.summary.uses[product], self.f.operands(Op::FMul, product)?, addend, first))
+                let factors = self.f.operands(Op::FMul, product).filter(|_| may_fuse(product))?;
+                Some((self.summary.uses[product], factors, addend, first))
             })
             .min_by_key(|&(uses, ..)| uses)?;
         match (op, product_first) {

@@ -21,6 +21,7 @@ mod bits;
 mod compare;
 mod control;
 mod float;
+mod half;
 mod integer;
 mod memory;
 mod numbering;

@@ -1,6 +1,6 @@
 use wavesmith_backend::ir::Approximation::{Cos, Exp2, Log2, Sin};
 use wavesmith_backend::ir::Type::{Bool, F32, F64, I32, I64};
-use wavesmith_backend::ir::{Op, Sign::*, evaluate};
+use wavesmith_backend::ir::{NarrowFloat, Op, Sign::*, evaluate};
 
 #[test]
 fn edges_have_the_documented_meaning() {
@@ -41,8 +41,8 @@ fn edges_have_the_documented_meaning() {
         (Op::FClass(1 << 4), F32, &[0x8000_0001], Bool, 1),
         (Op::FClass(1), F32, &[0x7f80_0001], Bool, 1),
         (Op::FClass(1), F32, &[0x7fc0_0000], Bool, 0),
-        (Op::FloatToHalf, F32, &[single(65520.0)], I32, 0x7c00),
-        (Op::HalfToFloat, I32, &[0xffff_3c00], F32, single(1.0)),
+        (Op::FloatToNarrow(NarrowFloat::F16), F32, &[single(65520.0)], I32, 0x7c00),
+        (Op::NarrowToFloat(NarrowFloat::F16), I32, &[0xffff_3c00], F32, single(1.0)),
     ];
     for &(op, operand, args, result, expected) in cases {
         assert_eq!(evaluate(op, operand, args, result), Some(expected), "{op} {args:x?}");

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use wavesmith_backend::ir::Sign::{Signed, Unsigned};
 use wavesmith_backend::ir::Type::{Bool, F32, F64, I32, I64};
-use wavesmith_backend::ir::{Approximation, Axis, FloatCondition, IntCondition, Op, Type, Value};
+use wavesmith_backend::ir::{Approximation, Axis, FloatCondition, IntCondition, NarrowFloat, Op, Type, Value};
 
 use super::{BUFFERS, Facts, Features, Generator, SCALAR_BYTES, Spread};
 use crate::values::interesting;
@@ -56,8 +56,8 @@ static FORMS: LazyLock<Vec<Form>> = LazyLock::new(|| {
     add(&[Pair; 3], &[I32; 2], I64);
     add(&[ConvertFloat], &[F32], F64);
     add(&[ConvertFloat], &[F64], F32);
-    add(&[HalfToFloat], &[I32], F32);
-    add(&[FloatToHalf], &[F32], I32);
+    add(&[NarrowToFloat(NarrowFloat::F16)], &[I32], F32);
+    add(&[FloatToNarrow(NarrowFloat::F16)], &[F32], I32);
     forms
 });
 
@@ -187,7 +187,7 @@ impl Generator {
             }
             Op::CopySign => args[1] = self.settled(args[1]),
             Op::Bitcast => args[0] = self.settled(args[0]),
-            Op::FloatToHalf => args[0] = self.without_nan(args[0]),
+            Op::FloatToNarrow(_) => args[0] = self.without_nan(args[0]),
             _ => {}
         }
         let value = self.emit(op, &args, ty);

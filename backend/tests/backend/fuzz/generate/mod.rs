@@ -8,6 +8,7 @@ mod cooperate;
 mod expression;
 mod image;
 mod memory;
+mod narrow;
 mod shuffle_trees;
 
 use fastrand::Rng;
@@ -104,10 +105,15 @@ pub fn generate(plan: &Plan) -> Case {
 type Leaf = (u32, Features, fn(&mut Generator));
 
 /// Statements without bodies: how often each occurs, and what it needs.
-const LEAVES: [Leaf; 16] = [
+const LEAVES: [Leaf; 21] = [
     (30, Features::empty(), Generator::compute),
     (8, Features::empty(), Generator::conditional_exit),
     (1, Features::FLOATS, Generator::approximate),
+    (3, Features::empty(), Generator::sum_of_products),
+    (2, Features::empty(), Generator::parts_of_words),
+    (3, Features::FLOATS, Generator::half_arithmetic),
+    (1, Features::FLOATS, Generator::half_sums),
+    (3, Features::FLOATS, Generator::narrow_conversions),
     (6, Features::WAVES, Generator::cross_lanes),
     (4, Features::WAVES, Generator::shuffle_tree),
     (10, Features::MEMORY, Generator::load),
