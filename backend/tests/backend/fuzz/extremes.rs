@@ -69,6 +69,11 @@ fn pressure(count: usize, seed: &str) -> String {
     )
 }
 
+/// The optimiser would compute the values of [`pressure`] where they are used.
+fn unoptimised() -> Options {
+    Options { optimize: false, ..Options::default() }
+}
+
 #[test]
 fn scalars_are_spilled_to_lanes() {
     for target in ["gfx900", "gfx942", "gfx1100", "gfx1201:wave64"] {
@@ -98,7 +103,7 @@ fn a_refusal_gives_only_advice_that_applies() {
     let advice = |group_size: u32, occupancy: Option<u32>, count: usize| {
         let mut function = kernel(group_size, &pressure(count, "x")).function;
         function.signature.occupancy = occupancy;
-        let error = compile(vec![function], "gfx900".parse().unwrap(), &Options::default()).unwrap_err().to_string();
+        let error = compile(vec![function], "gfx900".parse().unwrap(), &unoptimised()).unwrap_err().to_string();
         ["`#[kernel(spill)]`", "`group_size`", "`occupancy`"].map(|phrase| error.contains(phrase))
     };
     assert_eq!(advice(64, None, 300), [true, false, false]);
@@ -124,7 +129,7 @@ fn spill_slots_are_reused() {
     let private_bytes = |phases: usize| {
         let mut function = kernel(64, &pressure(300, "x").repeat(phases)).function;
         function.signature.spill = true;
-        let bytes = compile(vec![function], "gfx1030".parse().unwrap(), &Options::default()).unwrap();
+        let bytes = compile(vec![function], "gfx1030".parse().unwrap(), &unoptimised()).unwrap();
         CodeObject::read(&bytes).unwrap().kernels()[0].metadata.private_segment_fixed_size
     };
     let once = private_bytes(1);
