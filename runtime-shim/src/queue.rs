@@ -1,16 +1,19 @@
 //! The driver's queue behind a stream, and how far it is known to have got.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
 use parking_lot::{Mutex, RwLock};
+use smallvec::SmallVec;
 
 use crate::Error;
 use crate::driver::{Driver, Handle, Idle, Owned, Resource};
 
 /// How many events a queue keeps for its marks. Older marks then use the oldest that is left.
 const MOST_MARKS: usize = 64;
+/// How many of its dependencies a queue remembers. Forgetting one only makes it known later that some work is done.
+const MOST_DEPENDENCIES: usize = 256;
 
 /// A point in a queue: how many submissions come before it. A submission is a launch, a copy, a fill or a replay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,6 +32,16 @@ pub(crate) struct Queue {
     probe: Mutex<Option<(Position, Arc<Owned>)>>,
     /// The events of the newest [`Mark`]s, in order.
     marks: Mutex<VecDeque<(Position, Arc<Owned>)>>,
+    /// Those of the submissions that are not known to have finished, in order.
+    dependencies: Mutex<VecDeque<Dependency>>,
+}
+
+/// The submission that ends at `held` starts only after `other` has passed `awaited`. So a wait for the one queue also
+/// tells how far the other has got, without a call of the driver.
+struct Dependency {
+    held: Position,
+    other: Weak<Queue>,
+    awaited: Position,
 }
 
 enum State {
@@ -47,6 +60,7 @@ impl Queue {
             finished: AtomicU64::new(0),
             probe: Mutex::default(),
             marks: Mutex::default(),
+            dependencies: Mutex::default(),
         }
     }
 
@@ -60,14 +74,22 @@ impl Queue {
         Ok(Owned::new(&self.driver, Resource::Event, self.driver.record(self.handle)?))
     }
 
-    /// Holds later work back until `event`. It is for those who hold the stream.
-    pub fn hold(&self, event: &Owned) -> Result<(), Error> {
-        self.driver.hold(self.handle, event.handle)
+    /// Holds the submission that is being made, and later ones, back until `event`, which follows `awaited` in `other`.
+    pub fn hold(&self, event: &Owned, other: &Arc<Queue>, awaited: Position) -> Result<(), Error> {
+        self.driver.hold(self.handle, event.handle)?;
+        let mut dependencies = self.dependencies.lock();
+        if dependencies.len() == MOST_DEPENDENCIES {
+            dependencies.pop_front();
+        }
+        dependencies.push_back(Dependency { held: self.next(), other: Arc::downgrade(other), awaited });
+        Ok(())
     }
 
     /// Holds later work back until the present work of `other`, which may be another GPU's, is done.
-    pub fn hold_behind(&self, other: &Queue) -> Result<(), Error> {
-        other.event_at_end()?.map_or(Ok(()), |event| self.hold(&event))
+    pub fn hold_behind(&self, other: &Arc<Queue>) -> Result<(), Error> {
+        // Before the event, since another thread may be submitting.
+        let end = other.end();
+        other.event_at_end()?.map_or(Ok(()), |event| self.hold(&event, other, end))
     }
 
     /// The position after the submissions so far.
@@ -98,8 +120,19 @@ impl Queue {
         Ok(())
     }
 
+    /// Notes that the work before `position` has finished, and so has all that it was held behind.
     pub fn note_passed(&self, position: Position) {
+        let mut met = self.pass(position);
+        while let Some(Dependency { other, awaited, .. }) = met.pop() {
+            met.extend(other.upgrade().into_iter().flat_map(|other| other.pass(awaited)));
+        }
+    }
+
+    /// Notes that this queue has passed `position`, and gives the dependencies that were met for that.
+    fn pass(&self, position: Position) -> SmallVec<[Dependency; 4]> {
         self.finished.fetch_max(position.0, Ordering::AcqRel);
+        let mut dependencies = self.dependencies.lock();
+        std::iter::from_fn(|| dependencies.pop_front_if(|dependency| dependency.held <= position)).collect()
     }
 
     /// Whether the work before `position` is known to have finished. It calls no driver.
@@ -183,7 +216,7 @@ impl Mark {
 
     /// Holds the later work of `queue` back until the submission has finished.
     pub fn hold(&self, queue: &Queue) -> Result<(), Error> {
-        self.event().map_or(Ok(()), |event| queue.hold(&event))
+        self.event().map_or(Ok(()), |event| queue.hold(&event, &self.queue, self.position))
     }
 
     /// Whether the submission has finished. It does not wait.

@@ -79,7 +79,7 @@ impl Stream {
     pub fn wait(&self, event: &Event) -> Result<(), Error> {
         self.context.require_own(&event.context.driver, "the event")?;
         capture::refuse("wait for an event", "wait for it before a replay")?;
-        self.submit([], || self.queue.hold(&event.event))
+        self.submit([], || self.queue.hold(&event.event, &event.queue, event.position))
     }
 
     /// Queues a copy between two buffers of the same length on this device. For another device's, there is

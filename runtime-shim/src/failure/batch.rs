@@ -62,6 +62,12 @@ impl Batch {
         self.reach.add_outputs(operands);
     }
 
+    /// Whether it is known to have finished without a panic. It calls no driver.
+    pub fn is_sound(&self) -> bool {
+        // In this order: a launch that ends after its flag was read may still have panicked.
+        self.origin.queue.is_past(self.end) && !self.records.may_have_panicked()
+    }
+
     /// Whether its end frees an instance of `program` for other launches.
     pub fn has_borrowed_from(&self, program: &Arc<Program>) -> bool {
         self.first.as_ref().is_some_and(|first| Arc::ptr_eq(&first.program, program))

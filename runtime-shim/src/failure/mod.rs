@@ -89,7 +89,8 @@ impl Failures {
             enqueue(program.first_instance())?;
             return Ok(ledger.note_launch(thread, queue, &operands));
         }
-        if let Some(index) = Batch::find(&ledger.batches, &thread, launched, &operands) {
+        let earlier = Batch::find(&ledger.batches, &thread, launched, &operands);
+        if let Some(index) = earlier.filter(|&index| !ledger.end_if_sound(index)) {
             enqueue(ledger.batches[index].records.instance_of(program))?;
             let origin = ledger.note_launch(thread, queue, &operands);
             ledger.batches[index].extend(&origin, &operands);
@@ -115,6 +116,7 @@ impl Failures {
         let thread = Thread::current();
         let mut ledger = self.0.lock();
         let earlier = ledger.batches.iter().position(|batch| Arc::ptr_eq(&batch.records, records));
+        let earlier = earlier.filter(|&index| !ledger.end_if_sound(index));
         if records.is_dirty() || earlier.is_some_and(|index| !ledger.batches[index].origin.is(&thread, queue)) {
             return Ok(false);
         }
@@ -260,9 +262,7 @@ impl Failures {
 
     /// Ends the batches that are known to have finished, and whose flags are clear.
     fn end_sound_batches(&self) {
-        // In this order: a launch that ends after its flag was read may still have panicked.
-        let is_sound = |batch: &mut Batch| batch.origin.queue.is_past(batch.end) && !batch.records.may_have_panicked();
-        let sound: Vec<Batch> = self.0.lock().batches.extract_if(.., is_sound).collect();
+        let sound: Vec<Batch> = self.0.lock().batches.extract_if(.., |batch| batch.is_sound()).collect();
         // A batch may be the last to hold its program, so it is dropped with the ledger unlocked.
         sound.into_iter().for_each(|batch| batch.give_verdict(&[]));
     }
@@ -320,6 +320,16 @@ impl Failures {
 }
 
 impl Ledger {
+    /// Ends a batch that is about to take another launch, if it is sound, so that a panic in that launch is not blamed on
+    /// the earlier ones. Says whether it did. The caller holds the batch's programs.
+    fn end_if_sound(&mut self, index: usize) -> bool {
+        let is_sound = self.batches[index].is_sound();
+        if is_sound {
+            self.batches.remove(index).give_verdict(&[]);
+        }
+        is_sound
+    }
+
     fn index_of(&self, probe: &Probe) -> Option<usize> {
         self.batches.iter().position(|batch| batch.origin.number == probe.origin.number)
     }

@@ -1,7 +1,7 @@
 //! What a wait costs, and when streams are destroyed.
 
 use wavesmith::prelude::*;
-use wavesmith::{Arguments, ErrorKind};
+use wavesmith::{Arguments, Error, ErrorKind};
 use wavesmith_harness::{Outcome, assert_error, one_group};
 
 use crate::hip::{self, Hip, WAITS};
@@ -44,6 +44,43 @@ fn only_the_record_of_a_kernel_that_panicked_is_read() -> Outcome {
     assert!(calls.count("hipMemcpyAsync") <= 3, "{calls:?}");
     advance::launch(&device, one_group(), 7, &mut values)?;
     assert_eq!(hip.calls(|| device.synchronize())?.work(), ["hipDeviceSynchronize"]);
+    Ok(())
+}
+
+#[test]
+fn a_launch_whose_results_were_read_is_not_blamed_for_a_later_panic() -> Outcome {
+    let _hip = Hip::take();
+    let [device, peer] = [Device::gpu(0)?, Device::gpu(1)?];
+    let others = [device.stream()?, device.stream()?];
+    let mut values = device.zeros(64)?;
+    let graph = device.capture(|| advance::launch(&device, one_group(), 1, &mut values))?;
+    // None of them has the host wait for the stream of the launch.
+    type Snapshot<'a> = &'a dyn Fn(&Buffer<u32>) -> Result<Buffer<u32>, Error>;
+    let copy_on = |stream: &Stream, from: &Buffer<u32>| -> Result<Buffer<u32>, Error> {
+        let mut to = stream.zeros(64)?;
+        stream.copy_from_peer(from, &mut to)?;
+        Ok(to)
+    };
+    let snapshots: [Snapshot<'_>; 4] = [
+        &|values| copy_on(&others[0], values),
+        &|values| copy_on(&others[1], &copy_on(&others[0], values)?),
+        &|values| others[0].wait(&device.record()?).and_then(|()| copy_on(&others[0], values)),
+        &|values| copy_on(&peer, values),
+    ];
+    for snapshot in snapshots {
+        for is_replay in [false, true] {
+            let launch = |values: &mut Buffer<u32>| {
+                if is_replay { graph.launch(&device) } else { advance::launch(&device, one_group(), 1, values) }
+            };
+            launch(&mut values)?;
+            let good = snapshot(&values)?;
+            good.to_vec()?;
+            hip::set("next_launch_panics", 1);
+            launch(&mut values)?;
+            assert_error(values.to_vec(), ErrorKind::Panic, &["`advance"]);
+            good.to_vec()?;
+        }
+    }
     Ok(())
 }
 
