@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::allocation;
+use crate::allocation::{self, Use};
 use crate::capture::CapturedLaunch;
 use crate::context::{Context, LastLaunch};
 use crate::driver::{Launch, Progress};
@@ -21,12 +21,14 @@ pub(crate) struct Checked<'a> {
     pub grid: Grid,
     pub arguments: &'a Arguments<'a>,
     pub segment: &'a [u8],
+    /// In a replay, the buffers behind raw pointers. The program orders those itself for any other launch.
+    pub pointed_to: &'a [Use],
 }
 
 impl<'a> Checked<'a> {
     pub fn of(captured: &'a CapturedLaunch) -> Checked<'a> {
-        let CapturedLaunch { program, kernel, grid, arguments, segment, .. } = captured;
-        Checked { program, kernel: *kernel, grid: *grid, arguments, segment }
+        let CapturedLaunch { program, kernel, grid, arguments, segment, pointed_to } = captured;
+        Checked { program, kernel: *kernel, grid: *grid, arguments, segment, pointed_to }
     }
 
     /// A copy that keeps its buffers alive.
@@ -61,8 +63,9 @@ impl<'a> Checked<'a> {
                 unsafe { context.driver.launch(stream.queue.handle(), &launch) }
             })
         };
+        let uses = self.arguments.uses().chain(self.pointed_to.iter().map(Use::usage));
         // The printer may wait for an earlier launch, so it comes before the submission's lock.
-        let submit = || stream.submit(self.arguments.uses(), || run(context, &launched, start));
+        let submit = || stream.submit(uses, || run(context, &launched, start));
         context.printer.around_launch(&launched, submit)
     }
 

@@ -105,7 +105,8 @@ impl Function {
             }
             return Ok(());
         }
-        let launch = Checked { program: &self.program, kernel: self.index, grid, arguments, segment: &segment };
+        let launch =
+            Checked { program: &self.program, kernel: self.index, grid, arguments, segment: &segment, pointed_to: &[] };
         if capture::is_active() {
             return capture::add(&stream.queue, &[Step::Launch(Arc::new(launch.captured(stream)))]);
         }

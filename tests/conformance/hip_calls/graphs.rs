@@ -48,3 +48,29 @@ fn replays_on_two_streams_have_a_record_each() -> Outcome {
     assert_eq!([calls.count("hipGraphInstantiate"), calls.count("hipGraphLaunch")], [1, 20]);
     Ok(())
 }
+
+#[test]
+fn a_replay_is_ordered_with_the_buffers_behind_its_pointers() -> Outcome {
+    #[kernel]
+    fn gather(from: *const u32, to: &mut [u32]) {
+        // SAFETY: the buffer has an element for each work-item.
+        to[global_id().x] = unsafe { *from.add(global_id().x) };
+    }
+    let hip = Hip::take();
+    let device = Device::gpu(0)?;
+    let other = device.stream()?;
+    let mut input = device.upload(&[1; 64])?;
+    let mut out = device.upload(&[0; 64])?;
+    let graph = other.capture(|| gather::launch(&other, one_group(), input.as_ptr(), &mut out))?;
+    // The replay waits for the first launch, and the second launch for the replay.
+    let mut replay_between_writes = || {
+        advance::launch(&device, one_group(), 1, &mut input)?;
+        graph.launch(&other)?;
+        advance::launch(&device, one_group(), 1, &mut input)
+    };
+    let at_once = hip.calls(&mut replay_between_writes)?;
+    let by_steps = hip.calls(|| device.profile(&mut replay_between_writes).map(drop))?;
+    assert_eq!([at_once.count("hipGraphLaunch"), at_once.count("hipStreamWaitEvent")], [1, 2]);
+    assert_eq!([by_steps.count("hipGraphLaunch"), by_steps.count("hipStreamWaitEvent")], [0, 2]);
+    Ok(())
+}
