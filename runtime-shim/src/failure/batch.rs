@@ -68,9 +68,9 @@ impl Batch {
         self.origin.queue.is_past(self.end) && !self.records.may_have_panicked()
     }
 
-    /// Whether its end frees an instance of `program` for other launches.
+    /// Whether its end frees an instance of `program` for other launches, unless a graph that is alive keeps it.
     pub fn has_borrowed_from(&self, program: &Arc<Program>) -> bool {
-        self.first.as_ref().is_some_and(|first| Arc::ptr_eq(&first.program, program))
+        self.records.has_loan_from(program)
     }
 
     /// Tells other devices how it has ended.

@@ -74,3 +74,14 @@ fn a_replay_is_ordered_with_the_buffers_behind_its_pointers() -> Outcome {
     assert_eq!([by_steps.count("hipGraphLaunch"), by_steps.count("hipStreamWaitEvent")], [0, 2]);
     Ok(())
 }
+
+#[test]
+fn a_dropped_graph_leaves_its_modules_to_the_next() -> Outcome {
+    let hip = Hip::take();
+    let device = Device::gpu(0)?;
+    let mut values = device.zeros(64)?;
+    let mut replay_once = || device.capture(|| advance::launch(&device, one_group(), 1, &mut values))?.launch(&device);
+    replay_once()?;
+    hip.calls(|| (0..20).try_for_each(|_| replay_once()))?.assert_none_of(&["hipModuleLoadData"]);
+    Ok(())
+}
