@@ -118,7 +118,7 @@ impl Encoder<'_> {
         let offsets = match self.inst.srcs[1] {
             _ if self.chip.generation() > Generation::Gfx9 => immediate | register,
             Operand::Off => immediate | Fields::HAS_IMMEDIATE.put(true),
-            _ if offset == 0 => fields.offset.put(self.src(1)),
+            // GFX9 can also name the register in the field of the immediate. clang never does, so neither do we.
             _ => immediate | register | Fields::HAS_IMMEDIATE.put(true) | Fields::HAS_REGISTER.put(true),
         };
         let registers = Fields::DST.put(self.def(0)) | Fields::BASE.put(self.src(0) / 2);

@@ -292,7 +292,7 @@ impl Printer<'_, '_> {
         self.item(self.inst.srcs[0])?;
         match self.inst.srcs[1] {
             Operand::Off => self.item(hex)?,
-            register if offset == 0 => self.item(register)?,
+            register if offset == 0 && self.chip.generation() > Generation::Gfx9 => self.item(register)?,
             register => self.item(format_args!("{register} offset:{hex}"))?,
         }
         self.cache()

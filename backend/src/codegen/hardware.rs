@@ -71,8 +71,12 @@ impl Hardware {
 
     /// Whether the results are early clobbers, which must not share a register with any source but a tied one.
     pub fn writes_early(&self, op: Op) -> bool {
-        let is_wide_mad = matches!(op, Op::VMadU64U32 | Op::VMadI64I32);
-        op.class() == Class::Matrix || (is_wide_mad && self.has(Features::WIDE_MAD_OVERLAP))
+        match op.class() {
+            Class::Matrix => true,
+            // `ScalarLoadReplay`: a load may fault on its second page after it has written the words of the first.
+            Class::ScalarLoad => self.may_replay() && op.defs().iter().any(|kind| kind.dwords(self.target()) > 1),
+            _ => matches!(op, Op::VMadU64U32 | Op::VMadI64I32) && self.has(Features::WIDE_MAD_OVERLAP),
+        }
     }
 
     /// Whether source `index` may be in accumulator registers, wherever the other operands are.

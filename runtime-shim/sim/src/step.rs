@@ -64,6 +64,8 @@ pub(crate) struct Traits {
     pub is_permlane: bool,
     pub is_sample: bool,
     pub writes_exec: bool,
+    /// Whether it gives a lane mask, even one that is discarded.
+    pub gives_mask: bool,
     pub reads_scc: bool,
     /// Whether SDWA or `op_sel` steers the result into part of its register.
     pub writes_part: bool,

@@ -111,6 +111,7 @@ unsafe fn simulate(node: u32, queue: &QueueState, packet: &Packet) -> Result<(),
 fn module(file: &[u8], base: u64) -> Result<Arc<Module>, LoadError> {
     let mut modules = MODULES.lock();
     if modules.get(&base).is_none_or(|cached| cached.file != file) {
+        wavesmith_testkit::keep_code("launched", file);
         let module = Arc::new(Module::at(file, base)?);
         modules.insert(base, Cached { file: file.to_vec(), module });
     }

@@ -94,7 +94,10 @@ fn a_panic_is_reported_whole_while_another_thread_launches_the_kernel() {
 #[test]
 fn devices_work_side_by_side() -> Outcome {
     let devices = if std::env::var_os("WAVESMITH_DEVICE").is_some() && !Device::open()?.is_simulator() {
-        (0..Device::gpu_count()?).map(Device::gpu).collect::<Result<_, _>>()?
+        // A chip that is not supported may sit beside the one that is being checked.
+        let is_supported =
+            |gpu: &Result<Device, Error>| !matches!(gpu, Err(error) if error.kind() == ErrorKind::Target);
+        (0..Device::gpu_count()?).map(Device::gpu).filter(is_supported).collect::<Result<_, _>>()?
     } else {
         Vec::from_iter(["gfx906", "gfx1030"].map(|name| Device::simulator(target(name))))
     };

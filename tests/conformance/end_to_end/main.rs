@@ -27,6 +27,7 @@ mod panics;
 mod pool;
 mod printing;
 mod profiles;
+mod rare_forms;
 mod registers;
 mod sanitizer;
 mod select;

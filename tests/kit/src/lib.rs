@@ -5,6 +5,7 @@
 
 mod allocations;
 mod idle_hip;
+mod kept_code;
 
 use std::io::Write;
 use std::process::{Command, Output};
@@ -12,6 +13,7 @@ use std::sync::LazyLock;
 
 pub use allocations::{Allocations, WatchedAllocator};
 pub use idle_hip::build_idle_hip;
+pub use kept_code::keep_code;
 
 const INCLUDE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/include");
 const VERSION: u32 = 22;
@@ -91,7 +93,9 @@ impl Llvm {
         let mut flags: Vec<&str> = Llvm::HIP_FLAGS.split_whitespace().collect();
         flags.extend([&arch, "-I", INCLUDE, "-o", &path].iter().chain(args));
         self.run("clang", &flags, source.as_bytes())?;
-        std::fs::read(output.path()).map_err(|error| error.to_string())
+        let code_object = std::fs::read(output.path()).map_err(|error| error.to_string())?;
+        keep_code("clang", &code_object);
+        Ok(code_object)
     }
 }
 

@@ -6,7 +6,9 @@
 //!                                         s_mov_b32 exec_lo, s2
 //! ```
 
-use wavesmith_isa::{Class, Counter, Dependency, Encoding, Flags, Format, Inst, Kind, Op, Operand, Reg, Target, Waits};
+use wavesmith_isa::{
+    Class, Counter, Dependency, Encoding, File, Flags, Format, Inst, Kind, Op, Operand, Reg, Target, Waits,
+};
 
 use super::clause::OpenClause;
 use crate::codegen::flat::dataflow::{self, Analysis};
@@ -165,7 +167,10 @@ impl State {
             return false;
         }
         let is_hazard = self.is_exec_read && issue.access.writes(EXEC);
-        if is_hazard || op.defs().contains(&Kind::Mask) {
+        // LLVM also counts a mask that is discarded in `null`. Nothing says that the hardware does.
+        let writes_mask = op.defs().contains(&Kind::Mask)
+            && issue.access.writes.iter().any(|reg| !reg.is_vector() && reg.file != File::Null);
+        if is_hazard || writes_mask {
             self.is_exec_read = false;
         }
         is_hazard

@@ -217,6 +217,19 @@ fn rdna_1_waits_between_memories_only_across_a_branch() {
 }
 
 #[test]
+fn a_discarded_carry_does_not_protect_exec_on_rdna_1() {
+    let target: Target = "gfx1010".parse().unwrap();
+    let shortest =
+        |op, defs: &[Operand]| Inst::shortest(op, defs, &[v(0), v(1)], Modifiers::default(), target).unwrap();
+    let waits_after = |carry: Operand| {
+        let add = shortest(Op::VAddCoU32, &[v(2), carry]);
+        let compare = shortest(Op::VCmpxLtF32, &[Reg::exec(target).into()]);
+        outline("gfx1010", &[store(1), Action::Inst(add), Action::Inst(compare), end()]).contains("s_waitcnt_depctr")
+    };
+    assert!(waits_after(Reg::new(File::Null, 0, 1).into()) && !waits_after(s(4)));
+}
+
+#[test]
 fn long_branches_and_calls_arrive() {
     let mark = |priority| Action::Inst(Inst::control(Op::SSetprio, priority));
     // The first branch fits until the second one grows.

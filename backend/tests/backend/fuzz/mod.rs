@@ -15,7 +15,7 @@ use std::str::FromStr;
 
 use fastrand::Rng;
 use wavesmith_backend::{Options, compile};
-use wavesmith_isa::Target;
+use wavesmith_isa::{Class, Decoded, Target, decode};
 use wavesmith_judge::judge_hazards;
 use wavesmith_testkit::FAMILIES;
 use wavesmith_testkit::Llvm;
@@ -170,6 +170,29 @@ fn llvm_adds_no_wait_to_random_kernels() {
         }
     }
     assert!(failures.is_empty(), "{failures}");
+}
+
+/// The erratum `ScalarLoadReplay`. LLVM avoids it when it selects instructions, so its hazard passes do not judge it.
+#[test]
+fn no_wide_scalar_load_overwrites_its_address() {
+    let target: Target = "gfx942".parse().unwrap();
+    let mut wide_loads = 0;
+    for seed in 0..30 {
+        let bytes = compile(vec![random_kernel(seed, target)], target, &Options::default()).unwrap();
+        let object = wavesmith_hsaco::CodeObject::read(&bytes).unwrap();
+        let mut code = object.contents(object.kernels()[0].entry, u64::MAX);
+        while let Ok(Decoded { inst, size, .. }) = decode(code, target) {
+            if inst.op.class() == Class::ScalarLoad
+                && let Some(result) = inst.defs[0].reg().filter(|result| result.dwords > 1)
+            {
+                let overlaps = inst.srcs.iter().filter_map(|source| source.reg()).any(|reg| reg.overlaps(result));
+                assert!(!overlaps, "seed {seed}: {}", inst.display(target));
+                wide_loads += 1;
+            }
+            code = &code[size..];
+        }
+    }
+    assert!(wide_loads >= 30);
 }
 
 #[test]

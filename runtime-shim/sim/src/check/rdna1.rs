@@ -55,7 +55,8 @@ impl Rdna1 {
         }
         self.read_by_memory = 0;
         let writes = set_of(&step.writes);
-        if writes != 0 {
+        // LLVM takes a mask that is discarded for a write.
+        if writes != 0 || self.is_foreign && step.traits.gives_mask {
             overwritten(writes & self.read_by_scalar_loads, "ScalarLoadToVectorWrite", "a scalar load")?;
             let exec_read = if std::mem::take(&mut self.is_exec_read) { EXEC } else { 0 };
             overwritten(writes & exec_read, "ExecReadToCompare", "an instruction outside the vector ALU")?;

@@ -52,6 +52,7 @@ pub(crate) fn prepare(
         is_permlane: name.starts_with("v_permlane"),
         is_sample: name.starts_with("image_sample"),
         writes_exec: writes.iter().any(|register| register.is_exec()),
+        gives_mask: inst.op.defs().contains(&Kind::Mask),
         reads_scc: inst.op.has(Flags::READS_SCC) || inst.srcs.contains(&isa::Operand::Scc),
         writes_part: vector::writes_part(inst, chip),
         dot: (inst.op.class() == Class::Dot).then_some(inst.op),

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 use wavesmith_hsaco::CodeObject;
 use wavesmith_isa::{Dependency, File, Generation, Op, Reg, Setting, Target};
-use wavesmith_testkit::Llvm;
+use wavesmith_testkit::{Llvm, keep_code};
 
 use paths::Node;
 
@@ -18,6 +18,7 @@ const PASSES: &str = "-run-pass=si-insert-waitcnts,post-RA-hazard-rec,amdgpu-wai
 
 /// Checks that LLVM would add no wait or no-op to any kernel of a code object.
 pub fn judge_hazards(llvm: Llvm, code_object: &[u8]) -> Result<(), String> {
+    keep_code("judged", code_object);
     let object = CodeObject::read(code_object).map_err(|error| error.to_string())?;
     for kernels in object.kernels().chunk_by(|one, other| one.target == other.target) {
         let code = |entry: u64| {
