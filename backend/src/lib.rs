@@ -1,6 +1,7 @@
 //! The Wavesmith compiler, from mid-level IR to AMD GPU machine code.
 
 mod analysis;
+mod arrays;
 mod codegen;
 mod compile;
 mod error;

@@ -44,6 +44,13 @@ pub(crate) fn ir_passes(kernel: &mut Kernel) -> Result<(), Error> {
     }
 
     canonicalise(kernel)?;
+    // Before rotation puts loops, and with them their barriers, in the arms of `if`s.
+    kernel.run(OverlayShared)?;
+    // Late enough to know which indices are uniform, and early enough that the loads, stores and selects which it makes
+    // are optimised like any others.
+    if run_and_simplify(kernel, PlaceArrays)? {
+        run_and_simplify(kernel, IfConvert)?;
+    }
     unroll_and_specialise(kernel)?;
     optimise_loops(kernel)?;
     optimise_waves_and_loads(kernel)?;

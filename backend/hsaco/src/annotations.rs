@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{ArgumentAccess, CodeObject, Kernel, LoadedKernel, SharedAccess};
+use crate::{ArgumentAccess, CodeObject, Kernel, LoadedKernel, Occupant, SharedAccess};
 
 /// Many atomic loads and stores are the same instructions as plain ones.
 pub(crate) const ATOMICS: &str = ".wavesmith.atomics";
@@ -10,6 +10,8 @@ pub(crate) const ATOMICS: &str = ".wavesmith.atomics";
 pub(crate) const BARRIER_LOOPS: &str = ".wavesmith.barrier_loops";
 /// The arrays of shared memory lie back to back, so an access that leaves one is still inside the memory.
 pub(crate) const SHARED_ACCESSES: &str = ".wavesmith.shared_accesses";
+/// Two arrays may have the same bytes of shared memory in turn, and some bytes hold work-items' own variables.
+pub(crate) const SHARED_OCCUPANTS: &str = ".wavesmith.shared_occupants";
 /// Two arguments may be neighbouring parts of one buffer, so an address does not say which of them was meant.
 pub(crate) const ARGUMENT_ACCESSES: &str = ".wavesmith.argument_accesses";
 /// A lane that is on only for the sake of whole-wave code looks like any other.
@@ -18,15 +20,20 @@ pub(crate) const WHOLE_WAVES: &str = ".wavesmith.whole_waves";
 pub(crate) const GENERAL_COPIES: &str = ".wavesmith.general_copies";
 
 /// The sections for kernels at these addresses, in ascending order.
-pub(crate) fn sections(kernels: &[(&Kernel, u64)]) -> [(&'static str, Vec<u8>); 6] {
+pub(crate) fn sections(kernels: &[(&Kernel, u64)]) -> [(&'static str, Vec<u8>); 7] {
     let (mut atomics, mut loops, mut shared) = (Vec::new(), Vec::new(), Vec::new());
     let (mut arguments, mut whole_waves) = (Vec::new(), Vec::new());
     let mut general_copies = Vec::new();
+    let mut shared_occupants = Vec::new();
     for &(kernel, start) in kernels {
         let entry = |offset: u32| (start + u64::from(offset)).to_le_bytes();
         atomics.extend(kernel.atomics.iter().copied().flat_map(entry));
         loops.extend(kernel.barrier_loops.iter().flat_map(|code| [code.start, code.end]).flat_map(entry));
-        for SharedAccess { offset, arrays } in &kernel.shared_accesses {
+        for SharedAccess { offset, arrays, occupants } in &kernel.shared_accesses {
+            if *occupants != [Occupant::Plain; 2] {
+                shared_occupants.extend(entry(*offset));
+                shared_occupants.extend(occupants.iter().flat_map(|occupant| occupant.code().to_le_bytes()));
+            }
             shared.extend(entry(*offset));
             shared.extend(arrays.iter().flat_map(|array| [array.start, array.end]).flat_map(u32::to_le_bytes));
         }
@@ -44,7 +51,26 @@ pub(crate) fn sections(kernels: &[(&Kernel, u64)]) -> [(&'static str, Vec<u8>); 
         (ARGUMENT_ACCESSES, arguments),
         (WHOLE_WAVES, whole_waves),
         (GENERAL_COPIES, general_copies),
+        (SHARED_OCCUPANTS, shared_occupants),
     ]
+}
+
+impl Occupant {
+    fn code(self) -> u32 {
+        match self {
+            Occupant::Plain => 0,
+            Occupant::Locals => 1,
+            Occupant::Overlaid(number) => number.saturating_add(2),
+        }
+    }
+
+    fn from_code(code: u32) -> Occupant {
+        match code {
+            0 => Occupant::Plain,
+            1 => Occupant::Locals,
+            _ => Occupant::Overlaid(code - 2),
+        }
+    }
 }
 
 impl CodeObject {
@@ -91,6 +117,14 @@ impl CodeObject {
         let found = entries.binary_search_by_key(&address, |&[entry, _, _]| u64::from_le_bytes(entry)).ok()?;
         let [_, arrays @ ..] = entries[found].map(u64::from_le_bytes);
         Some(arrays.map(|ends| ends as u32..(ends >> 32) as u32))
+    }
+
+    /// What those arrays are.
+    pub fn shared_occupants(&self, address: u64) -> [Occupant; 2] {
+        let (entries, _) = self.words(self.shared_occupants.clone().unwrap_or_default()).as_chunks();
+        let found = entries.binary_search_by_key(&address, |&[entry, _]| u64::from_le_bytes(entry));
+        let codes = found.map_or(0, |index| u64::from_le_bytes(entries[index][1]));
+        [codes as u32, (codes >> 32) as u32].map(Occupant::from_code)
     }
 
     /// Of the ranges of code in `section`, the one that holds `address`.

@@ -24,8 +24,8 @@ pub use entry::{Bits, EntryState, Inputs, ScratchBuffer};
 pub use hidden::HiddenArguments;
 pub use metadata::{ArgumentMetadata, KernelMetadata};
 pub use module::{
-    Argument, ArgumentAccess, ArgumentKind, Call, Contents, Data, Fixup, Half, Kernel, LineStart, Module, SharedAccess,
-    Symbol,
+    Argument, ArgumentAccess, ArgumentKind, Call, Contents, Data, Fixup, Half, Kernel, LineStart, Module, Occupant,
+    SharedAccess, Symbol,
 };
 pub use panic::{Caller, Panic, PanicFlag, PanicRecord, PanicSite, Printed};
 pub use print::{Count, Placeholder, PrintBuffer, PrintFormat, PrintPiece, PrintRecord, Printable};

@@ -71,6 +71,19 @@ impl Kernel {
 pub struct SharedAccess {
     pub offset: u32,
     pub arrays: [Range<u32>; 2],
+    pub occupants: [Occupant; 2],
+}
+
+/// What an array in shared memory is, where its bytes alone do not tell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Occupant {
+    /// An array of the group with bytes of its own, or any array.
+    #[default]
+    Plain,
+    /// Other arrays have some of its bytes at other times. The number tells it from those.
+    Overlaid(u32),
+    /// Local arrays, of which each work-item touches only its own.
+    Locals,
 }
 
 /// The instruction at `offset` goes through the pointer at the index `argument` of [`Kernel::arguments`].

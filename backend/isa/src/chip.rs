@@ -342,6 +342,12 @@ impl Chip {
         if self.has(Features::CDNA4) { 160 << 10 } else { 64 << 10 }
     }
 
+    /// The LDS that the groups on [`Chip::SIMDS`] SIMDs have between them. A work-group processor has that of two
+    /// compute units.
+    pub fn lds_bytes_for_simds(self) -> u32 {
+        self.max_lds_bytes() * if self.generation() == Generation::Gfx9 { 1 } else { 2 }
+    }
+
     /// The unit of the descriptor's count of vector registers.
     pub fn vgpr_encoding_granule(self) -> u32 {
         if self.has(Features::CDNA2) || self.wave_size == 32 { 8 } else { 4 }
@@ -412,10 +418,10 @@ impl Chip {
     /// The waves that the fullest SIMD holds at once, as LLVM counts them; 0 if a group does not fit.
     pub fn occupancy(self, usage: Usage) -> u32 {
         let group_waves = usage.group_size.div_ceil(self.wave_size.into()).max(1);
-        // A work-group processor has the LDS and the barriers of two compute units.
+        // A work-group processor has the barriers of two compute units.
         let units = if self.generation() == Generation::Gfx9 { 1 } else { 2 };
         let by_slots = self.max_waves() * Chip::SIMDS / group_waves;
-        let by_lds = (self.max_lds_bytes() * units).checked_div(usage.lds_bytes).unwrap_or(u32::MAX);
+        let by_lds = self.lds_bytes_for_simds().checked_div(usage.lds_bytes).unwrap_or(u32::MAX);
         let by_barriers = if group_waves > 1 { 16 * units } else { u32::MAX };
         let by_groups = (by_slots.min(by_lds).min(by_barriers) * group_waves).div_ceil(Chip::SIMDS);
         let waves = by_groups.min(self.waves_for_registers(usage));

@@ -7,7 +7,7 @@ use cranelift_entity::SecondaryMap;
 use wavesmith_isa::Chip;
 
 use super::uniformity::Uniformity;
-use crate::ir::{Function, Inst, Op, Region, Sign, Type, Value};
+use crate::ir::{Array, Function, Home, Inst, Op, Region, Sign, Type, Value};
 
 /// Up to this many registers are spare on any chip, since so few seldom leave it short of waves.
 const ALWAYS_SPARE: u32 = 64;
@@ -120,6 +120,13 @@ impl LiveWords {
             changes[life.start] += words;
             changes[end] -= words;
         }
+        for (array, life) in lives.arrays.iter() {
+            if let (Some(life), Some(Home::Registers)) = (*life, f.arrays[array].home) {
+                let end = life.last_loop.map_or(0, |index| lives.loop_ends[index]).max(life.last_use);
+                changes[life.start] += f.arrays[array].words() as i32;
+                changes[end] -= f.arrays[array].words() as i32;
+            }
+        }
         let mut live = 0;
         for change in &mut changes {
             live += *change;
@@ -159,6 +166,8 @@ struct Lives {
     now: usize,
     values: SecondaryMap<Value, Life>,
     defined: Vec<Value>,
+    /// An array counts as a value that its first access defines, and that the others use.
+    arrays: SecondaryMap<Array, Option<Life>>,
     /// The position at which each loop ends.
     loop_ends: Vec<usize>,
     /// The enclosing loops, the outermost first.
@@ -170,6 +179,12 @@ impl Lives {
         self.define(&f[region].params);
         for &inst in &f[region].insts {
             self.step(&f[inst].args);
+            if let Some(array) = f[inst].op.array() {
+                let first = Life { start: self.now, depth: self.open_loops.len(), ..Life::default() };
+                let life = self.arrays[array].get_or_insert(first);
+                life.last_use = self.now;
+                life.last_loop = self.open_loops.get(life.depth).copied().or(life.last_loop);
+            }
             if let Op::Loop(body) = f[inst].op {
                 let index = self.loop_ends.len();
                 self.loop_ends.push(0);

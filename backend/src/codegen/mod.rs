@@ -13,6 +13,7 @@ mod mask_op;
 pub mod pair;
 pub mod regalloc;
 pub mod schedule;
+pub mod shared_layout;
 pub mod statics;
 #[cfg(test)]
 mod tests;
@@ -22,7 +23,7 @@ use wavesmith_hsaco as hsaco;
 use wavesmith_isa::{Chip, Reg, Target, Usage};
 
 use self::emit::Emitted;
-use self::statics::SharedLayout;
+use self::shared_layout::SharedLayout;
 pub use self::statics::Statics;
 use self::waits::Paths;
 use crate::Error;

@@ -1,66 +1,9 @@
-//! What a kernel has besides code: its shared memory, and the tables, panic sites and print buffer of its file.
+//! What the kernels of a file have besides code: tables, panic sites and the print buffer.
 
-use std::ops::Range;
-
-use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
 use wavesmith_hsaco as hsaco;
 
-use super::flat::Objects;
-use super::hardware::Hardware;
-use crate::Error;
-use crate::ir::{CallData, Function, Location, Object, ObjectData, Site};
-
-/// The alignment that the widest accesses need. An object whose size is a multiple of it leaves the next one aligned.
-const SHARED_ALIGNMENT: u32 = 16;
-
-/// Where a kernel's arrays lie in shared memory.
-#[derive(Default)]
-pub struct SharedLayout {
-    /// The bytes of each object.
-    pub extents: SecondaryMap<Object, Range<u32>>,
-    pub bytes: u32,
-}
-
-impl SharedLayout {
-    pub fn of(
-        function: &Function,
-        used: impl Iterator<Item = Object>,
-        hardware: &Hardware,
-    ) -> Result<SharedLayout, Error> {
-        let shared = |object: Object| match function.objects[object] {
-            ObjectData::Shared { size, align } => Some((object, size, align)),
-            _ => None,
-        };
-        let mut objects: Vec<_> = used.filter_map(shared).collect();
-        // Aligned objects go first, so that there is next to no padding.
-        objects.sort_by_key(|&(_, size, align)| std::cmp::Reverse((align, size % SHARED_ALIGNMENT == 0)));
-        let mut extents = SecondaryMap::new();
-        let mut end = 0u64;
-        for (object, size, align) in objects {
-            end = end.next_multiple_of(align.into());
-            extents[object] = end as u32..(end as u32).wrapping_add(size);
-            end += u64::from(size);
-        }
-        let name = &function.signature.name;
-        let target = hardware.target();
-        let limit = hardware.max_lds_bytes();
-        if end > limit.into() {
-            let message = format!(
-                "`{name}` needs {end} bytes of shared memory, but a group on {target} has {limit}; make its `shared` arrays smaller"
-            );
-            return Err(Error::at(&function.files, function.location, message));
-        }
-        Ok(SharedLayout { extents, bytes: end as u32 })
-    }
-
-    /// The bounds that the sanitizer checks the instruction at `offset` against. `None` if they are all of shared
-    /// memory.
-    pub fn confine(&self, (offset, objects): (u32, Objects)) -> Option<hsaco::SharedAccess> {
-        let arrays = objects.map(|object| object.expand().map_or(0..self.bytes, |object| self.extents[object].clone()));
-        arrays.iter().any(|array| *array != (0..self.bytes)).then_some(hsaco::SharedAccess { offset, arrays })
-    }
-}
+use crate::ir::{CallData, Function, Location, Site};
 
 /// What the kernels of one file share.
 #[derive(Default)]

@@ -23,6 +23,8 @@ entities! {
     Region "region";
     /// A piece of memory that overlaps no other object.
     Object "object";
+    /// A local array, of which each work-item has its own.
+    Array "array";
     /// A place that may panic.
     Site "site";
     /// A source file.

@@ -7,8 +7,8 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::{
-    Access, Call, CallData, Files, Inst, Length, Location, Object, ObjectData, Op, PanicSite, Region, Signature, Site,
-    Type, Value,
+    Access, Array, ArrayData, Call, CallData, Files, Inst, Length, Location, Object, ObjectData, Op, PanicSite, Region,
+    Signature, Site, Type, Value,
 };
 
 /// A short list of values.
@@ -24,6 +24,7 @@ pub struct Function {
     pub insts: PrimaryMap<Inst, InstData>,
     pub regions: PrimaryMap<Region, RegionData>,
     pub objects: PrimaryMap<Object, ObjectData>,
+    pub arrays: PrimaryMap<Array, ArrayData>,
     pub sites: PrimaryMap<Site, PanicSite>,
     pub files: Files,
     /// Each after the call that it is inside.
@@ -127,6 +128,7 @@ impl Function {
             insts: PrimaryMap::new(),
             regions,
             objects: PrimaryMap::new(),
+            arrays: PrimaryMap::new(),
             sites: PrimaryMap::new(),
             files: Files::new(),
             calls: PrimaryMap::new(),

@@ -9,7 +9,7 @@ pub enum Space {
     Global,
     /// The group's memory, at `I32` addresses. Address 0 is an address like any other.
     Shared,
-    /// Tables in the code object, at `I64` addresses.
+    /// Tables in the code object, and the argument segment, at `I64` addresses.
     Constant,
 }
 
@@ -27,6 +27,12 @@ pub enum ObjectData {
         size: u32,
         align: u32,
     },
+    /// Shared memory that holds local arrays, so that no two work-items touch the same bytes. It is aligned to 8.
+    Interleaved {
+        size: u32,
+    },
+    /// The kernel's arguments, aligned to 16.
+    ArgumentSegment,
     Table {
         bytes: Vec<u8>,
         align: u32,
@@ -39,8 +45,17 @@ impl ObjectData {
     pub fn space(&self) -> Space {
         match self {
             ObjectData::Argument(_) | ObjectData::PrintBuffer => Space::Global,
-            ObjectData::Shared { .. } => Space::Shared,
-            ObjectData::Table { .. } => Space::Constant,
+            ObjectData::Shared { .. } | ObjectData::Interleaved { .. } => Space::Shared,
+            ObjectData::Table { .. } | ObjectData::ArgumentSegment => Space::Constant,
+        }
+    }
+
+    /// The size and the alignment of an object in shared memory.
+    pub fn shared_layout(&self) -> Option<(u32, u32)> {
+        match *self {
+            ObjectData::Shared { size, align } => Some((size, align)),
+            ObjectData::Interleaved { size } => Some((size, 8)),
+            _ => None,
         }
     }
 }

@@ -8,8 +8,9 @@
 //! Constants belong to no region and are visible everywhere.
 //!
 //! There is no stack slot, private address space, undefined value or poison. Every pure operation is total, so any
-//! of them may be speculated.
+//! of them may be speculated. A [local array](ArrayData) has no address, and is written before it is read.
 
+mod array;
 pub(crate) mod builder;
 mod copy;
 mod entities;
@@ -26,9 +27,11 @@ mod properties;
 mod text;
 mod verify;
 
+pub(crate) use array::reads_before_writes;
+pub use array::{ArrayData, Home, Subscript};
 pub(crate) use copy::Copier;
 pub(crate) use entities::entities;
-pub use entities::{Call, CallData, File, Files, Inst, Location, Object, Region, Site, Type, Value};
+pub use entities::{Array, Call, CallData, File, Files, Inst, Location, Object, Region, Site, Type, Value};
 pub use evaluate::evaluate;
 pub use function::{Definition, Exit, Function, InstData, RegionData, Unroll, Values};
 pub use interpret::{Buffer, Dispatch, Fault, Image, Panic, interpret};

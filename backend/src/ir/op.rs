@@ -1,7 +1,8 @@
 //! The operations and their meaning.
 
 use super::{
-    Access, AtomicOp, ByteOrder, DotKind, HalfOp, ImageFetch, NarrowFloat, Object, Ordering, Region, Scope, Site,
+    Access, Array, AtomicOp, ByteOrder, DotKind, HalfOp, ImageFetch, NarrowFloat, Object, Ordering, Region, Scope,
+    Site, Subscript,
 };
 
 /// What an instruction does. Unless noted, the arguments and the one result share a type.
@@ -123,6 +124,12 @@ pub enum Op {
     Load(Access),
     /// An address, then values that go one after another, 64 bytes at the most.
     Store(Access),
+    /// Writes every element of a local array, with the arguments over and over. Their number divides its length.
+    ArrayFill(Array),
+    /// From an `I32` index, neighbouring elements of a local array.
+    ArrayGet(Subscript),
+    /// An `I32` index, then values for neighbouring elements.
+    ArraySet(Subscript),
     Atomic(AtomicOp, Ordering, Access),
     Fence(Ordering, Scope),
     /// Waits for the group's living work-items, and orders their shared and global accesses.

@@ -69,6 +69,8 @@ impl Op {
             Store(access) => P::WRITES | volatility(access),
             Atomic(op, ordering, _) => atomic(op, ordering),
             Image(_) => P::READS,
+            ArrayGet(_) => P::READS.union(P::READS_LANE),
+            ArrayFill(_) | ArraySet(_) => P::WRITES,
             Fence(..) => P::SYNCHRONISES,
             Barrier => P::SYNCHRONISES | P::CONVERGENT,
             PanicIf(_) | SideExitIf => P::MAY_STOP,

@@ -6,8 +6,9 @@ use smallvec::SmallVec;
 use super::Type::{Bool, F32, F64, I32, I64};
 use super::text::{Mark, describe};
 use super::{
-    Access, Approximation, ArgumentKind, AtomicOp, ByteOrder, Call, CallData, Definition, DotKind, Exit, Function,
-    Inst, InstData, MAX_NESTING, ObjectData, Op, Region, Space, Type, Value, Width,
+    Access, Approximation, ArgumentKind, ArrayData, AtomicOp, ByteOrder, Call, CallData, Definition, DotKind, Exit,
+    Function, Inst, InstData, MAX_NESTING, ObjectData, Op, Region, Space, Subscript, Type, Value, Width,
+    reads_before_writes,
 };
 
 /// Says which rule `function` breaks first, if any, and on which line of its text form.
@@ -18,7 +19,11 @@ pub fn verify(function: &Function) -> Result<(), String> {
         .map_err(|(inst, problem)| format!("{problem} at {}", describe(function, Mark::Inst(inst))))?;
     let mut verifier =
         Verifier { function, visible: EntitySet::new(), constructs: SecondaryMap::new(), whole_waves: 0 };
-    verifier.region(function.body).map_err(|(mark, problem)| format!("{problem} at {}", describe(function, mark)))
+    verifier.region(function.body).map_err(|(mark, problem)| format!("{problem} at {}", describe(function, mark)))?;
+    match reads_before_writes(function).first() {
+        Some(&inst) => Err(format!("an array may not be written yet at {}", describe(function, Mark::Inst(inst)))),
+        None => Ok(()),
+    }
 }
 
 /// Checks that a general copy can be attached to `function`. Its instructions name objects, sites, files and calls by number,
@@ -26,6 +31,7 @@ pub fn verify(function: &Function) -> Result<(), String> {
 pub(crate) fn verify_same_tables(function: &Function, general: &Function) -> Result<(), &'static str> {
     require(function.signature == general.signature, "the general copy has another signature")?;
     require(function.objects == general.objects, "the general copy has other objects")?;
+    require(function.arrays == general.arrays, "the general copy has other arrays")?;
     require(function.sites == general.sites, "the general copy has other panic sites")?;
     require(function.calls == general.calls, "the general copy has other inlined calls")?;
     require(function.files == general.files, "the general copy has other source files")
@@ -41,12 +47,17 @@ fn check_declarations(function: &Function) -> Result<(), &'static str> {
     let follows_caller = |(call, data): (Call, &CallData)| data.location.call.is_none_or(|caller| caller < call);
     require(function.calls.iter().all(follows_caller), "an inlined call precedes its caller")?;
     require(function.signature.lengths.iter().all(|length| length.element_bytes > 0), "an element has no size")?;
+    for array in function.arrays.values() {
+        require((1..=ArrayData::MAX_LENGTH).contains(&array.length), "an array is empty or too long")?;
+        let is_storable = array.element == I32 || array.element != Bool && array.width == Width::Whole;
+        require(is_storable, "an array's elements are bool, or narrow and not i32")?;
+    }
     function.objects.values().try_for_each(|object| match *object {
         ObjectData::Argument(index) => {
             let kind = function.signature.arguments.get(index as usize).map(|argument| argument.kind);
             require(matches!(kind, Some(ArgumentKind::Pointer { .. })), "an object's argument is not a pointer")
         }
-        ObjectData::PrintBuffer => Ok(()),
+        ObjectData::PrintBuffer | ObjectData::Interleaved { .. } | ObjectData::ArgumentSegment => Ok(()),
         ObjectData::Shared { align, .. } | ObjectData::Table { align, .. } => {
             require(align.is_power_of_two(), "an object's alignment is not a power of two")
         }
@@ -197,6 +208,10 @@ impl Verifier<'_> {
                 require(u32::from(access.align) >= ty.bytes(), "an atomic is not aligned")?;
                 args.first() == Some(&access.space.address_type())
             }
+            Op::ArrayFill(array) | Op::ArrayGet(Subscript { array, .. }) | Op::ArraySet(Subscript { array, .. }) => {
+                require(self.whole_waves == 0, "an array is accessed in a whole-wave body")?;
+                return check_array_access(data.op, function.arrays.get(array), &args, &results);
+            }
             Op::AddressOf(object) => {
                 let data = function.objects.get(object).filter(|data| !matches!(data, ObjectData::Argument(_)));
                 args.is_empty()
@@ -234,6 +249,26 @@ impl Verifier<'_> {
 }
 
 const WRONG_TYPES: &str = "the types do not suit the operation";
+
+fn check_array_access(op: Op, array: Option<&ArrayData>, args: &[Type], results: &[Type]) -> Result<(), &'static str> {
+    let array = array.ok_or("there is no such array")?;
+    let (subscript, elements) = match (op, args, results) {
+        (Op::ArrayFill(_), pattern, []) => (None, pattern),
+        (Op::ArrayGet(subscript), [I32], elements) | (Op::ArraySet(subscript), [I32, elements @ ..], []) => {
+            (Some(subscript), elements)
+        }
+        _ => return Err(WRONG_TYPES),
+    };
+    require(!elements.is_empty() && elements.iter().all(|&ty| ty == array.element), WRONG_TYPES)?;
+    let Some(Subscript { first, step, count, .. }) = subscript else {
+        let divides = array.length.is_multiple_of(elements.len() as u32);
+        return require(divides && elements.len() <= 16, "a fill has more than 16 values, or they do not fit evenly");
+    };
+    require(elements.len() <= array.widest_access(), "an access to an array is too wide")?;
+    require(step > 0 && count > 0, "a subscript admits no index")?;
+    let end = u64::from(first) + u64::from(step) * u64::from(count - 1) + elements.len() as u64;
+    require(end <= array.length.into(), "a subscript reaches beyond its array")
+}
 
 /// The one type of an atomic's operands and result, if they suit it.
 fn atomic_type(op: AtomicOp, operands: &[Type], results: &[Type]) -> Option<Type> {
@@ -300,6 +335,7 @@ fn gives(op: Op, args: &[Type], result: Type) -> bool {
         ReadFirstLane => (args, result) == (&[I32], I32),
         Shuffle => (args, result) == (&[I32, I32], I32),
         AddressOf(_) | Load(_) | Store(_) | Atomic(..) | Fence(..) | Barrier | Image(_) => false,
+        ArrayFill(_) | ArrayGet(_) | ArraySet(_) => false,
         PanicIf(_) | SideExitIf | TrapIf(..) => false,
         If(..) | Block(_) | Loop(_) | WholeWave(_) => false,
     }

@@ -11,4 +11,4 @@ mod waterfall;
 pub use self::expand::expand;
 pub use self::narrow::expand_narrow;
 pub use self::tails::return_from_tails;
-pub use self::waterfall::fetch_one_image_at_a_time;
+pub use self::waterfall::add_waterfall_loops;

@@ -1,11 +1,11 @@
-//! Waterfall loops: gives every image fetch a uniform image, because the hardware takes descriptors in scalar
-//! registers.
+//! Waterfall loops: gives every image fetch a uniform image, and every access to an array in registers a uniform index.
+//! The hardware takes both in scalar registers.
 //!
 //! Requires that the optimiser does not run afterwards: it would see that `first == image` in the loop, and might use
-//! either. Ensures that the first operand of every fetch is uniform.
+//! either. Ensures that the first operand of each of those is uniform.
 //!
-//! Where lanes may name different images, the fetch goes in a loop. Each iteration serves the lanes that name the same
-//! image as the first lane that is left:
+//! Where lanes may name different ones, the access goes in a loop. Each iteration serves the lanes that name the same
+//! one as the first lane that is left:
 //!
 //! ```text
 //! texel = fetch image, x, y         =>    texel = loop {
@@ -17,42 +17,58 @@
 use smallvec::smallvec;
 
 use crate::analysis::uniformity::Uniformity;
-use crate::ir::{Exit, Function, Inst, IntCondition, Op, Type};
+use crate::ir::{Exit, Function, Home, Inst, IntCondition, Op, Subscript, Type};
 
-pub fn fetch_one_image_at_a_time(function: &mut Function) {
-    let mut fetches = Vec::new();
+pub fn add_waterfall_loops(function: &mut Function) {
+    let mut accesses = Vec::new();
     function.for_each_inst(function.body, &mut |inst| {
-        fetches.extend(matches!(function[inst].op, Op::Image(_)).then_some(inst));
+        accesses.extend(needs_uniform_operand(function, function[inst].op).then_some(inst));
     });
-    if fetches.is_empty() {
+    if accesses.is_empty() {
         return;
     }
     let uniformity = Uniformity::compute(function);
-    fetches.retain(|&fetch| !uniformity.is_uniform(function[fetch].args[0]));
-    for fetch in fetches {
-        wrap_in_loop(function, fetch);
+    accesses.retain(|&access| !uniformity.is_uniform(function[access].args[0]));
+    for access in accesses {
+        wrap_in_loop(function, access);
     }
 }
 
-/// The fetch's own instruction becomes the loop, so its users need no change.
-fn wrap_in_loop(function: &mut Function, fetch: Inst) {
-    let data = function[fetch].clone();
-    let [body, served, waiting] = [(); 3].map(|()| function.new_region());
-    function[fetch].op = Op::Loop(body);
-    function[fetch].args = smallvec![];
+fn needs_uniform_operand(function: &Function, op: Op) -> bool {
+    match op {
+        Op::ArrayGet(Subscript { array, .. }) | Op::ArraySet(Subscript { array, .. }) => {
+            function.arrays[array].home == Some(Home::Registers)
+        }
+        _ => matches!(op, Op::Image(_)),
+    }
+}
 
+/// The access's own instruction becomes the loop, so its users need no change.
+fn wrap_in_loop(function: &mut Function, access: Inst) {
+    let mut data = function[access].clone();
+    let [body, served, waiting] = [(); 3].map(|()| function.new_region());
+    function[access].op = Op::Loop(body);
+    function[access].args = smallvec![];
+
+    let own = data.args[0];
+    let is_wide = function.type_of(own) == Type::I64;
     let mut emit = |op, args: &[_], ty| function.append_value(body, op, args, ty, data.location);
-    let halves = [Op::Low, Op::High].map(|half| {
-        let own = emit(half, &data.args[..1], Type::I32);
+    let first = if is_wide {
+        let halves = [Op::Low, Op::High].map(|half| {
+            let own_half = emit(half, &[own], Type::I32);
+            emit(Op::ReadFirstLane, &[own_half], Type::I32)
+        });
+        emit(Op::Pair, &halves, Type::I64)
+    } else {
         emit(Op::ReadFirstLane, &[own], Type::I32)
-    });
-    let first = emit(Op::Pair, &halves, Type::I64);
-    let is_served = emit(Op::Compare(IntCondition::Equal), &[first, data.args[0]], Type::Bool);
+    };
+    let is_served = emit(Op::Compare(IntCondition::Equal), &[first, own], Type::Bool);
     let test = function.append(body, Op::If(served, waiting), &[is_served], data.location);
 
-    let uniform = function.append(served, data.op, &[first, data.args[1], data.args[2]], data.location);
-    let channels = data.results.iter().map(|_| function.add_result(uniform, Type::F32)).collect();
-    function[served].exit = Exit::Break(fetch, channels);
+    data.args[0] = first;
+    let uniform = function.append(served, data.op, &data.args, data.location);
+    let results = data.results.iter().map(|&result| function.add_result(uniform, function.type_of(result))).collect();
+    function[served].exit = Exit::Break(access, results);
     function[waiting].exit = Exit::Break(test, smallvec![]);
-    function[body].exit = Exit::Continue(fetch, smallvec![]);
+    function[body].exit = Exit::Continue(access, smallvec![]);
 }

@@ -95,7 +95,6 @@ pub struct MachineFunction {
 
 impl MachineFunction {
     /// Reserves an area of each lane's scratch memory, and returns its offset. That is a multiple of 16.
-    #[allow(dead_code, reason = "for local arrays")]
     pub fn new_frame_area(&mut self, bytes: u32) -> u32 {
         let offset = self.end_of_frame();
         self.frame_bytes = offset.saturating_add(bytes);

@@ -21,6 +21,10 @@ pub enum Kind {
     Memory(Op, Access, Option<Ordering>),
     /// A parallel copy: it reads all its sources, and then sets each result to its source. The classes may differ.
     Copy,
+    /// From an indexed tuple and a scalar: the word whose position is the scalar plus the offset modifier.
+    ReadIndexed,
+    /// From the same and a word or a constant, which replaces that word. The result is the same tuple.
+    WriteIndexed,
     /// Defines the registers that the hardware fills in at launch.
     Entry,
     /// The address of this offset in one of the code object's variables.

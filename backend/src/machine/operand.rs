@@ -60,6 +60,9 @@ pub enum Constraint {
     /// After `%b = copy %phi` the allocator may give both one register, which is wrong if `%b` is read after `%phi` is
     /// redefined. Selection never does that, and no pass may move an instruction across a definition of a phi.
     Phi,
+    /// The word is in a tuple that is indexed at run time. It is updated in place, so it has many definitions. No
+    /// copy reads it before allocation, since coalescing would take the result to equal it for good.
+    Indexed,
     /// The word must be in the register with this number in its class.
     Fixed(u16),
 }

@@ -10,10 +10,11 @@ use crate::analysis::pressure::RegisterBudget;
 use crate::analysis::ranges::RangeAnalysis;
 use crate::codegen::hardware::Hardware;
 use crate::codegen::regalloc::Budget;
+use crate::codegen::shared_layout::{SharedLayout, overlay_shared};
 use crate::codegen::{self, emit, hazards, isel, lower_copies, machine_dce, pair, regalloc, schedule, waits};
 use crate::machine::liveness::Liveness;
 use crate::opt::simplify::Stage;
-use crate::{Error, ir, legalize, opt};
+use crate::{Error, Pressure, arrays, ir, legalize, opt};
 
 impl Kernel<'_, '_> {
     /// Returns whether the pass left work for the simplifier.
@@ -47,6 +48,25 @@ impl Kernel<'_, '_> {
             Pass::ExitFlags => left_work = opt::exit_flags::remove_exit_flags(f, ranges),
             Pass::NormaliseInduction => left_work = opt::normalise_induction::normalise_induction(f, ranges),
             Pass::IfConvert => left_work = opt::if_convert::convert_ifs(f),
+            Pass::OverlayShared => self.shared_lives = overlay_shared(f, &Hardware::new(self.target)),
+            Pass::PlaceArrays if f.arrays.is_empty() => {}
+            Pass::PlaceArrays => {
+                let hardware = Hardware::new(self.target);
+                let options = self.session.options;
+                let limits = [None, options.most_vector_registers, options.most_accumulator_registers];
+                let budget = Budget::new(&f.signature, &hardware).within(limits);
+                let shared_bytes = SharedLayout::of(f, &self.shared_lives).bytes.min(hardware.max_lds_bytes());
+                let is_frugal = options.pressure == Pressure::Lowest;
+                let room = arrays::Room {
+                    chip: *hardware,
+                    registers: budget.vectors.into(),
+                    accumulators: (budget.combined - budget.vectors).into(),
+                    shared_bytes,
+                    is_frugal,
+                };
+                arrays::place_arrays(f, room)?;
+                left_work = true;
+            }
             Pass::Unroll => left_work = opt::unroll::unroll_fully(f, ranges, budget, unrolling_allowance),
             Pass::Specialise => {
                 *general = opt::specialise::specialise(f, rolled.take(), ranges);
@@ -84,7 +104,7 @@ impl Kernel<'_, '_> {
             }
             Pass::LowerTraps => opt::audit_checks::lower_traps(f),
             Pass::TailReturns => legalize::return_from_tails(f),
-            Pass::Waterfall => legalize::fetch_one_image_at_a_time(f),
+            Pass::Waterfall => legalize::add_waterfall_loops(f),
             _ => return Err(cannot_run(pass, &Form::Ir)),
         }
         Ok(left_work)
@@ -99,8 +119,13 @@ impl Kernel<'_, '_> {
             || Budget { scratch: self.may_spill, ..Budget::new(&function.signature, &hardware).within(limits) };
         match (pass, &mut form) {
             (Pass::Isel, Form::Ir) => {
-                let selected =
-                    isel::select(function, self.optimiser.specialised, &hardware, &mut self.session.statics)?;
+                let selected = isel::select(
+                    function,
+                    self.optimiser.specialised,
+                    &self.shared_lives,
+                    &hardware,
+                    &mut self.session.statics,
+                )?;
                 regalloc::check_occupancy(function, &hardware, selected.shared.bytes)?;
                 self.resources.inputs = selected.inputs;
                 self.resources.shared = selected.shared;

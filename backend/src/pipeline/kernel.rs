@@ -10,6 +10,7 @@ use super::pass::Pass;
 use super::trace::Trace;
 use crate::Error;
 use crate::analysis::ranges::RangeAnalysis;
+use crate::analysis::shared_lives::SharedLives;
 use crate::codegen::emit::Emitted;
 use crate::codegen::flat::Item;
 use crate::codegen::flat::stream::Stream;
@@ -45,6 +46,8 @@ pub(crate) struct Kernel<'a, 's> {
     /// Whether the allocator may use scratch memory in this attempt.
     pub(super) may_spill: bool,
     pub(super) optimiser: OptimiserState,
+    /// What `overlay_shared` has found.
+    pub(super) shared_lives: SharedLives,
     pub form: Form,
     pub resources: Resources,
 }
@@ -103,6 +106,7 @@ impl<'a, 's> Kernel<'a, 's> {
             may_spill: function.signature.spill,
             function,
             is_general_copy: false,
+            shared_lives: SharedLives::default(),
             form: Form::Ir,
             resources: Resources::default(),
         }

@@ -61,6 +61,10 @@ passes! {
     NormaliseInduction "normalise_induction" Optional,
     /// If-conversion: short pure arms become selects.
     IfConvert "if_convert" Optional,
+    /// Finds the shared arrays that may have the same bytes, and adds barriers between them if they fit no other way.
+    OverlayShared "overlay_shared" Required,
+    /// Puts each local array in registers, in shared memory or in scratch memory.
+    PlaceArrays "place_arrays" Required,
     /// Full loop unrolling.
     Unroll "unroll" Optional,
     /// Tests once for a group that its bounds checks pass, and splits off a general copy for the other groups.
@@ -107,7 +111,7 @@ passes! {
     LowerTraps "lower_traps" Required,
     /// Turns exits that nothing follows into returns.
     TailReturns "tail_returns" Optional,
-    /// Puts an image fetch in a loop where lanes may name different images.
+    /// Puts an access in a loop where lanes may name different images, or different registers of an array.
     Waterfall "waterfall" Required,
 
     /// Instruction selection.

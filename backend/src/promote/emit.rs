@@ -1,6 +1,7 @@
 //! Emits instructions, with constant folding and a few algebraic identities.
 
 use super::Promoter;
+use super::unrolling::size_of_op;
 use crate::ir::{Exit, Inst, IntCondition, Op, Region, Sign, Type, Value};
 
 impl Promoter<'_> {
@@ -25,6 +26,7 @@ impl Promoter<'_> {
     pub(super) fn push(&mut self, op: Op, args: &[Value]) -> Inst {
         let inst = self.function.new_inst(op, args, self.location);
         self.insts.push(inst);
+        self.size += size_of_op(op);
         inst
     }
 

@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 use super::control::Jump;
-use super::ids::{Frame, Variable};
+use super::ids::{Declaration, Frame, Variable};
 use super::leaf::{Kind, Leaf, Leaves, scalar_leaves};
 use super::limits::MAX_WORK;
 use super::{Flow, Promoter};
@@ -25,7 +25,16 @@ pub(super) struct Frames {
 }
 
 impl Frames {
-    pub fn add(&mut self, function: &mir::Function) -> Frame {
+    /// Begins a run of promotion, and gives the kernel's frame. Each call keeps its frame from the runs before.
+    pub fn start(&mut self, kernel: &mir::Function) -> Frame {
+        self.locals.fill(None);
+        self.inlined_at.clear();
+        self.temporaries.clear();
+        let first = self.starts.keys().next();
+        first.unwrap_or_else(|| self.add(kernel))
+    }
+
+    fn add(&mut self, function: &mir::Function) -> Frame {
         let start = self.locals.len();
         self.locals.resize(start + function.locals.len(), None);
         self.starts.push(start)
@@ -73,7 +82,9 @@ impl<'a> Promoter<'a> {
         let source = self.source;
         let ty = source[expr].ty;
         let value = match source[expr].kind {
-            ExprKind::Local(local) => self.variable(local).map(|variable| self.slots.read(self.slots.range(variable))),
+            ExprKind::Local(local) => self
+                .variable(local)
+                .map(|variable| self.read_slots(variable, 0..self.slots.range(variable).len() as u32)),
             ExprKind::Item(item) => self.constant(&self.program.items[item].value, ty),
             ExprKind::Deref(_) | ExprKind::Field { .. } | ExprKind::Index(..) => self.read_expr(expr),
             ExprKind::Constant(ref constant) => self.constant(constant, ty),
@@ -116,12 +127,13 @@ impl<'a> Promoter<'a> {
             return Ok(variable);
         }
         let kinds = self.kinds(self.source.locals[local].ty)?;
-        Ok(*self.frames.locals[index].insert(self.slots.add(kinds, &[])))
+        let variable = self.add_variable(Declaration::Local(self.frame, local), kinds);
+        Ok(*self.frames.locals[index].insert(variable))
     }
 
     pub(super) fn declare(&mut self, local: Local, value: &[Leaf]) -> Flow<()> {
         let variable = self.variable(local)?;
-        self.slots.begin(variable, value);
+        self.begin_variable(variable, value);
         Ok(())
     }
 
@@ -129,8 +141,10 @@ impl<'a> Promoter<'a> {
     pub(super) fn temporary(&mut self, expr: Expr) -> Flow<Variable> {
         let value = self.evaluate(expr)?;
         let kinds = self.kinds(self.source[expr].ty)?;
-        let variable = *self.frames.temporaries.entry((self.frame, expr)).or_insert_with(|| self.slots.add(kinds, &[]));
-        self.slots.begin(variable, &value);
+        let known = self.frames.temporaries.get(&(self.frame, expr)).copied();
+        let variable = known.unwrap_or_else(|| self.add_variable(Declaration::Temporary(self.frame, expr), kinds));
+        self.frames.temporaries.insert((self.frame, expr), variable);
+        self.begin_variable(variable, &value);
         Ok(variable)
     }
 
@@ -237,13 +251,13 @@ impl<'a> Promoter<'a> {
             None => {
                 let frame = self.frames.add(function);
                 self.frames.calls.insert((self.frame, call), frame);
-                if !function.track_caller {
-                    let data = CallData { function: function.name.clone(), location: self.location };
-                    self.frames.inlined_at[frame] = Some(self.function.calls.push(data));
-                }
                 frame
             }
         };
+        if !function.track_caller && self.frames.inlined_at[frame].is_none() {
+            let data = CallData { function: function.name.clone(), location: self.location };
+            self.frames.inlined_at[frame] = Some(self.function.calls.push(data));
+        }
         let caller = (self.source, self.frame);
         self.source = function;
         self.frame = frame;

@@ -1,6 +1,7 @@
 //! The handles by which the parts of promotion refer to one another's data.
 
 use crate::ir::entities;
+use crate::mir::{Expr, Local};
 
 entities! {
     /// One inlined copy of a function. Every evaluation of one call in one frame has the same frame, so the slots of
@@ -14,6 +15,13 @@ entities! {
     Table "table";
     /// One evaluation of a call of `shared`. A later one is greater.
     Allocation "allocation";
+}
+
+/// Names a variable in a way that holds from one run of promotion to the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Declaration {
+    Local(Frame, Local),
+    Temporary(Frame, Expr),
 }
 
 /// One expression that names a constant, identified by the expression's own address in the compiler's memory.

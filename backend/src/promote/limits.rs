@@ -16,8 +16,8 @@ const MAX_SIZE: u64 = 4_000_000;
 pub(super) const MAX_WORK: u64 = 8 * MAX_SIZE;
 /// How many scalars a variable or a value may hold.
 pub(super) const MAX_SCALARS: u32 = 16_384;
-/// How many elements of a local array a run-time index may choose among.
-pub(super) const MAX_CANDIDATES: u32 = 128;
+/// How many elements a run-time index may choose among, in a variable that cannot become an array of the IR.
+pub(super) const MAX_CANDIDATES: usize = 128;
 
 /// The stack that one level of expression may take, with room to spare in an unoptimised build.
 const STACK_PER_LEVEL: usize = 12 << 10;

@@ -5,15 +5,15 @@
 //! of the loop, and the body is evaluated again until no new slot does: usually two or three times in all. The result
 //! is kept as a [`Plan`], so an inner loop takes a single pass when a later pass over the outer loop meets it again.
 //!
-//! An access to a local array at a run-time index costs a select for each element. So a loop with such accesses is also
-//! tried fully unrolled, which may make the indices constants:
+//! An access to a local array at a run-time index keeps the array out of plain registers. So a loop with such accesses
+//! is also tried fully unrolled, which may make the indices constants:
 //!
 //! ```text
 //! for i in 0..2 { sum += a[i] }     =>    sum += a[0]; sum += a[1]
 //! ```
 //!
-//! That form is kept if it ends within a limit and has fewer such accesses. A loop that keeps shared memory from one
-//! iteration to the next must be unrolled; see `shared`.
+//! That form is kept if it has fewer such accesses, and ends within the limits of `unrolling`. A loop that keeps shared
+//! memory from one iteration to the next must be unrolled; see `shared`.
 
 use std::collections::BTreeMap;
 
@@ -22,9 +22,9 @@ use hashbrown::HashMap;
 use super::control::{Construct, Edge, Jump, left};
 use super::ids::{Allocation, Frame};
 use super::leaf::{Leaf, Leaves};
-use super::local::Indexing;
 use super::slots::Slot;
 use super::target::{Bases, PointerData, Target, absorb};
+use super::unrolling::Tally;
 use super::{Flow, Promoter};
 use crate::ir::{Exit, Op, Region, Type, Unroll, Values};
 use crate::mir::{Expr, Label};
@@ -48,6 +48,8 @@ pub(super) struct Plans {
     iterations: HashMap<(u32, LoopSite, u32), u32>,
     by_iteration: HashMap<(LoopSite, u32), Plan>,
     verdicts: HashMap<LoopSite, Verdict>,
+    /// How many rolled loops are open.
+    pub rolled_depth: u32,
 }
 
 impl Plans {
@@ -70,15 +72,6 @@ struct Plan {
     kept: Option<Allocation>,
 }
 
-/// Counts from one evaluation of a loop's body, by which its forms are compared.
-#[derive(Clone, Copy, Default)]
-struct Tally {
-    /// Accesses to local arrays at run-time indices.
-    indexed: u32,
-    /// Jumps out of the loop.
-    exits: usize,
-}
-
 /// How unrolling went the last time.
 #[derive(Clone, Copy)]
 enum Verdict {
@@ -96,7 +89,8 @@ enum Carried {
 struct Checkpoint {
     insts: usize,
     edges: usize,
-    indexing: Indexing,
+    indexed: usize,
+    size: u32,
 }
 
 /// One form of a loop, evaluated but not yet committed. Its construct is still open.
@@ -119,7 +113,12 @@ impl Promoter<'_> {
 
     fn best_attempt(&mut self, label: Label, body: Expr) -> Flow<Attempt> {
         let site = (self.frame, body);
-        let start = Checkpoint { insts: self.insts.len(), edges: self.edges.len(), indexing: self.indexing };
+        let start = Checkpoint {
+            insts: self.insts.len(),
+            edges: self.edges.len(),
+            indexed: self.indexed.len(),
+            size: self.size,
+        };
         let first_allocation = self.shared.next_allocation();
         if let Some(&Verdict::Unrolled(rolled)) = self.plans.verdicts.get(&site)
             && let Some(attempt) = self.unrolled(label, body, rolled, &start)?
@@ -157,11 +156,12 @@ impl Promoter<'_> {
         self.leave(construct);
         self.insts.truncate(start.insts);
         self.edges.truncate(start.edges);
-        self.indexing = start.indexing;
+        self.indexed.truncate(start.indexed);
+        self.size = start.size;
     }
 
-    fn tally(&self, indexed: u32, edges: usize) -> Tally {
-        Tally { indexed: self.indexing.accesses - indexed, exits: self.edges.len() - edges }
+    fn tally(&self, indexed: usize, edges: usize) -> Tally {
+        Tally::new(&self.indexed[indexed..], self.plans.rolled_depth, self.edges.len() - edges)
     }
 
     /// Evaluates the body as a loop, again and again until `plan` has every slot that it carries.
@@ -171,9 +171,11 @@ impl Promoter<'_> {
             let construct = self.enter(Jump::Break(label));
             let (header, initial) = self.begin_iteration(plan);
             let iteration = self.enter(Jump::Continue(label));
+            self.plans.rolled_depth += 1;
             let tail = self.run_to(iteration.jump, |this| this.evaluate(body).map(|_| Leaves::new()))?;
             let continues = self.leave(iteration);
-            let tally = self.tally(start.indexing.accesses, start.edges);
+            let tally = self.tally(start.indexed, start.edges);
+            self.plans.rolled_depth -= 1;
             if plan.carried.is_empty() {
                 plan.first_iteration = tally;
             }
@@ -278,7 +280,7 @@ impl Promoter<'_> {
         let mut undecided = 0;
         self.plans.verdicts.remove(&site);
         for number in 0..=MAX_ITERATIONS {
-            let indexed = self.indexing.accesses;
+            let indexed = self.indexed.len();
             let edges = self.edges.len();
             if let Some(tail) = self.unrolled_iteration(label, body, number)? {
                 self.plans.verdicts.insert(site, Verdict::Unrolled(rolled));
@@ -287,7 +289,9 @@ impl Promoter<'_> {
             let tally = self.tally(indexed, edges);
             // An iteration with fewer exits than the rolled form had its loop test folded.
             undecided += u32::from(tally.exits >= rolled.exits);
-            if self.work - work > MAX_UNROLLED_WORK {
+            let is_forced = self.source.unrolling[label] == Unroll::Fully;
+            let is_too_large = !is_forced && self.size - start.size > rolled.size_limit(number + 1);
+            if is_too_large || self.work - work > MAX_UNROLLED_WORK {
                 self.plans.verdicts.insert(site, Verdict::TooLarge);
                 break;
             }

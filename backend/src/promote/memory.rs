@@ -116,6 +116,7 @@ impl Promoter<'_> {
                 for (index, kind) in self.kinds(ty)?.enumerate() {
                     let kind = self.shapes.kinds[kind];
                     let value = self.load_scalar(cursor.plus(8 * index as u64), kind)?;
+                    self.note_origin(value, cursor.plus(8 * index as u64), kind);
                     leaves.push(if kind == Kind::Pointer { self.raw_pointer(value) } else { Leaf::Scalar(value) });
                 }
             }
@@ -132,7 +133,9 @@ impl Promoter<'_> {
     pub(super) fn load_tag(&mut self, cursor: Cursor, data: &Enum) -> Flow<Leaf> {
         let tag = self.tag_layout(data)?;
         let value = self.load_scalar(cursor.plus(tag.offset), Kind::Int(tag.int))?;
-        Ok(Leaf::Scalar(self.convert(value, Kind::Int(tag.int), Kind::tag(data))))
+        let value = self.convert(value, Kind::Int(tag.int), Kind::tag(data));
+        self.note_origin(value, cursor.plus(tag.offset), Kind::Int(tag.int));
+        Ok(Leaf::Scalar(value))
     }
 
     /// One to four bytes as a word, read in pieces that are aligned.
@@ -183,7 +186,7 @@ impl Promoter<'_> {
             self.load_pieces(cursor, bytes)?
         } else if let Medium::At(Target { base: Base::Words(variable, window), address }) = cursor.medium {
             let (index, shift) = self.word_position(address, cursor);
-            let word = self.read_word(variable, window, index);
+            let word = self.read_word(variable, window, index)?;
             self.binary(Op::Shr(Sign::Unsigned), word, shift)
         } else {
             let word = self.emit(Op::Argument(cursor.offset as u32 & !3), &[], Type::I32);
@@ -202,10 +205,10 @@ impl Promoter<'_> {
         (self.immediate(Op::Shr(Sign::Unsigned), byte, 2), self.immediate(Op::Shl, within, 3))
     }
 
-    fn read_word(&mut self, variable: Variable, window: Window, index: Value) -> Value {
+    fn read_word(&mut self, variable: Variable, window: Window, index: Value) -> Flow<Value> {
         let kinds = self.word_kinds(1);
-        let word = self.read_local(variable, window, index, 0, kinds);
-        self.value(word[0], Type::I32)
+        let word = self.read_local(variable, window, index, 0, kinds)?;
+        Ok(self.value(word[0], Type::I32))
     }
 
     /// The memory operand and the address of an access to a leaf at `cursor`, which is at `target`.
@@ -340,7 +343,7 @@ impl Promoter<'_> {
             let mask = self.word((1 << (8 * bytes)) - 1);
             let bits = self.binary(Op::And, bits, mask);
             let [bits, mask] = [bits, mask].map(|value| self.binary(Op::Shl, value, shift));
-            let old = self.read_word(variable, window, index);
+            let old = self.read_word(variable, window, index)?;
             let keep = self.not(mask);
             let kept = self.binary(Op::And, old, keep);
             word = self.binary(Op::Or, kept, bits);

@@ -1,8 +1,8 @@
 //! Promotion: from the mid-level IR to scalar SSA. It does the work of inlining, scalar replacement of aggregates
 //! (SROA) and mem2reg in one walk.
 //!
-//! Requires a program that passes [`mir::verify`]. Ensures a function with no call, no aggregate and no variable in
-//! memory, in which every access has one address space. There is no stack to fall back on: promotion succeeds, or gives
+//! Requires a program that passes [`mir::verify`]. Ensures a function with no call, no aggregate and no variable with an
+//! address, in which every access has one address space. There is no stack to fall back on: promotion succeeds, or gives
 //! an error that names the source line.
 //!
 //! ```text
@@ -23,9 +23,12 @@
 //! | Where control flow meets, the slots that differ become phis | `control`, `merge`, `loops` |
 //! | A pointer is a compile-time set of *targets*, with a run-time selector | `target` |
 //! | An access through a pointer is a branch over its targets | `place`, `local`, `memory` |
+//! | Slots that are still indexed at run time become an array of the IR, in a second run | `arrays`, `unrolling` |
 
+mod argument_arrays;
 mod arguments;
 mod arithmetic;
+mod arrays;
 mod cast;
 mod constant;
 mod control;
@@ -49,18 +52,21 @@ mod shapes;
 mod shared;
 mod slots;
 mod target;
+mod unrolling;
 mod wave;
 mod wide;
 
 use cranelift_entity::PrimaryMap;
 use hashbrown::HashMap;
 
+use self::argument_arrays::ArgumentBytes;
+use self::arrays::{ArrayPlan, Arrays};
 use self::constant::Constants;
 use self::control::{Construct, Edge};
 use self::expr::Frames;
 use self::identity::Addresses;
 use self::ids::{Frame, Pointer};
-use self::local::Indexing;
+use self::local::IndexedAccess;
 use self::loops::Plans;
 use self::print::Printing;
 use self::shapes::Shapes;
@@ -91,9 +97,16 @@ pub fn promote(program: &Program, semantics: &Semantics) -> Result<ir::Function,
         mir::verify(program)?;
     }
     let depth = limits::inlined_depth(program)?;
-    let function = limits::with_stack_for(depth, || Promoter::new(program, *semantics).run())?;
-    limits::check_nesting(&function)?;
-    Ok(function)
+    limits::with_stack_for(depth, || {
+        let mut promoter = Promoter::new(program, *semantics, Frames::default(), ArrayPlan::default());
+        promoter.run()?;
+        // Spans only grow, and a pinned variable stays pinned, so this ends: nearly always after one more run.
+        while promoter.arrays.plan.has_changed {
+            promoter = Promoter::new(program, *semantics, promoter.frames, promoter.arrays.plan);
+            promoter.run()?;
+        }
+        promoter.finish()
+    })
 }
 
 /// Why an evaluation gave no value.
@@ -129,7 +142,12 @@ struct Promoter<'a> {
     /// The jumps whose targets are still open.
     edges: Vec<Edge>,
     plans: Plans,
-    indexing: Indexing,
+    /// The accesses at run-time indices so far.
+    indexed: Vec<IndexedAccess>,
+    arrays: Arrays,
+    argument_bytes: ArgumentBytes,
+    /// The size of the code so far, without that of abandoned attempts.
+    size: u32,
     /// How many expressions and leaves have been handled, those of abandoned attempts included. It bounds the compile
     /// time.
     work: u64,
@@ -142,7 +160,7 @@ struct Promoter<'a> {
 }
 
 impl<'a> Promoter<'a> {
-    fn new(program: &'a Program, semantics: Semantics) -> Promoter<'a> {
+    fn new(program: &'a Program, semantics: Semantics, mut frames: Frames, plan: ArrayPlan) -> Promoter<'a> {
         let source = &program.functions[Callee::KERNEL];
         let mut function = ir::Function::new(Signature {
             lengths: Vec::new(),
@@ -156,7 +174,6 @@ impl<'a> Promoter<'a> {
         });
         function.location = source.location;
         function.files = program.files.clone();
-        let mut frames = Frames::default();
         Promoter {
             program,
             types: &program.types,
@@ -165,7 +182,7 @@ impl<'a> Promoter<'a> {
             insts: Vec::new(),
             location: source.location,
             source,
-            frame: frames.add(source),
+            frame: frames.start(source),
             frames,
             shapes: Shapes::default(),
             slots: Slots::default(),
@@ -173,7 +190,10 @@ impl<'a> Promoter<'a> {
             constructs: Vec::new(),
             edges: Vec::new(),
             plans: Plans::default(),
-            indexing: Indexing::default(),
+            indexed: Vec::new(),
+            arrays: Arrays::following(plan),
+            argument_bytes: ArgumentBytes::default(),
+            size: 0,
             work: 0,
             constants: Constants::default(),
             addresses: Addresses::default(),
@@ -183,23 +203,23 @@ impl<'a> Promoter<'a> {
         }
     }
 
-    fn run(mut self) -> Result<ir::Function, Error> {
-        let body = match self.bind_arguments().and_then(|()| self.evaluate(self.source.body)) {
-            Ok(_) => self.function.body,
-            Err(Stop::Left(region)) => {
-                let body = self.function.body;
-                let exit = std::mem::take(&mut self.function[region].exit);
-                self.function[body].exit = exit;
-                body
-            }
+    /// Evaluates the kernel once.
+    fn run(&mut self) -> Result<(), Error> {
+        let body = self.function.body;
+        match self.bind_arguments().and_then(|()| self.evaluate(self.source.body)) {
+            Ok(_) => {}
+            Err(Stop::Left(region)) => self.function[body].exit = std::mem::take(&mut self.function[region].exit),
             Err(Stop::Failed(error)) => return Err(*error),
-        };
-        if let Some(location) = self.indexing.oversized {
-            return Err(Error::at(&self.program.files, location, local::oversized_message()));
         }
+        self.function[body].insts = std::mem::take(&mut self.insts);
+        self.follow_up_accesses()
+    }
+
+    fn finish(mut self) -> Result<ir::Function, Error> {
         self.check_stored_constants()?;
         self.fill_format_tables();
-        self.function[body].insts = self.insts;
+        limits::check_nesting(&self.function)?;
+        self.fill_unwritten_arrays();
         Ok(self.function)
     }
 

@@ -194,7 +194,7 @@ impl Promoter<'_> {
         let kinds = self.kinds(place.ty)?;
         self.for_target(&place.pointer, place.ty, &mut |this, target| match target.base {
             Base::Local(variable, window) => {
-                Ok(this.read_local(variable, window, target.address, place.slots, kinds.clone()))
+                this.read_local(variable, window, target.address, place.slots, kinds.clone())
             }
             _ => this.load(place.cursor(target), place.ty),
         })
@@ -205,7 +205,7 @@ impl Promoter<'_> {
         let tag = self.for_target(&place.pointer, Ty::BOOL, &mut |this, target| match target.base {
             Base::Local(variable, window) => {
                 let first = this.kinds(place.ty)?.start;
-                Ok(this.read_local(variable, window, target.address, place.slots, first..first + 1))
+                this.read_local(variable, window, target.address, place.slots, first..first + 1)
             }
             _ => Ok(smallvec![this.load_tag(place.cursor(target), data)?]),
         })?;

@@ -92,12 +92,12 @@ impl Promoter<'_> {
         before.saturating_add(self.count_fields(&types.fields(ty, variant)[..field as usize]))
     }
 
-    /// How many leaves a value of `ty` has, or an error if registers could never hold them.
+    /// How many leaves a value of `ty` has, or an error if that is more than a variable may hold.
     pub(super) fn checked_count(&mut self, ty: Ty) -> Flow<usize> {
         let count = self.count(ty);
         if count > MAX_SCALARS {
             return self.fail(format!(
-                "a value of type `{}` is too large for registers, which hold every variable; \
+                "a value of type `{}` is too large for a variable, which holds at most {MAX_SCALARS} numbers; \
                  keep it in `shared` memory, a buffer or a `static`, and use it element by element",
                 self.types.name(ty)
             ));

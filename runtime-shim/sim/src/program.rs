@@ -85,6 +85,7 @@ impl Program {
         let mut step = prepare(&decoded, address, &self.chip, &self.descriptor, self.object.lists_as_atomic(address))?;
         if let Action::Access(access) = &mut step.action {
             access.arrays = self.object.shared_arrays(address);
+            access.occupants = self.object.shared_occupants(address);
         }
         step.argument = self.object.accessed_argument(address);
         step.is_in_whole_wave = self.object.is_in_whole_wave(address);

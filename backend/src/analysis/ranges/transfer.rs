@@ -3,7 +3,7 @@
 use wavesmith_isa::Chip;
 
 use super::{Range, RangeAnalysis, SIGNS};
-use crate::ir::{Function, ObjectData, Op, Sign, Type, Value, Width};
+use crate::ir::{Function, Op, Sign, Type, Value, Width};
 
 /// No target has this much shared memory.
 const SHARED_MEMORY_BOUND: u64 = 1 << 18;
@@ -37,6 +37,7 @@ impl RangeAnalysis {
             (Op::Permute(order), &[a, b]) => {
                 Range::full(ty).within_bits(order.evaluate(range(a).bits as u32, range(b).bits as u32).into())
             }
+            (Op::ArrayGet(subscript), _) => loaded(f.arrays[subscript.array].width, ty),
             (_, []) => self.leaf(f, op, ty),
             (_, &[a]) => unary(op, range(a), ty),
             (_, &[a, b]) => binary(op, range(a), range(b), ty),
@@ -67,9 +68,9 @@ impl RangeAnalysis {
             }
             Op::WaveSize => Range::constant(ty, self.wave_size.into()),
             Op::LaneId => Range::up_to(ty, u64::from(self.wave_size) - 1),
-            Op::AddressOf(object) => match f.objects[object] {
-                ObjectData::Shared { align, .. } => Range::up_to(ty, SHARED_MEMORY_BOUND).aligned(align.ilog2()),
-                _ => Range::full(ty),
+            Op::AddressOf(object) => match f.objects[object].shared_layout() {
+                Some((_, align)) => Range::up_to(ty, SHARED_MEMORY_BOUND).aligned(align.ilog2()),
+                None => Range::full(ty),
             },
             _ => Range::full(ty),
         }
@@ -93,14 +94,19 @@ fn unary(op: Op, a: Range, ty: Type) -> Range {
         Op::TrailingZeros => Range::up_to(ty, if a.min == 0 { width } else { a.max.ilog2().into() }),
         Op::ReverseBits => Range::full(ty).within_bits(a.bits.reverse_bits() >> (64 - width)),
         Op::ReadFirstLane => a,
-        Op::Load(access) => match access.width {
-            Width::Whole => Range::full(ty),
-            Width::U8 => Range::up_to(ty, 0xff),
-            Width::U16 => Range::up_to(ty, 0xffff),
-            Width::I8 => signed_bits(8),
-            Width::I16 => signed_bits(16),
-        },
+        Op::Load(access) => loaded(access.width, ty),
         _ => Range::full(ty),
+    }
+}
+
+/// What memory or an array of this width can hold.
+fn loaded(width: Width, ty: Type) -> Range {
+    match width {
+        Width::Whole => Range::full(ty),
+        Width::U8 => Range::up_to(ty, 0xff),
+        Width::U16 => Range::up_to(ty, 0xffff),
+        Width::I8 => Range::wrapping(ty, i8::MIN.into(), i8::MAX.into()),
+        Width::I16 => Range::wrapping(ty, i16::MIN.into(), i16::MAX.into()),
     }
 }
 

@@ -15,6 +15,12 @@ pub enum Action {
     Label(Label),
     /// Any legal instruction but a relative branch or call.
     Inst(Inst),
+    /// A move whose source, or whose destination if it `is_write`, is displaced by an index to anywhere in `array`.
+    Indexed {
+        inst: Inst,
+        array: Reg,
+        is_write: bool,
+    },
     /// `s_branch` or one of the `s_cbranch` family.
     Branch(Op, Label),
     /// Leaves the return address in a pair of SGPRs.

@@ -8,7 +8,7 @@
 //!
 //! - Calls go only to cold routines at the very end, which return with `s_setpc_b64`.
 //! - SCC is not live across a branch.
-//! - No register is indexed through M0.
+//! - Only an [`Action::Indexed`] has its registers displaced by M0.
 //!
 //! They leave nothing pending at a call, at a return, or where the calling block branches back. So cold code adds no
 //! wait to the code that it rejoins.

@@ -19,6 +19,7 @@ pub fn items(items: &[Item], target: Target) -> impl Display {
         match item.action {
             Action::Label(label) => return writeln!(out, "{label}:"),
             Action::Inst(inst) => write!(out, "    {}", inst.display(target)),
+            Action::Indexed { inst, array, .. } => write!(out, "    indexed {array}: {}", inst.display(target)),
             Action::Branch(op, label) => write!(out, "    {} {label}", op.mnemonic(target)),
             Action::Call(link, label) => write!(out, "    call {link}, {label}"),
             Action::Address(pair, symbol, offset) => write!(out, "    address {pair}, {symbol:?}+{offset}"),

@@ -12,7 +12,7 @@ use wavesmith_isa::{File, Op as Isa, Reg};
 use super::Selector;
 use super::bits::{Bits, Part};
 use crate::codegen::abi::LOCAL_ID_BITS;
-use crate::ir::{Access, Axis, Op, Sign, Space, Width};
+use crate::ir::{Access, Axis, ObjectData, Op, Sign, Space, Width};
 use crate::machine::{Constraint, Inst, Kind, Operand, RegisterClass, TTMP, Tuple};
 
 /// The argument segment can be read up to a multiple of this many bytes.
@@ -66,7 +66,7 @@ impl Selector<'_> {
         let mut wanted = self.wanted_inputs();
         self.inputs.hidden = Some(HiddenArguments::new(&self.function.signature.arguments, wanted));
         let words = self.wanted_words();
-        wanted.arguments = !words.is_empty();
+        wanted.arguments |= !words.is_empty();
         let state = EntryState::new(self.hardware.target(), wanted);
         let ids = state.group_ids.iter().chain(&state.local_ids).flatten().map(|field| field.reg);
         let mut entry = Inst::new(Kind::Entry, &[], &[], self.location);
@@ -105,6 +105,8 @@ impl Selector<'_> {
             wanted.group_size |= self.group_size_axis(op).is_some();
             wanted.group_count |= matches!(op, Op::GroupCount(_) | Op::GlobalSize(_));
         }
+        let is_segment = |object| self.function.objects[object] == ObjectData::ArgumentSegment;
+        wanted.arguments = self.prescan.objects.iter().any(is_segment);
         if self.prescan.may_panic {
             wanted.dispatch_packet = fixed_size.is_none();
             wanted.group_ids = [true; 3];
@@ -167,6 +169,11 @@ impl Selector<'_> {
     fn fetch(&mut self, start: u32, length: u8) -> super::memory::Parts {
         let base = self.entry_register(self.entry_state().arguments);
         self.scalar_load(UNCHANGING, [base.into(), Operand::Null], 4 * start as i32, length)
+    }
+
+    /// The address of the argument segment.
+    pub(super) fn argument_segment(&self) -> Tuple {
+        self.entry_register(self.entry_state().arguments)
     }
 
     fn argument_word(&mut self, word: u32) -> Part {

@@ -20,6 +20,8 @@ enum Key {
     Copy(SmallVec<[Part; 4]>, RegisterClass),
     /// An address plus a constant.
     Displaced(Bits, u64),
+    /// An index times a power of two.
+    Scaled(Part, u32),
     /// The bit field at this shift in an input register.
     Field(Part, u8),
     /// A lane's number minus a constant, times 4.
@@ -142,6 +144,15 @@ impl Selector<'_> {
             1 => this.binary(Op::Add, base.low(), Part::Constant(by as u32)).into(),
             _ => this.add_wide(base, Bits::constant(by as u64, 2)),
         })
+    }
+
+    /// `index` times a power of two, computed once in a scope.
+    pub(super) fn scaled(&mut self, index: Part, factor: u32) -> Part {
+        if factor == 1 {
+            return index;
+        }
+        let shift = Part::Constant(factor.ilog2());
+        self.once(Key::Scaled(index, factor), |this| this.binary(Op::Shl, index, shift).into()).low()
     }
 
     /// A field of a register that the hardware fills in, extracted once in a scope.

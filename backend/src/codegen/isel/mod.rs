@@ -19,6 +19,7 @@
 //! then [`control`].
 
 mod address;
+mod arrays;
 mod atomics;
 mod bits;
 mod compare;
@@ -51,6 +52,7 @@ mod wide;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use wavesmith_isa::Op as Isa;
 
+use self::arrays::ArrayHomes;
 use self::bits::{Bits, Part};
 use self::demand::Demand;
 use self::inputs::Inputs;
@@ -59,11 +61,13 @@ use self::permutation::Shuffles;
 use self::prescan::Prescan;
 use self::reconvergence::ReconvergencePoint;
 use super::hardware::Hardware;
-use super::statics::{SharedLayout, Statics};
+use super::shared_layout::SharedLayout;
+use super::statics::Statics;
 use crate::Error;
 use crate::analysis::ranges::Ranges;
+use crate::analysis::shared_lives::SharedLives;
 use crate::analysis::uniformity::Uniformity;
-use crate::ir::{self, Function, Location, ObjectData, Op, Region, Sign, Type, Value};
+use crate::ir::{self, Function, Location, ObjectData, Op, Region, Sign, Subscript, Type, Value};
 use crate::machine::{
     Block, BlockData, Constraint, Inst, Kind, MachineFunction, Operand, RegisterClass, Terminator, Tuple, Word,
 };
@@ -79,12 +83,14 @@ pub struct Selected {
 pub fn select(
     function: &Function,
     specialised: Option<ir::Inst>,
+    shared_lives: &SharedLives,
     hardware: &Hardware,
     statics: &mut Statics,
 ) -> Result<Selected, Error> {
     let prescan = Prescan::of(function);
     let uniformity = Uniformity::compute(function);
-    let shared = SharedLayout::of(function, prescan.objects.iter(), hardware)?;
+    let shared = SharedLayout::of(function, shared_lives);
+    shared.check(function, hardware)?;
     let mut machine = MachineFunction::default();
     let last_block = machine.blocks.push(BlockData::default());
     let mut selector = Selector {
@@ -99,6 +105,7 @@ pub fn select(
         shuffles: Shuffles::of(function, hardware.wave_size().into()),
         shared: &shared,
         inputs: Inputs::default(),
+        array_homes: ArrayHomes::default(),
         mask_words: hardware.mask_dwords(),
         machine,
         current: None,
@@ -147,6 +154,7 @@ struct Selector<'a> {
     shuffles: Option<Shuffles<'a>>,
     shared: &'a SharedLayout,
     inputs: Inputs,
+    array_homes: ArrayHomes,
     /// The size of a lane mask: one word in a wave of 32, and two in a wave of 64.
     mask_words: u8,
 
@@ -215,6 +223,9 @@ impl<'a> Selector<'a> {
             Op::Load(access) => self.load(access, args[0], results),
             Op::Store(access) => self.store(access, args[0], &args[1..]),
             Op::Atomic(op, ordering, access) => self.atomic(op, ordering, access, args, results.first().copied()),
+            Op::ArrayFill(array) | Op::ArrayGet(Subscript { array, .. }) | Op::ArraySet(Subscript { array, .. }) => {
+                self.array_access(inst, array);
+            }
             Op::Image(fetch) => self.image(fetch, args, results),
             Op::Fence(ordering, scope) => self.push(Inst::new(Kind::Fence(ordering, scope), &[], &[], self.location)),
             Op::Barrier => self.push(Inst::new(Kind::Barrier, &[], &[], self.location)),
@@ -271,6 +282,7 @@ impl<'a> Selector<'a> {
     fn address_of(&mut self, object: ir::Object) -> Bits {
         let (symbol, offset) = match self.function.objects[object] {
             ObjectData::Table { ref bytes, align } => (Statics::TABLES, self.statics.table(bytes, align)),
+            ObjectData::ArgumentSegment => return self.argument_segment().into(),
             ObjectData::PrintBuffer => (self.statics.print_buffer(), 0),
             _ => return self.shared.extents[object].start.into(),
         };

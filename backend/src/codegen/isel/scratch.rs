@@ -2,8 +2,6 @@
 //!
 //! Each lane has its own copy of an area, and only active lanes read or write theirs. Nothing initialises an area.
 
-#![allow(dead_code, reason = "for local arrays")]
-
 use wavesmith_isa::{Modifiers, Op as Isa};
 
 use super::Selector;

@@ -11,6 +11,7 @@ impl Lowerer<'_> {
     pub(super) fn inst(&mut self, inst: &Inst) {
         let action = match inst.kind {
             Kind::Entry => return,
+            Kind::ReadIndexed | Kind::WriteIndexed => return self.indexed_move(inst),
             Kind::Copy if self.moves(inst).next().is_none() => return,
             Kind::Copy => return self.parallel_copy(self.moves(inst).collect()),
             Kind::Plain(op) if inst.accesses_scratch() => {

@@ -14,6 +14,7 @@
 //! one is kept here. The [`panic_routine`] goes last.
 
 mod copies;
+mod indexed;
 mod instructions;
 mod layout;
 mod panic_routine;

@@ -74,8 +74,10 @@ pub fn spill(
     // elsewhere. 0 means that the word cannot be evicted.
     let benefit = |word: Word| {
         let length: u64 = intervals[word].iter().map(|span| u64::from(span.end - span.start)).sum();
-        let is_bound =
-            matches!(machine[word].constraint, Constraint::Unspillable | Constraint::Tied | Constraint::Fixed(_));
+        let is_bound = matches!(
+            machine[word].constraint,
+            Constraint::Unspillable | Constraint::Tied | Constraint::Indexed | Constraint::Fixed(_)
+        );
         let movable = !is_bound && length > 2;
         let factor = if sources[word].is_some() { 4 } else { u64::from(spill_class.is_some()) };
         if movable { factor * ((length << 24) / reloads[word]).max(1) } else { 0 }

@@ -209,7 +209,14 @@ fn must_follow(machine: &MachineFunction, before: &Inst, inst: &Inst) -> bool {
     let narrows = before.op().is_some_and(Op::is_compare)
         && inst.defs[..] == [Operand::Exec]
         && inst.srcs.contains(&before.defs[0]);
-    narrows || inst.reads_scc() || inst.read().any(|word| machine[word].constraint == Constraint::Fixed(VCC))
+    // Indexed moves of one element share the instructions that set the index.
+    let shares_index = matches!(inst.kind, Kind::ReadIndexed | Kind::WriteIndexed)
+        && before.kind == inst.kind
+        && before.srcs[..2] == inst.srcs[..2];
+    narrows
+        || shares_index
+        || inst.reads_scc()
+        || inst.read().any(|word| machine[word].constraint == Constraint::Fixed(VCC))
 }
 
 /// Whether two barriers or accesses to writable memory have to keep their order.

@@ -6,7 +6,7 @@ use wavesmith_isa::{Class, Flags, Inst, Op, Target};
 use super::memory_model;
 use crate::Error;
 use crate::codegen::flat::sequences::{add_literals, plain, read_pc};
-use crate::codegen::flat::stream::{Output, Role, Step, Stream};
+use crate::codegen::flat::stream::{Issue, Output, Role, Step, Stream};
 use crate::codegen::flat::{Action, Item, Label};
 
 pub fn expand_pseudos(items: &[Item], target: Target) -> Result<Stream, Error> {
@@ -23,6 +23,16 @@ pub fn expand_pseudos(items: &[Item], target: Target) -> Result<Stream, Error> {
             Action::Label(label) if targeted[label.0 as usize] => output.steps.push(Step::Label(label)),
             Action::Label(_) => {}
             Action::Inst(inst) => output.emit(inst),
+            Action::Indexed { inst, array, is_write } => {
+                output.emit(inst);
+                if let Some(Step::Issue(Issue { access, .. })) = output.steps.last_mut() {
+                    // The instruction names one register of the array, but may touch any.
+                    match is_write {
+                        true => access.writes[0] = array,
+                        false => access.reads[0] = array,
+                    }
+                }
+            }
             Action::Branch(op, label) => output.emit_as(Inst::control(op, 0), Role::Branch(label)),
             Action::Call(link, label) => output.emit_as(plain(Op::SCallB64, link, &[]), Role::Call(label)),
             Action::Address(pair, symbol, offset) => {
@@ -45,7 +55,7 @@ pub fn expand_pseudos(items: &[Item], target: Target) -> Result<Stream, Error> {
 }
 
 fn check(inst: &Inst, target: Target) -> Result<(), Error> {
-    let indexes = inst.op == Op::SSetGprIdxOn || inst.op.has(Flags::READS_M0) && !inst.defs.is_empty();
+    let indexes = inst.op.has(Flags::READS_M0) && !inst.defs.is_empty();
     let jumps = inst.op.class() == Class::Branch && inst.op != Op::SSetpcB64;
     if indexes || jumps {
         return Err(internal(format_args!("cannot follow `{}`", inst.display(target))));

@@ -30,6 +30,8 @@ impl<'a> Memory<'a> {
                     read_argument(arguments, offset, Type::I64).unwrap_or(0)
                 }
                 ObjectData::Shared { size, align } => place(&mut memory.shared, 0, vec![0; size as usize], align),
+                ObjectData::Interleaved { size } => place(&mut memory.shared, 0, vec![0; size as usize], 8),
+                ObjectData::ArgumentSegment => place(&mut memory.constant, FIRST_TABLE, arguments.to_vec(), 16),
                 ObjectData::PrintBuffer => place(&mut memory.variables, PRINT_BUFFER, vec![0; PrintBuffer::SIZE], 8),
                 ObjectData::Table { ref bytes, align } => {
                     place(&mut memory.constant, FIRST_TABLE, bytes.clone(), align)

@@ -3,6 +3,7 @@
 //! Groups run one after another, and so do the waves of a group, from barrier to barrier. The lanes of a wave run in
 //! lock step: the first arm of an `if` before the second, and lanes that leave a construct wait at its end.
 
+mod array;
 mod image;
 mod memory;
 mod wave;

@@ -5,6 +5,7 @@ use std::iter::successors;
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
+use super::array::Arrays;
 use super::memory::read_argument;
 use super::{Dispatch, Fault, Machine, Panic, coordinates};
 use crate::ir::{Exit, Function, Inst, InstData, Op, Region, Type, Value, evaluate};
@@ -20,6 +21,7 @@ pub(super) struct Wave<'a> {
     group: [u32; 3],
     first_item: u32,
     rows: Vec<Row>,
+    arrays: Arrays,
     active: Mask,
     frames: Vec<Frame>,
 }
@@ -58,7 +60,7 @@ impl<'a> Wave<'a> {
         let row = |index| [function.as_constant(Value::new(index)).unwrap_or(0); 64];
         let rows = (0..function.value_count()).map(row).collect();
         let frames = vec![Frame::new(None, function.body, active)];
-        Wave { function, dispatch, group, first_item, rows, active, frames }
+        Wave { function, dispatch, group, first_item, rows, arrays: Arrays::default(), active, frames }
     }
 
     pub fn has_ended(&self) -> bool {
@@ -189,6 +191,9 @@ impl<'a> Wave<'a> {
                     machine.memory.access(data.op, args, &arg_types[1..], results)?
                 }
                 Op::Load(_) | Op::Atomic(..) => machine.memory.access(data.op, args, &result_types, results)?,
+                Op::ArrayFill(_) | Op::ArrayGet(_) | Op::ArraySet(_) => {
+                    self.arrays.access(function, data.op, lane, args, results)?;
+                }
                 Op::Image(fetch) => {
                     let image = self.dispatch.images.iter().find(|image| image.address == args[0]);
                     image.ok_or(Fault::NoImage(args[0]))?.fetch(fetch, [args[1], args[2]], results);

@@ -7,9 +7,9 @@ use std::str::{FromStr, Split};
 use cranelift_entity::EntityRef;
 
 use crate::ir::{
-    Access, Approximation, ArgumentKind, AtomicOp, Axis, ByteOrder, DotKind, FloatCondition, Function, HalfOp,
-    ImageFetch, IntCondition, NarrowFloat, Object, Op, Ordering, Printed, Region, Scope, Sign, Site, Space, Type,
-    Width,
+    Access, Approximation, ArgumentKind, Array, AtomicOp, Axis, ByteOrder, DotKind, FloatCondition, Function, HalfOp,
+    ImageFetch, IntCondition, NarrowFloat, Object, Op, Ordering, Printed, Region, Scope, Sign, Site, Space, Subscript,
+    Type, Width,
 };
 
 /// Something that is spelled as zero or more pieces of a word.
@@ -107,6 +107,7 @@ spellings! {
         Permute(order) "permute",
 
         Load(access) "load", Store(access) "store", Atomic(op, ordering, access) "atomic",
+        ArrayFill(array) "array_fill", ArrayGet(subscript) "array_get", ArraySet(subscript) "array_set",
         Fence(ordering, scope) "fence", Barrier "barrier", Image(fetch) "image", PanicIf(site) "panic_if",
         SideExitIf "side_exit_if", TrapIf(site, condition) "trap_if",
 
@@ -161,6 +162,7 @@ numbered! {
     u16: |reader| reader.numbered("");
     u32: |reader| reader.numbered("");
     Object: |reader| reader.entity("object", reader.function.objects.len());
+    Array: |reader| reader.entity("array", reader.function.arrays.len());
     Site: |reader| reader.entity("site", reader.function.sites.len());
 }
 
@@ -212,6 +214,23 @@ impl Spelled for Access {
         let volatile = reader.flag("volatile");
         let non_temporal = reader.flag("non_temporal");
         Some(Access { space, object, offset, align, width, read_only, volatile, non_temporal })
+    }
+}
+
+impl Spelled for Subscript {
+    fn write(self, pieces: &mut Vec<String>) {
+        self.array.write(pieces);
+        pieces.extend((self.first != 0).then(|| format!("+{}", self.first)));
+        pieces.extend((self.step != 1).then(|| format!("step{}", self.step)));
+        pieces.extend((self.count != 1).then(|| format!("count{}", self.count)));
+    }
+
+    fn read(reader: &mut Reader) -> Option<Self> {
+        let array = Array::read(reader)?;
+        let first = reader.numbered("").unwrap_or(0);
+        let step = reader.numbered("step").unwrap_or(1);
+        let count = reader.numbered("count").unwrap_or(1);
+        Some(Subscript { array, first, step, count })
     }
 }
 

@@ -9,8 +9,8 @@ use super::lex::{Lexer, Token, read_constant, unquote};
 use super::mnemonic::Spelled;
 use crate::Error;
 use crate::ir::{
-    Argument, ArgumentKind, Call, CallData, Exit, File, Function, Inst, Length, Location, MAX_NESTING, ObjectData, Op,
-    PanicSite, Region, Signature, Type, Unroll, Value, Values, verify,
+    Argument, ArgumentKind, ArrayData, Call, CallData, Exit, File, Function, Home, Inst, Length, Location, MAX_NESTING,
+    ObjectData, Op, PanicSite, Region, Signature, Type, Unroll, Value, Values, Width, verify,
 };
 
 type Parsed<T> = Result<T, String>;
@@ -83,7 +83,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// Reads the next file, call, object or site, if one follows.
+    /// Reads the next file, call, object, array or site, if one follows.
     fn declaration(&mut self) -> Parsed<bool> {
         self.skip_blank_lines();
         let mut ahead = self.lexer.clone();
@@ -93,6 +93,7 @@ impl<'a> Parser<'a> {
         let [file, object, site] =
             [files.next_key().to_string(), objects.next_key().to_string(), sites.next_key().to_string()];
         let call = calls.next_key().to_string();
+        let array = self.function.arrays.next_key().to_string();
         if name == file {
             let path = self.name()?;
             self.function.files.push(path);
@@ -103,6 +104,9 @@ impl<'a> Parser<'a> {
         } else if name == object {
             let data = self.object()?;
             self.function.objects.push(data);
+        } else if name == array {
+            let data = self.array()?;
+            self.function.arrays.push(data);
         } else if name == site {
             let message = self.name()?;
             let mut values = Vec::new();
@@ -113,7 +117,7 @@ impl<'a> Parser<'a> {
             self.function.sites.push(PanicSite { message, values, location });
         } else {
             return Err(format!(
-                "`{name}` needs a type, or else the next declaration is {file}, {call}, {object} or {site}"
+                "`{name}` needs a type, or else the next declaration is {file}, {call}, {object}, {array} or {site}"
             ));
         }
         Ok(true)
@@ -123,6 +127,8 @@ impl<'a> Parser<'a> {
         Ok(match self.word("a kind of object")? {
             "argument" => ObjectData::Argument(self.number()?),
             "shared" => ObjectData::Shared { size: self.number()?, align: self.setting("align")?.unwrap_or(4) },
+            "interleaved" => ObjectData::Interleaved { size: self.number()? },
+            "argument_segment" => ObjectData::ArgumentSegment,
             "print_buffer" => ObjectData::PrintBuffer,
             "table" => {
                 let digits = self.name()?;
@@ -133,6 +139,15 @@ impl<'a> Parser<'a> {
             }
             other => return Err(format!("`{other}` is not a kind of object")),
         })
+    }
+
+    fn array(&mut self) -> Parsed<ArrayData> {
+        let length = self.number()?;
+        let element = self.spelled("a type")?;
+        let width = if self.accept(Token::Word("as")) { self.spelled("a width")? } else { Width::Whole };
+        let in_registers = self.accept(Token::Word("registers")).then_some(Home::Registers);
+        let home = self.setting("scratch")?.map(Home::Scratch).or(in_registers);
+        Ok(ArrayData { element, width, length, home })
     }
 
     /// Reads what follows a region's opening brace. This is the only recursion, so its frame is kept small.

@@ -6,7 +6,7 @@ use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
 
 use super::lex::{is_word_character, quote, spell_constant};
 use super::mnemonic::Spelled;
-use crate::ir::{ArgumentKind, Exit, Function, Inst, Location, ObjectData, Op, Region, Value};
+use crate::ir::{ArgumentKind, Exit, Function, Home, Inst, Location, ObjectData, Op, Region, Value, Width};
 
 /// A line of the listing.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -117,12 +117,25 @@ impl Printer<'_> {
         for (object, data) in &function.objects {
             match data {
                 ObjectData::Argument(index) => writeln!(text, "    {object} = argument {index}")?,
+                ObjectData::Interleaved { size } => writeln!(text, "    {object} = interleaved {size}")?,
+                ObjectData::ArgumentSegment => writeln!(text, "    {object} = argument_segment")?,
                 ObjectData::PrintBuffer => writeln!(text, "    {object} = print_buffer")?,
                 ObjectData::Shared { size, align } => writeln!(text, "    {object} = shared {size} align {align}")?,
                 ObjectData::Table { bytes, align } => {
                     let digits: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
                     writeln!(text, "    {object} = table \"{digits}\" align {align}")?;
                 }
+            }
+        }
+        for (array, data) in &function.arrays {
+            write!(text, "    {array} = {} {}", data.length, data.element)?;
+            if data.width != Width::Whole {
+                write!(text, " as {}", data.width.spelling())?;
+            }
+            match data.home {
+                None => writeln!(text)?,
+                Some(Home::Registers) => writeln!(text, " registers")?,
+                Some(Home::Scratch(area)) => writeln!(text, " scratch {area}")?,
             }
         }
         for (site, data) in &function.sites {

@@ -158,6 +158,8 @@ impl Parser {
             ["test_mask"] => Kind::TestMask { exact: false },
             ["test_mask", "exact"] => Kind::TestMask { exact: true },
             ["fence", ordering, scope] => Kind::Fence(spelled(ordering)?, spelled(scope)?),
+            ["read_indexed"] => Kind::ReadIndexed,
+            ["write_indexed"] => Kind::WriteIndexed,
             ["barrier"] => Kind::Barrier,
             ["record_panic"] => Kind::RecordPanic,
             _ => {
@@ -178,6 +180,7 @@ impl Parser {
                 "prefers_vcc" => Constraint::PrefersVcc,
                 "unspillable" => Constraint::Unspillable,
                 "remat" => Constraint::Rematerialisable,
+                "indexed" => Constraint::Indexed,
                 "phi" => Constraint::Phi,
                 _ => {
                     let first = constraint.strip_prefix("fixed:").and_then(|number| number.parse::<u8>().ok());

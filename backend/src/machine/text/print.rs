@@ -106,6 +106,8 @@ impl<'a> Printer<'a> {
         match kind {
             Kind::Plain(op) | Kind::Memory(op, ..) => out.write_str(op.mnemonic(self.target)),
             Kind::Copy => out.write_str("copy"),
+            Kind::ReadIndexed => out.write_str("read_indexed"),
+            Kind::WriteIndexed => out.write_str("write_indexed"),
             Kind::Entry => out.write_str("entry"),
             Kind::DataAddress(wavesmith_hsaco::Symbol::PanicRecord, offset) => {
                 write!(out, "address.panic_record.{offset}")
@@ -155,6 +157,7 @@ impl<'a> Printer<'a> {
             Constraint::Unspillable => out.write_str("(unspillable)"),
             Constraint::Tied => out.write_str("(tied)"),
             Constraint::Rematerialisable => out.write_str("(remat)"),
+            Constraint::Indexed => out.write_str("(indexed)"),
             Constraint::Phi => out.write_str("(phi)"),
             Constraint::Fixed(register) => write!(out, "(fixed:{register})"),
         }

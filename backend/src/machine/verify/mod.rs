@@ -79,6 +79,10 @@ impl Verifier<'_> {
             require(self.phase == Phase::AfterAllocation, "only the allocator may use a spill class")?;
             require(inst.kind == Kind::Copy, "only a copy may name a spilled word")?;
         }
+        let is_indexed = |word: Word| self.machine[word].constraint == Constraint::Indexed;
+        if self.phase == Phase::BeforeAllocation && inst.kind == Kind::Copy {
+            require(!inst.read().any(is_indexed), "only the allocator may copy from an indexed tuple")?;
+        }
         operands::check(self.machine, inst, self.target)?;
         inst.written().try_for_each(|word| self.definition(word, inst))
     }
@@ -95,7 +99,8 @@ impl Verifier<'_> {
             Constraint::Rematerialisable => {
                 require(inst.kind == Kind::Copy && !is_redefined, "a rematerialisable word is defined by one copy")
             }
-            // Lane masks are updated in place.
+            // Arrays and lane masks are updated in place.
+            Constraint::Indexed => Ok(()),
             _ if !data.class.is_per_lane() => Ok(()),
             _ => require(!is_redefined, "a vector word that is no phi has a second definition"),
         }

@@ -9,13 +9,14 @@ use crate::machine::inst::{Inst, Kind, Tie, listed_sources};
 use crate::machine::operand::{Constraint, Operand, RegisterClass, TTMP, Tuple, VCC, Word};
 use crate::machine::scratch;
 
-/// No operand is wider.
+/// No operand is wider, except the tuple of an indexed move.
 const WIDEST_TUPLE: u8 = 32;
 const WIDEST_SCALAR_TUPLE: u8 = 16;
 
 pub(super) fn check(machine: &MachineFunction, inst: &Inst, target: Target) -> Verdict {
     for tuple in inst.defs.iter().chain(&inst.srcs).filter_map(|operand| operand.tuple()) {
-        require((1..=WIDEST_TUPLE).contains(&tuple.len), "a tuple has 1 to 32 words")?;
+        let widest = if matches!(inst.kind, Kind::ReadIndexed | Kind::WriteIndexed) { u8::MAX } else { WIDEST_TUPLE };
+        require((1..=widest).contains(&tuple.len), "a tuple has 1 to 32 words")?;
         let class = machine[tuple.first].class;
         require(tuple.words().all(|word| machine[word].class == class), "a tuple's words differ in class")?;
         let exists = class != RegisterClass::Accumulator || target.chip().has(Features::ACCUMULATORS);
@@ -43,6 +44,12 @@ pub(super) fn check(machine: &MachineFunction, inst: &Inst, target: Target) -> V
             against_table(machine, inst, op, target)
         }
         (Kind::Copy, ..) => copy(inst),
+        (Kind::ReadIndexed, &[word], &[array, index]) | (Kind::WriteIndexed, &[_], &[array, index, word]) => {
+            require((0..array.words().count() as i32).contains(&inst.modifiers.offset), "the offset is outside")?;
+            require(is_scalar_tuple(index, 1), "an index is one scalar")?;
+            require(word.words().count() <= 1, "an indexed move moves one word")?;
+            require(inst.kind == Kind::ReadIndexed || inst.defs[0] == array, "a tuple is written in place")
+        }
         (Kind::Entry, _, []) => require(inst.written().all(is_fixed), "each input needs a fixed register"),
         (Kind::RecordPanic, [], _) => require(inst.read().all(is_fixed), "each source needs a fixed register"),
         (Kind::DataAddress(..), &[address], []) => require(is_scalar_tuple(address, 2), "an address is two scalars"),

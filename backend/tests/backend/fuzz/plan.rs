@@ -26,6 +26,7 @@ bitflags::bitflags! {
         const WAVES = 1 << 10;
         const WHOLE_WAVES = 1 << 11;
         const IMAGES = 1 << 12;
+        const ARRAYS = 1 << 13;
     }
 }
 

@@ -35,6 +35,34 @@ fn each_broken_rule_is_named() {
 }
 
 #[test]
+fn an_array_is_written_before_it_is_read() {
+    let verdict = |body: &str| format!("kernel k() {{ array0 = 2 i32; i: i32 = lane_id; {body} }}").parse::<Function>();
+    for body in [
+        "array_fill.array0 7; a: i32 = array_get.array0.count2 i",
+        "array_set.array0.+1 0, 7; a: i32 = array_get.array0.count2 1",
+        "if true { array_fill.array0 7 } else { array_set.array0 0, 1, 2 }; array_set.array0.count2 i, 3",
+        "if true { array_fill.array0 7 } else { return }; a: i32 = array_get.array0 0",
+    ] {
+        assert!(verdict(body).is_ok(), "{body}");
+    }
+    for (body, problem) in [
+        ("a: i32 = array_get.array0 0", "may not be written yet"),
+        ("array_set.array0.count2 i, 7", "may not be written yet"),
+        ("array_set.array0 0, 7; a: i32 = array_get.array0.count2 i", "may not be written yet"),
+        ("array_set.array0 0, 7; a: i32, b: i32 = array_get.array0 0", "may not be written yet"),
+        ("if true { array_fill.array0 7 }; a: i32 = array_get.array0 0", "may not be written yet"),
+        ("'l loop { a: i32 = array_get.array0 0; array_fill.array0 7; continue 'l }", "may not be written yet"),
+        ("array_fill.array0 7; whole_wave { a: i32 = array_get.array0 0 }", "whole-wave body"),
+        ("array_fill.array0 7; a: i32 = array_get.array0.+1.count2 i", "beyond its array"),
+        ("array_fill.array0 1, 2, 3", "do not fit evenly"),
+        ("array_fill.array0 7_i64", "types do not suit"),
+    ] {
+        let error = verdict(body).unwrap_err().to_string();
+        assert!(error.contains(problem), "{body}: {error}");
+    }
+}
+
+#[test]
 fn damaged_tables_are_caught() {
     let intact: Function = "kernel k() { a: i32 = lane_id; block {} }".parse().unwrap();
     let (body, insts) = (intact.body, intact[intact.body].insts.clone());

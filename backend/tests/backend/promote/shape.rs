@@ -33,14 +33,13 @@ fn a_constant_loop_over_a_local_array_leaves_no_trace() {
 }
 
 #[test]
-fn run_time_indices_work_up_to_the_limit() {
+fn an_array_that_is_indexed_at_run_time_reaches_the_ir() {
     let function = promoted(&fill_and_read(128, |b| b.data(b.word(1)), |b| b.data(b.word(0))));
     assert_eq!(run(&function, &[127, 128]), (vec![127, 128], false));
     assert_eq!(run(&function, &[90, 90]), (vec![0, 90], false));
     assert!(run(&function, &[128, 1]).1);
-    let error = refusal(&fill_and_read(129, |b| b.word(129), |b| b.data(b.word(0))));
-    assert!(error.starts_with("k.rs:1:1: ") && error.contains("at most 128") && error.contains("`shared`"), "{error}");
-    assert!(refusal(&fill_and_read(1 << 40, |b| b.word(1), |b| b.word(0))).contains("too large for registers"));
+    assert_eq!(count(&function, |op| op.array().is_some()), 3, "a fill, a write and a read");
+    assert!(refusal(&fill_and_read(1 << 40, |b| b.word(1), |b| b.word(0))).contains("too large for a variable"));
 }
 
 #[test]

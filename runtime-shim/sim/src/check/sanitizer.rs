@@ -73,7 +73,8 @@ impl<'a> Inspection<'a> {
                     // The access itself reports this.
                     return Ok(());
                 }
-                let result = match reads && shadow.is_unwritten(at, access.bytes, visit.is_exact) {
+                let is_stale = shadow.change_occupant(at, access.bytes, access.occupants[part], access.writes());
+                let result = match reads && (is_stale || shadow.is_unwritten(at, access.bytes, visit.is_exact)) {
                     true => Err(Finding::Unwritten),
                     false => self.record(visit, shadow, (at, lane, 0..access.bytes), data, &original),
                 };

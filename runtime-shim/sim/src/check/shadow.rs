@@ -1,5 +1,7 @@
 //! The last reader and writer of each byte of some memory, for finding races.
 
+use wavesmith_hsaco::Occupant;
+
 use super::order::{Actor, Event, Gap, Publications, Stream};
 
 /// One instruction's access to one place.
@@ -119,6 +121,8 @@ pub(crate) struct Shadow {
     other_writers: Vec<Stamp>,
     /// What the writers wrote. Memory itself may lag behind, since another thread's store follows its stamp.
     values: Vec<u8>,
+    /// For each byte, the array as part of which it was last written. Empty unless some arrays are overlaid.
+    occupants: Vec<Occupant>,
 }
 
 impl Shadow {
@@ -131,6 +135,7 @@ impl Shadow {
             writers: Vec::new(),
             other_writers: Vec::new(),
             values: Vec::new(),
+            occupants: Vec::new(),
         }
     }
 
@@ -140,6 +145,24 @@ impl Shadow {
         self.other_readers.clear();
         self.writers.clear();
         self.other_writers.clear();
+        self.occupants.clear();
+    }
+
+    /// Notes an access to these bytes as part of `occupant`. Returns whether one of them still holds what was written to
+    /// another array in the same place, so that this array has not been written there.
+    #[inline]
+    pub fn change_occupant(&mut self, offset: usize, bytes: usize, occupant: Occupant, writes: bool) -> bool {
+        let is_overlaid = |occupant: Occupant| matches!(occupant, Occupant::Overlaid(_));
+        if self.occupants.is_empty() && !is_overlaid(occupant) {
+            return false;
+        }
+        self.occupants.resize(self.len, Occupant::Plain);
+        let earlier = &mut self.occupants[offset..offset + bytes];
+        let is_stale = is_overlaid(occupant) && earlier.iter().any(|&other| is_overlaid(other) && other != occupant);
+        if writes {
+            earlier.fill(occupant);
+        }
+        is_stale
     }
 
     /// The stamps of `bytes` at `offset`.

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use std::sync::atomic::AtomicU64;
 
+use wavesmith_hsaco::Occupant;
+
 use super::atomic::AtomicOp;
 use super::buffer::BufferAddress;
 use super::transpose::Transpose;
@@ -72,6 +74,8 @@ pub(crate) struct Access {
     pub parts: Vec<(i64, Register)>,
     /// The array in shared memory that each of those must stay in, if the code object says.
     pub arrays: Option<[Range<u32>; 2]>,
+    /// What those arrays are.
+    pub occupants: [Occupant; 2],
     /// Whether it is known to be atomic or volatile: by its operation, its cache bits, or the code object's list.
     pub is_atomic: bool,
 }

@@ -199,6 +199,7 @@ pub(super) fn vector(inst: &Inst, chip: &Chip) -> Outcome<Action> {
         bytes,
         parts,
         arrays: None,
+        occupants: Default::default(),
         is_atomic,
     }))
 }
@@ -227,6 +228,7 @@ pub(super) fn shared(inst: &Inst, chip: &Chip) -> Outcome<Action> {
     };
     Ok(Action::Access(Access {
         arrays: None,
+        occupants: Default::default(),
         space: Space::Shared,
         address: Some(sources[0]),
         direction,

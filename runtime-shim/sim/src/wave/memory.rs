@@ -63,7 +63,10 @@ impl Wave<'_> {
             access.space != Space::Shared
                 && launch.reports_panic(addresses[lane].wrapping_add_signed(access.parts[0].0))
         };
-        self.note_access(step, &is_exempt)?;
+        // A local array is a variable, wherever it lies.
+        if access.occupants != [wavesmith_hsaco::Occupant::Locals; 2] {
+            self.note_access(step, &is_exempt)?;
+        }
         if access.space == Space::Shared {
             self.waits.check_landed(access, addresses, lanes)?;
             let program = self.launch.program;

@@ -7,7 +7,7 @@ use wavesmith_backend::ir::{
 };
 
 use super::{Facts, Features, Generator, Spread};
-use crate::fuzz::case::{COUNTER_BYTES, INPUT_BYTES, SLOT_BYTES};
+use crate::fuzz::case::{COUNTER_BYTES, INPUT_BYTES, SCALAR_BYTES, SLOT_BYTES};
 
 const SHARED_SLOT_BYTES: u32 = 32;
 
@@ -61,6 +61,15 @@ impl Generator {
             let bytes = (0..64).map(|_| self.below(256) as u8).collect();
             self.add_area(Role::ReadOnly, ObjectData::Table { bytes, align: 16 }, None, 64);
         }
+        if self.one_in(3) && self.has(Features::MEMORY) {
+            // The scalars, from the first multiple of 16 on.
+            let start = (8 * global.len() as u32).next_multiple_of(16);
+            let size = 8 * global.len() as u32 + SCALAR_BYTES - start;
+            let mut area = self.add_area(Role::ReadOnly, ObjectData::ArgumentSegment, None, size);
+            area.base = self.with_constant(Op::Add, area.base, start.into());
+            self.areas.pop();
+            self.areas.push(area);
+        }
         if self.has(Features::SHARED) {
             // Unused slots in front take the offsets beyond what a paired access can hold.
             let unused = self.pick(&[0, 0, 0, 31, 63, 700]);
@@ -75,6 +84,28 @@ impl Generator {
             let area = self.add_area(Role::Exchange, ObjectData::Shared { size, align: 16 }, None, size);
             let place = self.place_at(area, Some((local, 8)), 0, 8);
             self.store_values(place, &[item, local]);
+            self.effect(Op::Barrier, &[]);
+        }
+    }
+
+    /// Passes a value through a new shared object, which may get the bytes of an earlier one. The work-items' cells are
+    /// in one order or the other, so the sanitizer sees a race if no barrier lies between the two objects.
+    pub(super) fn short_lived_shared(&mut self) {
+        let items = self.launch.group_items();
+        if items > 128 || self.function.objects.len() > 14 {
+            return self.compute();
+        }
+        let last = self.word(items - 1);
+        let reversed = self.emit(Op::Sub, &[last, self.local_index()], I32);
+        let cell = self.pick(&[reversed, self.local_index()]);
+        let area = self.add_area(Role::Scratch, ObjectData::Shared { size: 8 * items, align: 8 }, Some(cell), 8);
+        self.areas.pop();
+        let ty = self.storable_type();
+        let value = self.operand(ty);
+        let place = self.place_at(area, None, 0, 8);
+        self.store_values(place, &[value]);
+        self.load_values(place, &[ty]);
+        if self.has(Features::BARRIERS) && self.is_in_step() && !self.one_in(3) {
             self.effect(Op::Barrier, &[]);
         }
     }

@@ -3,6 +3,7 @@
 //! A statement draws only on its own seed, and chooses among the values in scope by hashing their names. Deleting one
 //! statement therefore leaves most of the others as they were.
 
+mod arrays;
 mod control;
 mod cooperate;
 mod expression;
@@ -13,7 +14,7 @@ mod shuffle_trees;
 
 use fastrand::Rng;
 use wavesmith_backend::ir::Type::{Bool, I32};
-use wavesmith_backend::ir::{Exit, File, Function, IntCondition, Location, Op, Region, Type, Value};
+use wavesmith_backend::ir::{Array, Exit, File, Function, IntCondition, Location, Op, Region, Type, Value};
 
 use super::case::{BUFFERS, Case, IMAGES, Launch, SCALAR_BYTES};
 use super::plan::{Features, Plan, Statement};
@@ -53,6 +54,8 @@ struct Generator {
     scope: Vec<Named>,
     frames: Vec<control::Frame>,
     areas: Vec<memory::Area>,
+    /// Each local array, and the name of the entry of `scope` that it lasts as long as.
+    arrays: Vec<(Array, u64)>,
     /// The work-item's index in its group.
     local_index: Option<Value>,
     current: Current,
@@ -93,10 +96,14 @@ pub fn generate(plan: &Plan) -> Case {
         scope: Vec::new(),
         frames: Vec::new(),
         areas: Vec::new(),
+        arrays: Vec::new(),
         local_index: None,
         current: Current::new(&prologue),
     };
     generator.lay_out_memory();
+    if generator.has(Features::ARRAYS) && generator.one_in(2) {
+        generator.declare_array();
+    }
     let exit = if generator.statements(&plan.body) { generator.report_and_return() } else { Exit::Unreachable };
     generator.function[generator.region].exit = exit;
     Case { launch: plan.launch, function: generator.function }
@@ -105,7 +112,7 @@ pub fn generate(plan: &Plan) -> Case {
 type Leaf = (u32, Features, fn(&mut Generator));
 
 /// Statements without bodies: how often each occurs, and what it needs.
-const LEAVES: [Leaf; 21] = [
+const LEAVES: [Leaf; 24] = [
     (30, Features::empty(), Generator::compute),
     (8, Features::empty(), Generator::conditional_exit),
     (1, Features::FLOATS, Generator::approximate),
@@ -119,6 +126,9 @@ const LEAVES: [Leaf; 21] = [
     (10, Features::MEMORY, Generator::load),
     (10, Features::MEMORY, Generator::store),
     (2, Features::MEMORY, Generator::guarded_load),
+    (10, Features::ARRAYS, Generator::read_array),
+    (8, Features::ARRAYS, Generator::write_array),
+    (5, Features::SHARED, Generator::short_lived_shared),
     (4, Features::IMAGES, Generator::fetch),
     (4, Features::PRESSURE, Generator::hoard),
     (3, Features::PANICS, Generator::maybe_panic),

@@ -46,6 +46,14 @@ impl Generator {
             (Type::Array(element, length), _) if self.fuel == 0 || self.one_in(3) => {
                 format!("[{}; {length}]", self.expression(element))
             }
+            (Type::Array(element, length @ 7..), _) => {
+                let name = self.fresh("w");
+                let [most, other] = [(); 2].map(|()| self.expression(element));
+                format!(
+                    "({{ let mut {name} = [{most}; {length}]; {name}[{}] = {other}; {name} }})",
+                    self.index(*length)
+                )
+            }
             (Type::Array(element, length), _) => {
                 format!("[{}]", Vec::from_iter((0..*length).map(|_| self.expression(element))).join(", "))
             }

@@ -35,6 +35,7 @@ pub struct Generator {
     pub fuel: usize,
     /// Whether the function `generic` has been written.
     pub has_generic: bool,
+    may_spill: bool,
     /// The numbers that the function mostly uses, so that its variables meet.
     favourites: Vec<Type>,
     names: usize,
@@ -54,10 +55,12 @@ pub fn lines(seed: u64) -> Vec<Line> {
         scope: Scope::default(),
         fuel: 0,
         has_generic: false,
+        may_spill: false,
         favourites: vec![U32],
         names: 0,
     };
     generator.favourites = (0..3).map(|_| generator.any_number()).collect();
+    generator.may_spill = generator.one_in(3);
     let (generic, (plain, parameters)) = (generator.generic(), generator.plain());
     [generic, plain, generator.kernel(&parameters)].concat()
 }
@@ -112,8 +115,11 @@ impl Generator {
         ];
         in_memory.into_iter().for_each(|(name, ty)| self.add_indirect(name, ty));
         let (log, end) = if self.one_in(2) { ("&mut row.log", "}") } else { ("&mut 0_u64", "row.log = *log;\n}") };
+        // With a group size, arrays may go to shared memory.
+        let options = [self.random.bool().then_some("group_size = 40"), self.may_spill.then_some("spill")];
+        let options = Vec::from_iter(options.into_iter().flatten()).join(", ");
         let mut lines = vec![fixed(&format!(
-            "#[kernel]\npub(crate) fn case(uniform: u64, rows: &mut [Row]) {{\n\
+            "#[kernel({options})]\npub(crate) fn case(uniform: u64, rows: &mut [Row]) {{\n\
              let row = &mut rows[global_id().x];\nlet ([a, b], log) = (row.inputs, {log});"
         ))];
         self.fuel = 1;
@@ -215,13 +221,26 @@ impl Generator {
         match kind {
             0 => Type::Tuple(Box::new([inner(), inner()])),
             1 => Type::Pair(Box::new([inner(), inner()])),
-            2 | 3 => Type::Array(Box::new(inner()), self.random.usize(1..5)),
+            2 => Type::Array(Box::new(inner()), self.random.usize(1..5)),
+            3 => self.long_array(depth),
             4 => Type::Option(Box::new(inner())),
             5 => Type::Result(Box::new(inner())),
             6 => Type::Shape(Box::new(inner())),
             7 => Type::Bool,
             _ => self.number(),
         }
+    }
+
+    /// An array that is too long for promotion's own selects. Only a kernel that may spill gets the longest.
+    fn long_array(&mut self, depth: usize) -> Type {
+        let element = self.ty(depth - 1);
+        let lengths: &[usize] = match element {
+            Type::Bool | Type::Integer(_) | Type::Float(_) if self.may_spill => &[5, 9, 20, 33, 90, 230],
+            Type::Bool | Type::Integer(_) | Type::Float(_) => &[5, 6, 9, 12],
+            Type::Array(..) => &[2],
+            _ => &[3, 5, 6],
+        };
+        Type::Array(Box::new(element), lengths[self.random.usize(..lengths.len())])
     }
 
     /// The type of a variable, or else any.

@@ -135,15 +135,20 @@ fn implicit_operands(inst: &Inst, target: Target) -> impl Iterator<Item = &'stat
     let implies = |kinds: &[Kind]| kinds.contains(&Kind::Mask) && !names_masks(inst, target);
     let only_writes_exec = op.has(Flags::WRITES_EXEC) && target.chip().generation() > Generation::Gfx9;
     let is_scalar = op.is_salu() || op.format() == Format::Smem;
+    let sets_indexing = matches!(op, Op::SSetGprIdxOn | Op::SSetGprIdxOff);
     let candidates = [
+        (op == Op::SSetGprIdxOn, "implicit-def $m0"),
+        (op == Op::SSetGprIdxOn, "implicit $m0"),
+        (sets_indexing, "implicit-def $mode"),
+        (sets_indexing, "implicit $mode"),
         (op.has(Flags::WRITES_SCC), "implicit-def $scc"),
         (op.has(Flags::WRITES_EXEC), "implicit-def $exec"),
         (implies(op.defs()) && !only_writes_exec, "implicit-def $vcc"),
         (op.has(Flags::READS_SCC), "implicit $scc"),
         (op.has(Flags::READS_VCC) || implies(op.srcs()), "implicit $vcc"),
         (op.has(Flags::READS_M0) || op.format() == Format::Ds, "implicit $m0"),
-        (op.reads_exec() || !is_scalar || op == Op::SSendmsg, "implicit $exec"),
         (op.format() == Format::Scratch, "implicit $flat_scr"),
+        (op.reads_exec() || !is_scalar || op == Op::SSendmsg, "implicit $exec"),
         (op.is_valu() || op.class() == Class::SaluFloat || op == Op::SGetregB32, "implicit $mode"),
     ];
     candidates.into_iter().filter(|candidate| candidate.0).map(|candidate| candidate.1)
