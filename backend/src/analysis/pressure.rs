@@ -12,7 +12,7 @@ use crate::ir::{Array, Function, Home, Inst, Op, Region, Sign, Type, Value};
 /// Up to this many registers are spare on any chip, since so few seldom leave it short of waves.
 const ALWAYS_SPARE: u32 = 64;
 
-/// How freely the optimiser trades registers for speed. A loop's `#[unroll]` is obeyed at every level.
+/// How freely the optimiser trades registers for speed. Every level obeys a loop's `#[unroll]` if it can.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Pressure {
     /// No pass keeps a value live for longer, and no loop is unrolled.

@@ -9,6 +9,7 @@ use super::options::Options;
 use super::pass::Pass;
 use super::trace::Trace;
 use crate::Error;
+use crate::analysis::pressure::Pressure;
 use crate::analysis::ranges::RangeAnalysis;
 use crate::analysis::shared_lives::SharedLives;
 use crate::codegen::emit::Emitted;
@@ -125,7 +126,15 @@ impl<'a, 's> Kernel<'a, 's> {
     }
 
     pub(super) fn check_unrolling(&self) -> Result<(), Error> {
-        if self.session.options.skips(Pass::Unroll) { Ok(()) } else { limits::check_unrolling(self.function) }
+        let options = self.session.options;
+        if options.skips(Pass::Unroll) {
+            return Ok(());
+        }
+        // A retry keeps loops whose unrolling may be what makes an inner length known. That is no fault of the source.
+        if options.pressure == Pressure::Normal {
+            limits::check_full_unrolling(self.function)?;
+        }
+        limits::check_partial_unrolling(self.function)
     }
 
     pub(super) fn has_loop(&self) -> bool {

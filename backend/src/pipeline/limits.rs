@@ -32,8 +32,8 @@ pub(super) fn loop_to_unroll(function: &Function) -> Option<ir::Inst> {
     found
 }
 
-/// Refuses an `#[unroll]` that full unrolling could not obey, or that partial unrolling will not be able to.
-pub(super) fn check_unrolling(function: &Function) -> Result<(), Error> {
+/// Refuses an `#[unroll]` that full unrolling could not obey.
+pub(super) fn check_full_unrolling(function: &Function) -> Result<(), Error> {
     if let Some(inst) = loop_to_unroll(function) {
         let message = format!(
             "`#[unroll]` needs a loop that is known to end within {MAX_REQUESTED_ITERATIONS} iterations, and that leaves \
@@ -42,6 +42,11 @@ pub(super) fn check_unrolling(function: &Function) -> Result<(), Error> {
         );
         return Err(Error::at(&function.files, function[inst].location, message));
     }
+    Ok(())
+}
+
+/// Refuses an `#[unroll(k)]` that would make the kernel too large.
+pub(super) fn check_partial_unrolling(function: &Function) -> Result<(), Error> {
     unrolled_size(function, function.body).map(drop)
 }
 

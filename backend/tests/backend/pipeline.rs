@@ -122,3 +122,48 @@ fn the_optimisers_files_keep_their_meaning_with_any_one_pass_skipped() {
     }
     assert_eq!(mattered, optional().collect());
 }
+
+/// A kernel with `spill` that keeps 48 loaded values across a nest of loops. The inner loop has `#[unroll]`, and its
+/// length doubles in each iteration of the outer one, so the length is known only once the outer loop is unrolled.
+fn crowded_nest(outer_iterations: &str) -> Function {
+    let each = |line: fn(u32) -> String| (1..=48).map(line).collect::<Vec<String>>().join("\n");
+    let loads = each(|k| format!("p{k}: i64 = add own, {}_i64; x{k}: i32 = load.global.object0 p{k}", 4 * k));
+    let stores = each(|k| format!("store.global.object0 p{}, x{k}", 49 - k));
+    let text = format!(
+        "kernel k(out: pointer, n: value 4) group_size 64 1 1 {{
+            object0 = argument 0
+            out: i64 = argument.0; n: i32 = argument.8
+            id: i32 = global_id.x; t: i64 = extend.u id; start: i64 = mul t, 256_i64; own: i64 = add out, start
+            {loads}
+            'outer loop 0, 1 {{ |i: i32, length: i32|
+                done: bool = compare.le.u {outer_iterations}, i
+                if done {{ break 'outer }}
+                'inner loop 0 {{ unroll.fully |j: i32|
+                    done: bool = compare.le.u length, j
+                    if done {{ break 'inner }}
+                    store.global.object0 own, j
+                    j: i32 = add j, 1
+                    continue 'inner j
+                }}
+                i: i32 = add i, 1; length: i32 = mul length, 2
+                continue 'outer i, length
+            }}
+            {stores}
+        }}"
+    );
+    let mut function: Function = text.parse().unwrap();
+    function.signature.spill = true;
+    function
+}
+
+#[test]
+fn only_the_first_attempt_refuses_a_loop_that_cannot_be_unrolled() {
+    let target = "gfx900".parse().unwrap();
+    let options = Options { most_vector_registers: Some(32), ..Options::default() };
+    let mut trace = Trace::default().dumping(&[Pass::Unroll]);
+    compile_traced(vec![crowded_nest("3")], target, &options, &mut trace).unwrap();
+    assert!(trace.text().contains("out of registers; again without unrolling or hoisting"));
+
+    let error = compile(vec![crowded_nest("n")], target, &options).unwrap_err();
+    assert!(error.to_string().contains("`#[unroll]` needs a loop that is known to end"), "{error}");
+}
