@@ -3,9 +3,9 @@
 //! Requires: nothing, but a load after the exit test can move only once `rotate` has put that test at the bottom.
 //! Ensures: pure instructions are speculated, except from arms that leave. A load moves only if the first iteration is
 //! sure to make it and the loop cannot modify what it reads. A check moves only if the first iteration makes it before
-//! any effect or cross-lane operation, so a work-item panics having done the same. A hoisted value holds a register for the whole loop, so
-//! cheap ones stop moving when the spare registers are spent, and the others when no more fit. The ranges of hoisted
-//! values go stale.
+//! any effect or cross-lane operation, so a work-item panics having done the same. A hoisted value holds a register
+//! for the whole loop, so cheap ones stop moving when the spare registers are spent, and the others when no more fit.
+//! The ranges of hoisted values go stale.
 //!
 //! ```text
 //! loop { |i|                 t = a * b

@@ -28,8 +28,8 @@
 //!    an inequality overflows 64 bits.
 //! 3. [`emit`] tests the limits and then the inequalities, in 64-bit arithmetic, which is therefore exact.
 //!
-//! The pass also adds limits that make addresses and divisions fit 32 bits. Those need no proof here: nothing is removed on their
-//! account, and the simplifier's range analysis reads them from the tests like any other condition.
+//! The pass also adds limits that make addresses and divisions fit 32 bits. Those need no proof here: nothing is
+//! removed on their account, and the simplifier's range analysis reads them from the tests like any other condition.
 //!
 //! [`Options::audit_checks`](crate::Options::audit_checks) tests the claim at run time.
 
