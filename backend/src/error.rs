@@ -10,34 +10,45 @@ pub struct Error {
     /// `file:line:column`, where one is known.
     place: Option<String>,
     message: String,
-    /// If the kernel ran out of registers, by how many words.
-    excess: Option<usize>,
+    cause: Cause,
+}
+
+/// What decides whether the kernel is compiled again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    /// By `excess` words.
+    OutOfRegisters {
+        excess: usize,
+    },
+    OtherRefusal,
+    Internal,
 }
 
 impl Error {
     /// An error about the source at `location`.
     pub fn at(files: &Files, location: Location, message: impl Into<String>) -> Error {
         let place = files.get(location.file).map(|file| format!("{file}:{}:{}", location.line, location.column));
-        Error { place, message: message.into(), excess: None }
+        Error { place, message: message.into(), cause: Cause::OtherRefusal }
     }
 
     /// An error that no one line causes.
     pub fn new(message: impl Into<String>) -> Error {
-        Error { place: None, message: message.into(), excess: None }
+        Error { place: None, message: message.into(), cause: Cause::OtherRefusal }
     }
 
     /// Marks a refusal for want of registers, which another attempt may avoid.
-    pub(crate) fn for_excess(self, words: usize) -> Error {
-        Error { excess: Some(words), ..self }
+    pub(crate) fn for_excess(self, excess: usize) -> Error {
+        Error { cause: Cause::OutOfRegisters { excess }, ..self }
     }
 
-    pub(crate) fn excess(&self) -> Option<usize> {
-        self.excess
+    pub(crate) fn cause(&self) -> Cause {
+        self.cause
     }
 
     /// A broken invariant of the compiler's own, caught before it became wrong code.
     pub fn internal(stage: &str, problem: impl fmt::Display) -> Error {
-        Error::new(format!("internal error in {stage}: {problem}; please report this as a Wavesmith bug"))
+        let message = format!("internal error in {stage}: {problem}; please report this as a Wavesmith bug");
+        Error { place: None, message, cause: Cause::Internal }
     }
 }
 

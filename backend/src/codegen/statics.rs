@@ -16,6 +16,15 @@ pub struct Statics {
     prints: bool,
 }
 
+/// How much the [`Statics`] held at some time.
+#[derive(Clone, Copy)]
+pub struct Checkpoint {
+    table_bytes: usize,
+    table_alignment: u32,
+    sites: usize,
+    prints: bool,
+}
+
 impl Statics {
     pub const TABLES: hsaco::Symbol = hsaco::Symbol::Data(0);
 
@@ -61,10 +70,23 @@ impl Statics {
         })
     }
 
-    /// Forgets the sites of the kernel that was selected last, so that it can be compiled again.
-    pub fn forget_sites_of(&mut self, kernel: &str) {
-        while self.sites.pop_if(|site| site.kernel == kernel).is_some() {}
-        self.site_numbers.retain(|_, &mut number| number as usize <= self.sites.len());
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint {
+            table_bytes: self.tables.len(),
+            table_alignment: self.table_alignment,
+            sites: self.sites.len(),
+            prints: self.prints,
+        }
+    }
+
+    /// Forgets what has been added since `checkpoint`, so that a kernel can be compiled again.
+    pub fn roll_back(&mut self, checkpoint: Checkpoint) {
+        self.tables.truncate(checkpoint.table_bytes);
+        self.table_alignment = checkpoint.table_alignment;
+        self.table_offsets.retain(|(bytes, _), &mut offset| offset as usize + bytes.len() <= checkpoint.table_bytes);
+        self.sites.truncate(checkpoint.sites);
+        self.site_numbers.retain(|_, &mut number| number as usize <= checkpoint.sites);
+        self.prints = checkpoint.prints;
     }
 
     pub fn into_data_and_sites(self) -> (Vec<hsaco::Data>, Vec<hsaco::PanicSite>) {

@@ -11,6 +11,7 @@ use super::options::Options;
 use super::pass::Pass::{self, *};
 use crate::Error;
 use crate::analysis::pressure::Pressure;
+use crate::error::Cause;
 use crate::ir::Function;
 
 /// How one attempt differs from the options that were given.
@@ -74,10 +75,11 @@ pub(crate) fn compile_kernel(
     target: Target,
 ) -> Result<hsaco::Kernel, Error> {
     use Attempt::*;
-    let all = [Full, LowPressure, LowestPressure, Frugal, Unoptimised, AsWritten];
     let optimises = session.options.optimize;
+    let all = [Full, LowPressure, LowestPressure, Frugal, Unoptimised, AsWritten];
+    let attempts_from = |first: Attempt| all.into_iter().filter(move |&attempt| attempt >= first);
     let mut shortfalls: Vec<Shortfall> = Vec::new();
-    for attempt in all.into_iter().filter(|&attempt| optimises || attempt >= Unoptimised) {
+    for attempt in attempts_from(if optimises { Full } else { Unoptimised }) {
         if let Some(least) = shortfalls.iter().map(|shortfall| shortfall.excess).min() {
             if function.signature.spill && attempt >= Unoptimised && least > HOPELESS_EXCESS {
                 break;
@@ -86,26 +88,41 @@ pub(crate) fn compile_kernel(
         }
         match run(session, function, target, attempt, false) {
             Ok(kernel) => return Ok(kernel),
-            Err(error) => match error.excess() {
-                Some(excess) => shortfalls.push(Shortfall { attempt, excess, error }),
-                None => return Err(error),
-            },
+            Err(error) => note_failure(&mut shortfalls, attempt, error)?,
         }
-        session.statics.forget_sites_of(&function.signature.name);
     }
 
-    if !function.signature.spill {
-        let nearest = shortfalls.into_iter().min_by_key(|shortfall| shortfall.excess);
-        return Err(nearest.expect("there was an attempt").error);
+    if function.signature.spill {
+        // Less optimisation has to save a quarter of the excess to be worth it, and none at all never is.
+        let candidates = shortfalls.drain(..).filter(|shortfall| !optimises || shortfall.attempt < Unoptimised);
+        let best = candidates.reduce(|best, next| if 4 * next.excess < 3 * best.excess { next } else { best });
+        // The first of these succeeds, unless what cannot be spilled is too much.
+        for attempt in attempts_from(best.expect("there was an attempt").attempt) {
+            let description = attempt.description();
+            session.trace.note(format_args!("out of registers; again {description}, and with scratch memory"));
+            match run(session, function, target, attempt, true) {
+                Ok(kernel) => return Ok(kernel),
+                Err(error) => note_failure(&mut shortfalls, attempt, error)?,
+            }
+        }
     }
-    // Less optimisation has to save a quarter of the excess to be worth it, and none at all never is.
-    let candidates = shortfalls.iter().filter(|shortfall| !optimises || shortfall.attempt < Unoptimised);
-    let best = candidates.reduce(|best, next| if 4 * next.excess < 3 * best.excess { next } else { best });
-    let attempt = best.expect("there was an attempt").attempt;
-    session.trace.note(format_args!("out of registers; again {}, and with scratch memory", attempt.description()));
-    run(session, function, target, attempt, true)
+    let nearest = shortfalls.into_iter().min_by_key(|shortfall| shortfall.excess);
+    Err(nearest.expect("there was an attempt").error)
 }
 
+/// Fails if no other attempt is to follow.
+fn note_failure(shortfalls: &mut Vec<Shortfall>, attempt: Attempt, error: Error) -> Result<(), Error> {
+    match error.cause() {
+        Cause::OutOfRegisters { excess } => shortfalls.push(Shortfall { attempt, excess, error }),
+        // An earlier attempt got further, so the kernel is not to blame. For example, the length of a loop with
+        // `#[unroll]` may be known only once the loop around it is unrolled.
+        Cause::OtherRefusal if !shortfalls.is_empty() => {}
+        Cause::OtherRefusal | Cause::Internal => return Err(error),
+    }
+    Ok(())
+}
+
+/// A failure leaves nothing behind in the session but its trace.
 fn run(
     session: &mut Session,
     function: &Function,
@@ -114,11 +131,12 @@ fn run(
     may_spill: bool,
 ) -> Result<hsaco::Kernel, Error> {
     let options = attempt.options(session.options);
+    let checkpoint = session.statics.checkpoint();
     let statics = std::mem::take(&mut session.statics);
     let mut own_session = Session { options: &options, trace: session.trace, statics };
     let mut function = function.clone();
     let mut kernel = Kernel { may_spill, ..Kernel::new(&mut own_session, &mut function, target) };
     let outcome = super::all_passes(&mut kernel).and_then(|()| kernel.into_output());
     session.statics = own_session.statics;
-    outcome
+    outcome.inspect_err(|_| session.statics.roll_back(checkpoint))
 }

@@ -8,11 +8,16 @@ use super::compare::{Setup, Verdict, compare};
 
 /// `body` sees the work-item's `t`, a loaded `x` and the uniform `u`, and leaves its result in `x`.
 fn kernel(group_size: u32, body: &str) -> Case {
+    kernel_declaring("", group_size, body)
+}
+
+fn kernel_declaring(declarations: &str, group_size: u32, body: &str) -> Case {
     let buffers = BUFFERS.map(|name| format!("{name}: pointer")).join(", ");
     let text = format!(
         r#"// Launch: [1, 1, 1] groups of [{group_size}, 1, 1], input 1
         kernel extreme({buffers}, scalars: value 64 align 8) group_size {group_size} 1 1 {{
             file0 = "extreme.rs"
+            {declarations}
             t: i32 = local_id.x; u: i32 = argument.40
             input: i64 = argument.0; output: i64 = argument.8
             lane: i32 = and t, 63; lane: i32 = shl lane, 2; lane: i64 = extend.u lane; source: i64 = add input, lane
@@ -150,11 +155,10 @@ fn occupancy_is_kept() {
     }
 }
 
-/// Hoisting keeps 20 invariant products in registers, which the loop as written makes one at a time.
-#[test]
-fn a_kernel_that_fits_unoptimised_is_not_refused() {
+/// A loop on `x`. Hoisting keeps 20 invariant products in registers, which the loop as written makes one at a time.
+fn loop_with_invariants() -> String {
     let terms = repeat(20, |i| format!("p: i32 = mul x, {}; y: i32 = mul y, y; y: i32 = xor y, p", 2 * i + 12345));
-    let body = format!(
+    format!(
         "x: i32 = 'repeat loop 0, x {{ |i: i32, y: i32|
             done: bool = compare.le.u u, i
             if done {{ break 'repeat y }}
@@ -162,14 +166,88 @@ fn a_kernel_that_fits_unoptimised_is_not_refused() {
             i: i32 = add i, 1
             continue 'repeat i, y
         }}"
-    );
-    let mut function = kernel(64, &body).function;
+    )
+}
+
+#[test]
+fn a_kernel_that_fits_unoptimised_is_not_refused() {
+    let mut function = kernel(64, &loop_with_invariants()).function;
     function.signature.spill = true;
     let options = Options { most_vector_registers: Some(12), ..Options::default() };
     let mut trace = Trace::default().dumping(&[Pass::Isel]);
     let bytes = compile_traced(vec![function], "gfx900".parse().unwrap(), &options, &mut trace).unwrap();
     assert!(trace.text().contains("// out of registers; again"));
     assert_eq!(CodeObject::read(&bytes).unwrap().kernels()[0].metadata.private_segment_fixed_size, 0);
+}
+
+/// 40 values that are live at once, however the kernel is optimised.
+fn unavoidable_pressure() -> String {
+    let loads = repeat(40, |i| format!("a{i}: i32 = load.global.volatile source"));
+    let sum = repeat(40, |i| format!("x: i32 = mul x, x; x: i32 = xor x, a{}", 39 - i));
+    loads + &sum
+}
+
+/// Runs `body`, which changes `x`, in a whole-wave region while other lanes wait.
+fn with_waiting_lanes_on(body: &str) -> String {
+    format!(
+        "is_low: bool = compare.lt.u t, 9
+        x: i32 = if is_low {{
+            x: i32 = whole_wave x, 0 {{ |x: i32|
+                {body}
+                x: i32 = read_first_lane x
+                yield x
+            }}
+            yield x
+        }} else {{ yield t }}
+        "
+    )
+}
+
+fn compile_in_24_registers(mut case: Case, spill: bool) -> Result<CodeObject, String> {
+    case.function.signature.spill = spill;
+    let options = Options { most_vector_registers: Some(24), ..Options::default() };
+    let bytes = compile(vec![case.function], "gfx900".parse().unwrap(), &options).map_err(|error| error.to_string())?;
+    Ok(CodeObject::read(&bytes).unwrap())
+}
+
+/// The inner loop has a known length only once the outer one is unrolled, which some attempts do not do.
+#[test]
+fn a_refusal_that_only_a_retry_meets_is_not_reported() {
+    let nest = "x: i32 = 'outer loop 1, x { |step: i32, y: i32|
+        done: bool = compare.eq step, 0
+        if done { break 'outer y }
+        end: i32 = shl step, 1
+        y: i32 = 'inner loop 0, y { unroll.fully |j: i32, z: i32|
+            done: bool = compare.eq j, end
+            if done { break 'inner z }
+            z: i32 = mul z, z; j: i32 = add j, step
+            continue 'inner j, z
+        }
+        step: i32 = shl step, 16
+        continue 'outer step, y
+    }\n";
+    let build = |spill: bool| compile_in_24_registers(kernel(64, &(nest.to_owned() + &unavoidable_pressure())), spill);
+    assert_eq!(build(true).err(), None);
+    let error = build(false).err().unwrap();
+    assert!(error.contains("runs out of vector registers"), "{error}");
+}
+
+/// Hoisting overfills the whole-wave class, which cannot be spilled, and the rest needs scratch memory in any case.
+#[test]
+fn a_kernel_that_fits_unoptimised_with_scratch_memory_is_not_refused() {
+    let body = with_waiting_lanes_on(&loop_with_invariants()) + &unavoidable_pressure();
+    assert_eq!(compile_in_24_registers(kernel(64, &body), true).err(), None);
+}
+
+/// Only the unoptimised attempts keep the branch, and an optimised one is chosen in the end.
+#[test]
+fn a_failed_attempt_leaves_no_table_behind() {
+    let dead = "zero: i32 = and t, 0; never: bool = compare.ne zero, 0
+        if never { table: i64 = address_of.object0; entry: i32 = load.constant table; store.global output, entry }\n";
+    let case =
+        kernel_declaring(r#"object0 = table "01020304" align 4"#, 64, &(dead.to_owned() + &unavoidable_pressure()));
+    let object = compile_in_24_registers(case, true).unwrap();
+    assert!(object.symbol("__wavesmith_tables").is_none());
 }
 
 #[test]
