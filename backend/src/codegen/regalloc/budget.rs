@@ -63,8 +63,24 @@ fn waves_for_group(signature: &Signature, hardware: &Hardware) -> u32 {
     hardware.waves_for_group(signature.group_size.map_or(1, |size| size.iter().product()))
 }
 
-/// The refusal of a kernel whose per-lane words, or else its scalar ones, do not fit.
-pub fn out_of_registers(function: &Function, hardware: &Hardware, budget: Budget, per_lane: bool, peak: Peak) -> Error {
+/// Which words do not fit.
+#[derive(Clone, Copy)]
+pub enum Shortage {
+    Scalar,
+    Vector,
+    /// Those of a whole-wave class, which are never spilled. They have a peak and a limit of their own.
+    WholeWave(Peak, u16),
+}
+
+/// The refusal of a kernel. `peak` is that of all its scalar words, or of all its per-lane ones.
+pub fn out_of_registers(
+    function: &Function,
+    hardware: &Hardware,
+    budget: Budget,
+    shortage: Shortage,
+    peak: Peak,
+) -> Error {
+    let per_lane = !matches!(shortage, Shortage::Scalar);
     let signature = &function.signature;
     let room_in = |budget: Budget| if per_lane { budget.combined } else { budget.scalars };
     let room_at = |waves: u32| room_in(Budget::for_waves(waves, hardware));
@@ -74,23 +90,28 @@ pub fn out_of_registers(function: &Function, hardware: &Hardware, budget: Budget
     let could_fit = usize::from(room_at(1)) >= peak.words;
     let is_too_high = |waves: u32| could_fit && room_at(waves) < room_at(1) && (waves >= for_group.max(asked));
 
-    let mut advice = vec!["Keep fewer values alive"];
+    let excess = peak.words.saturating_sub(room_in(budget).into());
+    let (peak, room, first_advice) = match shortage {
+        Shortage::WholeWave(peak, room) => (peak, room, "Keep fewer values alive inside this wave operation"),
+        Shortage::Scalar | Shortage::Vector => (peak, room_in(budget), "Keep fewer values alive"),
+    };
+    let spilling_helps = matches!(shortage, Shortage::Vector) && !signature.spill;
+    let mut advice = vec![first_advice];
     advice.extend(is_too_high(asked).then_some("ask for a lower `occupancy`"));
     advice.extend(is_too_high(for_group).then_some("choose a smaller `group_size`"));
-    advice.extend((per_lane && !signature.spill).then_some("allow scratch memory with `#[kernel(spill)]`"));
+    advice.extend(spilling_helps.then_some("allow scratch memory with `#[kernel(spill)]`"));
     let advice = match &advice[..] {
         [others @ .., last] if !others.is_empty() => format!("{}, or {last}", others.join(", ")),
         only => only.concat(),
     };
     let kind = if per_lane { "vector" } else { "scalar" };
-    let room = room_in(budget);
     let message = format!(
         "`{}` runs out of {kind} registers here: {} 32-bit words are live at once, and they do not fit in the {room} \
          registers that it may use. {advice}",
         signature.name, peak.words
     );
     let location = if function.files.is_valid(peak.location.file) { peak.location } else { function.location };
-    Error::at(&function.files, location, message).for_excess(peak.words.saturating_sub(room.into()))
+    Error::at(&function.files, location, message).for_excess(excess)
 }
 
 /// Refuses a kernel that cannot have the `occupancy` that it asks for, however few registers it takes.

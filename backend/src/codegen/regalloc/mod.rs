@@ -30,6 +30,7 @@ mod tie;
 use cranelift_entity::SecondaryMap;
 
 use self::assign::{Goal, assign};
+use self::budget::Shortage;
 pub use self::budget::{Budget, check_occupancy};
 pub use self::check::check;
 use self::coalesce::Bundles;
@@ -92,7 +93,7 @@ pub fn allocate(
     budget: Budget,
 ) -> Result<Allocation, Error> {
     tie::isolate_tied_sources(machine, &liveness);
-    let refusal = |per_lane: bool, peak: Peak| budget::out_of_registers(function, hardware, budget, per_lane, peak);
+    let refusal = |shortage: Shortage, peak: Peak| budget::out_of_registers(function, hardware, budget, shortage, peak);
     // The highest pressures before anything was done about them, for the error message.
     let mut scalar_peak = None;
     let mut vector_peak = None;
@@ -106,10 +107,13 @@ pub fn allocate(
             Attempt { bundles: &bundles, hardware, budget, allocation: Allocation::default(), reserved: 0 };
         let Err((class, limit)) = attempt.assign_classes(machine) else { return Ok(attempt.allocation) };
 
-        if class == RegisterClass::Scalar {
-            let peak = *scalar_peak.get_or_insert_with(|| peak(machine, &intervals, |it| it == class));
+        if matches!(class, RegisterClass::Scalar | RegisterClass::SpillLane) {
+            let peak = *scalar_peak.get_or_insert_with(|| peak(machine, &intervals, |it| it == RegisterClass::Scalar));
+            if class == RegisterClass::SpillLane {
+                return Err(refusal(Shortage::Scalar, peak));
+            }
             loop {
-                let target = limit.checked_sub(scalar_margin).ok_or_else(|| refusal(false, peak))?;
+                let target = limit.checked_sub(scalar_margin).ok_or_else(|| refusal(Shortage::Scalar, peak))?;
                 scalar_margin += scalar_margin / 2 + 2;
                 if spill(machine, &intervals, class, Some(RegisterClass::SpillLane), target.into()) {
                     break;
@@ -118,13 +122,14 @@ pub fn allocate(
         } else {
             let peak = *vector_peak.get_or_insert_with(|| peak(machine, &intervals, RegisterClass::is_per_lane));
             if !matches!(class, RegisterClass::Vector | RegisterClass::Accumulator) {
-                return Err(refusal(true, peak));
+                let own_peak = spill::peak(machine, &intervals, |it| it == class);
+                return Err(refusal(Shortage::WholeWave(own_peak, limit), peak));
             }
             if !remedies.any(|remedy| attempt.apply(remedy, machine, &intervals, limit)) {
                 let Attempt { mut allocation, reserved, .. } = attempt;
                 return match split::split(machine, &liveness, &bundles, hardware, budget, reserved, &mut allocation) {
                     Ok(()) => Ok(allocation),
-                    Err(Failure::NoRoom) => Err(refusal(true, peak)),
+                    Err(Failure::NoRoom) => Err(refusal(Shortage::Vector, peak)),
                     Err(Failure::CriticalEdge(block)) => {
                         Err(Error::internal("regalloc", format_args!("an edge from {block} has no room for moves")))
                     }

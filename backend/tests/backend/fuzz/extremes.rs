@@ -251,6 +251,25 @@ fn a_failed_attempt_leaves_no_table_behind() {
 }
 
 #[test]
+fn spill_is_not_advised_for_what_cannot_be_spilled() {
+    let advises_spill = |body: String| {
+        let options = Options { most_vector_registers: Some(12), ..unoptimised() };
+        let error = compile(vec![kernel(64, &body).function], "gfx900".parse().unwrap(), &options).unwrap_err();
+        assert!(error.to_string().contains("runs out of"), "{error}");
+        error.to_string().contains("`#[kernel(spill)]`")
+    };
+    let chain = |seed: &str, count: usize| {
+        let define = repeat(count, |i| format!("a{}: i32 = mul a{i}, a{i}", i + 1));
+        let sum = repeat(count, |i| format!("x: i32 = xor x, a{}", count - i));
+        format!("a0: i32 = or {seed}, 1\n{define}{sum}")
+    };
+    assert!(advises_spill(chain("x", 20)));
+    assert!(!advises_spill(with_waiting_lanes_on(&chain("x", 20))));
+    // More scalars than the lanes of all the vector registers hold.
+    assert!(!advises_spill(chain("u", 900)));
+}
+
+#[test]
 fn a_kernel_past_the_size_limit_is_refused() {
     let divisions = repeat(5500, |_| "lane: i64 = div.u source, lane".into());
     let error = compile(vec![kernel(64, &divisions).function], "gfx900".parse().unwrap(), &Options::default());
