@@ -3,6 +3,10 @@
 //! A move is emitted once no other move still has to read its destination. What is then left forms cycles, each of
 //! which is broken by `v_swap_b32` or through a temporary register.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use smallvec::{SmallVec, smallvec};
 use wavesmith_isa::{File, Kind, Op, Operand, Reg};
 
 use super::Lowerer;
@@ -24,6 +28,31 @@ impl MoveSource {
     }
 }
 
+/// Takes the first move whose destination no other has to read, for as long as there is one. `moves` are sorted by
+/// destination. With spill slots there can be thousands, so the readers of each destination are counted only once.
+fn take_ready(moves: &mut Vec<(Storage, MoveSource)>, ready: &mut Vec<(Storage, MoveSource)>) {
+    let overwriting = |from: MoveSource| match from {
+        MoveSource::Storage(read) => {
+            moves.partition_point(|&(to, _)| to < read)..moves.partition_point(|&(to, _)| to <= read)
+        }
+        MoveSource::Constant(_) => 0..0,
+    };
+    let mut readers: SmallVec<[u32; 16]> = smallvec![0; moves.len()];
+    for index in moves.iter().flat_map(|&(_, from)| overwriting(from)) {
+        readers[index] += 1;
+    }
+    let mut free: BinaryHeap<_> = (0..moves.len()).filter(|&index| readers[index] == 0).map(Reverse).collect();
+    while let Some(Reverse(next)) = free.pop() {
+        ready.push(moves[next]);
+        for index in overwriting(moves[next].1) {
+            readers[index] -= 1;
+            free.extend((readers[index] == 0).then_some(Reverse(index)));
+        }
+    }
+    let mut readers = readers.into_iter();
+    moves.retain(|_| readers.next() != Some(0));
+}
+
 impl Lowerer<'_> {
     pub(super) fn parallel_copy(&mut self, mut moves: Vec<(Storage, MoveSource)>) {
         moves.sort_by_key(|&(to, _)| to);
@@ -31,11 +60,7 @@ impl Lowerer<'_> {
         let mut ready = Vec::with_capacity(moves.len());
         loop {
             moves.retain(|&(to, from)| MoveSource::Storage(to) != from);
-            while let Some(free) =
-                moves.iter().position(|&(to, _)| moves.iter().all(|&(_, from)| from != MoveSource::Storage(to)))
-            {
-                ready.push(moves.remove(free));
-            }
+            take_ready(&mut moves, &mut ready);
             self.sequence(&ready);
             ready.clear();
             if moves.is_empty() {

@@ -269,6 +269,30 @@ fn spill_is_not_advised_for_what_cannot_be_spilled() {
     assert!(!advises_spill(chain("u", 900)));
 }
 
+/// The loop's back edge is one parallel copy, which is a single cycle through registers and hundreds of slots.
+#[test]
+fn spilled_values_rotate_in_a_loop() {
+    const COUNT: usize = 600;
+    let list = |name: &dyn Fn(usize) -> String| (0..COUNT).map(name).collect::<Vec<_>>().join(", ");
+    let define = repeat(COUNT, |i| format!("a{i}: i32 = add x, {i}"));
+    let initial = list(&|i| format!("a{i}"));
+    let parameters = list(&|i| format!("b{i}: i32"));
+    let rotated = list(&|i| format!("b{}", (i + 1) % COUNT));
+    let body = format!(
+        "{define}
+        x: i32 = 'repeat loop 0, x, {initial} {{ |i: i32, y: i32, {parameters}|
+            done: bool = compare.le.u t, i
+            if done {{ break 'repeat y }}
+            y: i32 = mul y, b0; y: i32 = xor y, b{}; i: i32 = add i, 1
+            continue 'repeat i, y, {rotated}
+        }}",
+        COUNT / 2
+    );
+    let mut case = kernel(4, &body);
+    case.function.signature.spill = true;
+    assert!(check(&case, "gfx1100", false).contains("scratch_store"));
+}
+
 #[test]
 fn a_kernel_past_the_size_limit_is_refused() {
     let divisions = repeat(5500, |_| "lane: i64 = div.u source, lane".into());
