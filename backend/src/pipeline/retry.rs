@@ -114,8 +114,8 @@ pub(crate) fn compile_kernel(
 fn note_failure(shortfalls: &mut Vec<Shortfall>, attempt: Attempt, error: Error) -> Result<(), Error> {
     match error.cause() {
         Cause::OutOfRegisters { excess } => shortfalls.push(Shortfall { attempt, excess, error }),
-        // An earlier attempt got further, so the kernel is not to blame. For example, the length of a loop with
-        // `#[unroll]` may be known only once the loop around it is unrolled.
+        // An earlier attempt got further, so the kernel is not to blame. For example, dead code that the
+        // optimiser would remove may need too much shared memory.
         Cause::OtherRefusal if !shortfalls.is_empty() => {}
         Cause::OtherRefusal | Cause::Internal => return Err(error),
     }
