@@ -54,6 +54,12 @@ impl Selector<'_> {
         result.into()
     }
 
+    /// Rounds two `f32`s to 8-bit floats. The CDNA manuals allow only vector registers here, though LLVM takes anything.
+    fn round_bytes(&mut self, op: Isa, numbers: [Bits; 2]) -> Part {
+        let sources = numbers.map(|number| Source::from(self.registers(&number, self.vector_class)));
+        self.vector(op, 1, &sources).low()
+    }
+
     fn float8(&self, format: NarrowFloat) -> Float8Instructions {
         float8_instructions(format, self.hardware.target()).expect("other formats have been expanded")
     }
@@ -69,7 +75,7 @@ impl Selector<'_> {
                 self.unshifted[result] = Some(rounded);
                 return self.upper_half(rounded);
             }
-            _ => self.vector(self.float8(format).round, 1, &[self.bits(number).into(), 0.into()]).low(),
+            _ => self.round_bytes(self.float8(format).round, [self.bits(number), 0.into()]),
         };
         self.zero_extended(result, half)
     }
@@ -79,8 +85,8 @@ impl Selector<'_> {
             NarrowFloat::F16 => Isa::VCvtPkF16F32,
             NarrowFloat::Bf16 => Isa::VCvtPkBf16F32,
             _ => {
-                let half = self.vector(self.float8(format).round, 1, &numbers.map(|number| self.bits(number).into()));
-                return self.zero_extended(result, half.low());
+                let half = self.round_bytes(self.float8(format).round, numbers.map(|number| self.bits(number)));
+                return self.zero_extended(result, half);
             }
         };
         if self.hardware.supports(op) {
@@ -107,10 +113,10 @@ impl Selector<'_> {
         let (Op::PackFloats(format), &[first, second]) = self.absorbable(high)? else { return None };
         let op = float8_instructions(format, self.hardware.target())?.round;
         let low = self.registers(&self.bits(low), self.vector_class);
-        let both = self.vector(op, 1, &[first, second].map(|number| self.bits(number).into()));
+        let both = self.round_bytes(op, [first, second].map(|number| self.bits(number)));
         self.last_modifiers().op_sel = isa::Modifiers::RESULT_HIGH;
         self.keep_rest_of(Part::Word(low.first));
-        Some(both.low())
+        Some(both)
     }
 
     /// Makes the last instruction, which writes half of a register, take the other half from `old`.
