@@ -122,6 +122,7 @@ impl Hardware {
             _ if is_rdna => 5,
             // The hazards `DotResult` and `PartialWriteForwarding`.
             Class::Dot if self.has(Features::CDNA2) => 4,
+            _ if self.has(Features::CDNA3) && op.has(Flags::TO_FP8) => 2,
             _ if self.has(Features::CDNA3) && op.format() == Format::Packed && inst.modifiers.op_sel_hi & 1 != 0 => 2,
             _ if class == RegisterClass::Scalar && self.has(Features::CDNA3) => 3,
             _ => 1,

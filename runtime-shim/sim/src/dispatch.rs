@@ -51,7 +51,7 @@ pub struct Options {
     pub sanitize: bool,
     /// Whether another compiler's code may do what vendors' kernels ship with. Wavesmith's code never may. rocBLAS has the
     /// hazards `USER_SGPR_PADDING`, and `MatrixSource` where the wait state that is present is an MFMA. Triton's waves
-    /// meet at different barrier instructions.
+    /// meet at different barrier instructions. LLVM has `PartialWriteForwarding` between conversions to 8-bit floats.
     pub lenient: bool,
     /// The GPU whose time is estimated, if not the [default](Gpu::default_for) for the code's target.
     pub gpu: Option<Gpu>,

@@ -69,6 +69,8 @@ pub(crate) struct Traits {
     pub reads_scc: bool,
     /// Whether SDWA or `op_sel` steers the result into part of its register.
     pub writes_part: bool,
+    /// Whether it converts to 8-bit floats.
+    pub gives_float8: bool,
     /// The lane mask that it reads as a carry or a selector.
     pub mask_source: Option<Register>,
     /// The operation, if it is a dot product.

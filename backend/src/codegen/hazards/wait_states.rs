@@ -146,6 +146,8 @@ impl Hazard {
 fn writes_part(inst: &Inst) -> bool {
     match inst.modifiers.swizzle {
         Swizzle::Sdwa(sdwa) => sdwa.dst != Part::Dword,
+        // By the CDNA manuals, even the low half is not forwarded to the conversion that writes the high half.
+        _ if inst.op.has(Flags::TO_FP8) => true,
         // LLVM stores the first `op_sel_hi` bit where it stores the `op_sel` bit of a result, and so takes a packed
         // operation for a partial write. We follow it.
         _ if inst.op.format() == Format::Packed => inst.modifiers.op_sel_hi & 1 != 0,

@@ -129,7 +129,8 @@ impl Generator {
             let op = if self.rng.u8(..6) == 0 { self.pick(Op::ALL) } else { self.pick(FAVOURITES) };
             let is_plain = !matches!(op.class(), Class::Branch | Class::Wait | Class::Control | Class::Cache)
                 && !op.has(Flags::READS_M0 | Flags::WRITES_M0);
-            // These are left out: the code generator emits few of them, and knows the hazards of those alone.
+            // These are left out: the code generator emits few of them, and knows the hazards of those alone. After a
+            // conversion to 8-bit floats it also waits where LLVM does not.
             let is_foreign = matches!(op.class(), Class::Dot | Class::Matrix)
                 || matches!(op.format(), Format::Buffer | Format::Scratch)
                 || op.has(Flags::FROM_FP8 | Flags::TO_FP8)

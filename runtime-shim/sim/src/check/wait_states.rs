@@ -18,6 +18,8 @@ enum Event {
     OtherWrite,
     TranscendentalWrite,
     PartialWrite,
+    /// Written by a conversion to 8-bit floats.
+    Float8Write,
     AccumulatorRead,
     /// Read as the data of a store of more than 64 bits.
     WideStore,
@@ -152,6 +154,9 @@ fn rules(step: &Step, chip: &Chip) -> Vec<Rule> {
     if is_cdna3 {
         keep(2, VectorWrite, &scalars, "SgprToVector");
         keep(1, PartialWrite, &vectors, "PartialWriteForwarding");
+        if step.traits.gives_float8 {
+            keep(1, Event::Float8Write, &written, "PartialWriteForwarding");
+        }
         if !step.traits.is_transcendental {
             keep(1, TranscendentalWrite, &vectors, "TranscendentalForwarding");
         }
@@ -177,6 +182,9 @@ fn events(step: &Step) -> Vec<(Event, Register)> {
     }
     if step.traits.writes_part {
         also(Event::PartialWrite);
+    }
+    if step.traits.gives_float8 {
+        also(Event::Float8Write);
     }
     if step.reads.iter().any(|register| register.0 >= Register::A0.0) {
         also(Event::AccumulatorRead);
@@ -270,6 +278,8 @@ impl<'a> WaitStates<'a> {
             {
                 Ok(())
             }
+            // AMD's manuals ask for this wait state, and LLVM leaves it out.
+            Some(_) if self.is_lenient && event == Event::Float8Write => Ok(()),
             Some(passed) => Err(problem!(Hazard(hazard), "{register} needs {states} wait states and has had {passed}")),
             None => Ok(()),
         }

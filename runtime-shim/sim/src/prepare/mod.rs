@@ -55,6 +55,7 @@ pub(crate) fn prepare(
         gives_mask: inst.op.defs().contains(&Kind::Mask),
         reads_scc: inst.op.has(Flags::READS_SCC) || inst.srcs.contains(&isa::Operand::Scc),
         writes_part: vector::writes_part(inst, chip),
+        gives_float8: inst.op.has(Flags::TO_FP8),
         dot: (inst.op.class() == Class::Dot).then_some(inst.op),
         is_double_fma: matches!(inst.op, Op::VFmaF64 | Op::VFmacF64),
         mask_source: match inst.op.srcs().last() {

@@ -142,6 +142,7 @@ fn wait_states() {
         (Hazard("ExecToLane"), "v_cmpx_le_u32 vcc, 0, v0; s_nop <2|3>; !v_readfirstlane_b32 s4, v0"),
         (Hazard("TranscendentalForwarding"), "v_rcp_f32 v2, v0; <|s_nop 0>; !v_mov_b32 v3, v2"),
         (Hazard("PartialWriteForwarding"), "v_mov_b32_sdwa v2, v0 dst_sel:WORD_1; <|s_nop 0>; !v_mov_b32 v3, v2"),
+        (Hazard("PartialWriteForwarding"), "v_cvt_pk_fp8_f32 v2, v0, v0; <|s_nop 0>; !v_cvt_pk_fp8_f32 v2, v0, v0 op_sel:[0,0,1]"),
         (Hazard("SwapLanesExec"), "v_cmpx_le_u32 vcc, 0, v0; s_nop <2|3>; !v_permlane32_swap_b32 v2, v0"),
         (Hazard("SwapLanesSource"), "v_mov_b32 v2, 0; s_nop <0|1>; !v_permlane32_swap_b32 v2, v0"),
     ]);
