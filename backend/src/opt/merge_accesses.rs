@@ -1,5 +1,5 @@
 //! Load and store vectorisation: makes one access of those that lie side by side. It also drops a store that a later
-//! one overwrites.
+//! one overwrites, and a load that repeats one too far back for the simplifier to remember.
 //!
 //! Bytes and halves are packed into words. Global memory takes those at any alignment; shared memory does not.
 //!
@@ -22,7 +22,7 @@ const MAX_LANE_BYTES: u32 = 16;
 /// The widest scalar load.
 const MAX_UNIFORM_BYTES: u32 = 64;
 const MAX_OPEN_GROUPS: usize = 16;
-const MAX_GROUP_MEMBERS: usize = 256;
+const MAX_GROUP_MEMBERS: usize = 1024;
 
 /// Aligns shared objects for the widest access, as far as that wastes no room.
 pub(crate) fn align_shared_objects(f: &mut Function) {
@@ -33,14 +33,17 @@ pub(crate) fn align_shared_objects(f: &mut Function) {
     }
 }
 
-/// Returns whether it made code, to pack or unpack words, that may be simplified.
+/// Returns whether it made copies, or code to pack or unpack words, that may be simplified.
 pub(crate) fn merge_accesses(f: &mut Function) -> bool {
     let uniformity = Uniformity::compute(f);
     let inst_count = f.insts.len();
+    let mut has_made_copies = false;
     f.rewrite_lists(f.body, &mut |f, insts| {
-        let mut merger = Merger { uniformity: &uniformity, open: Vec::new(), edits: Vec::new(), f };
+        let mut merger =
+            Merger { uniformity: &uniformity, open: Vec::new(), edits: Vec::new(), has_made_copies: false, f };
         insts.iter().enumerate().for_each(|(position, &inst)| merger.visit(position, inst));
         merger.close(|_| true);
+        has_made_copies |= merger.has_made_copies;
         if merger.edits.is_empty() {
             return;
         }
@@ -53,7 +56,7 @@ pub(crate) fn merge_accesses(f: &mut Function) -> bool {
             }
         }
     });
-    f.insts.len() > inst_count
+    has_made_copies || f.insts.len() > inst_count
 }
 
 /// A load or a store.
@@ -73,6 +76,17 @@ impl Member {
         let start = i64::from(self.access.offset);
         start..start + i64::from(self.bytes)
     }
+
+    /// Whether both load one value of the same type from the same place. `earlier` is of this member's group.
+    fn repeats(&self, earlier: &Member, f: &Function) -> bool {
+        if self.access.offset != earlier.access.offset || self.is_store || earlier.is_store {
+            return false;
+        }
+        match (&f[self.inst].results[..], &f[earlier.inst].results[..]) {
+            (&[ours], &[theirs]) => f.type_of(ours) == f.type_of(theirs),
+            _ => false,
+        }
+    }
 }
 
 /// Accesses from one base, of which none reads or writes what an earlier one wrote.
@@ -90,6 +104,7 @@ struct Merger<'a> {
     open: Vec<Group>,
     /// What takes the place of the instruction at each position.
     edits: Vec<(usize, Vec<Inst>)>,
+    has_made_copies: bool,
 }
 
 impl Merger<'_> {
@@ -128,7 +143,14 @@ impl Merger<'_> {
         });
         let member = Member { inst, position, access, location, bytes, is_store };
         match self.open.iter_mut().find(|group| is_home(group)) {
-            Some(group) => group.members.push(member),
+            Some(group) => match group.members.iter().find(|earlier| member.repeats(earlier, self.f)) {
+                Some(earlier) => {
+                    let value = self.f[earlier.inst].results[0];
+                    self.f.replace_with_copy(inst, value);
+                    self.has_made_copies = true;
+                }
+                None => group.members.push(member),
+            },
             None => self.open.push(Group { base, access, members: vec![member] }),
         }
     }
@@ -154,6 +176,11 @@ impl Merger<'_> {
             let fitting =
                 chain.iter().take_while(|member| member.span().end - first.span().start <= limit.into()).count();
             let (piece, rest) = chain.split_at((fitting / per_word * per_word).max(1));
+            if per_word > 1 && access.space == Space::Shared && alignment(piece) < 4 {
+                // A word may begin at one of the next members.
+                chain = &chain[1..];
+                continue;
+            }
             self.merge(piece);
             chain = rest;
         }
@@ -162,16 +189,8 @@ impl Merger<'_> {
     /// Replaces accesses that lie side by side, in order of offset, by one.
     fn merge(&mut self, members: &[Member]) {
         let [first, _, ..] = *members else { return };
-        // Each member tells something about the alignment of the first.
-        let implied_alignment = |member: &Member| {
-            1 << (u32::from(member.access.align) | member.access.offset.abs_diff(first.access.offset)).trailing_zeros()
-        };
-        let align = members.iter().map(implied_alignment).fold(1, u16::max);
-        let access = Access { align, width: Width::Whole, ..first.access };
+        let access = Access { align: alignment(members), width: Width::Whole, ..first.access };
         let is_packed = first.access.width != Width::Whole;
-        if is_packed && access.space == Space::Shared && align < 4 {
-            return;
-        }
         // The merged access takes the place of the last store, or of the first load.
         let outer = |a: Member, b: Member| if (a.position < b.position) == first.is_store { b } else { a };
         let kept = members.iter().copied().fold(first, outer);
@@ -198,6 +217,15 @@ impl Merger<'_> {
             members.iter().filter(|member| member.inst != kept.inst).map(|member| (member.position, Vec::new())),
         );
     }
+}
+
+/// The alignment of the first of `members`, about which each of them tells something.
+fn alignment(members: &[Member]) -> u16 {
+    let implied = |member: &Member| {
+        let distance = member.access.offset.abs_diff(members[0].access.offset);
+        1 << (u32::from(member.access.align) | distance).trailing_zeros()
+    };
+    members.iter().map(implied).fold(1, u16::max)
 }
 
 /// The words that hold the low `bytes` of each value.

@@ -81,7 +81,7 @@ struct KnownBase {
 struct AddressKey {
     address: Value,
     object: Option<Object>,
-    offset_is_positive: bool,
+    reaches_ahead: bool,
     offset_is_far: bool,
 }
 
@@ -94,6 +94,8 @@ pub(super) struct AddressModes {
     formed: HashMap<AddressKey, (Value, Scope)>,
     /// The values that panics record.
     recorded: EntitySet<Value>,
+    /// The addresses to which some access adds a positive offset.
+    with_positive_offset: EntitySet<Value>,
     /// How many loops the sweep is in.
     pub loops: u16,
 }
@@ -101,7 +103,11 @@ pub(super) struct AddressModes {
 impl AddressModes {
     pub fn new(f: &Function) -> AddressModes {
         let mut recorded = EntitySet::new();
+        let mut with_positive_offset = EntitySet::new();
         f.for_each_inst(f.body, &mut |inst| {
+            if f[inst].op.access().is_some_and(|access| access.offset > 0) {
+                with_positive_offset.insert(f[inst].args[0]);
+            }
             if let Op::PanicIf(_) = f[inst].op {
                 recorded.extend(f[inst].args.iter().copied());
             }
@@ -112,6 +118,7 @@ impl AddressModes {
             known_bases: Vec::new(),
             formed: HashMap::new(),
             recorded,
+            with_positive_offset,
             loops: 0,
         }
     }
@@ -148,7 +155,7 @@ impl Simplifier<'_> {
         let key = AddressKey {
             address,
             object: access.object,
-            offset_is_positive: access.offset > 0,
+            reaches_ahead: self.reaches_ahead(address, access),
             offset_is_far: access.offset.unsigned_abs() > u32::from(MARGIN),
         };
         if let Some(&(formed, scope)) = self.address_modes.as_ref().and_then(|modes| modes.formed.get(&key))
@@ -162,6 +169,13 @@ impl Simplifier<'_> {
             modes.formed.insert(key, (formed, scope));
         }
         formed
+    }
+
+    /// Whether this access or a neighbour adds a positive offset to `address`. Neighbours get one form, so that they
+    /// can be merged.
+    fn reaches_ahead(&self, address: Value, access: Access) -> bool {
+        access.offset > 0
+            || self.address_modes.as_ref().is_some_and(|modes| modes.with_positive_offset.contains(address))
     }
 
     fn form_afresh(&mut self, address: Value, access: Access) -> Value {
@@ -181,7 +195,7 @@ impl Simplifier<'_> {
     }
 
     fn split_address(&mut self, address: Value, sum: &Polynomial, access: Access) -> Option<Split> {
-        if let Some(split) = self.within_small_slice(sum, access).or_else(|| self.split_by_range(sum)) {
+        if let Some(split) = self.within_small_slice(address, sum, access).or_else(|| self.split_by_range(sum)) {
             return Some(split);
         }
         // A global id may be too large where its local part is not. Each id that is taken apart is work for the scalar
@@ -200,7 +214,7 @@ impl Simplifier<'_> {
     ///
     /// This needs no range for the index. An access stays inside its slice, so whenever the access happens, its
     /// distance from the slice's start is below 2^31. Computing that distance modulo 2^32 therefore loses nothing.
-    fn within_small_slice(&mut self, sum: &Polynomial, access: Access) -> Option<Split> {
+    fn within_small_slice(&mut self, address: Value, sum: &Polynomial, access: Access) -> Option<Split> {
         let (pointer, length) = self.f.slice_of(access.object?)?;
         let pointer = self.find(Op::Argument(pointer), &[], Type::I64)?;
         let elements = self.find(Op::Argument(length.offset), &[], Type::I64)?;
@@ -212,7 +226,8 @@ impl Simplifier<'_> {
         let distance = sum.clone().minus(&start)?;
         // `sum` leaves out the access's own offset. If that is positive, `sum` may be in front of the slice, as in
         // `a[i + 1]` with `i = -1`. The base then moves back by the margin, so that the distance is not negative.
-        let is_never_in_front = access.offset <= 0 || self.span(&distance).is_some_and(|span| span.least == 0);
+        let is_never_in_front =
+            !self.reaches_ahead(address, access) || self.span(&distance).is_some_and(|span| span.least == 0);
         let margin = if is_never_in_front { 0 } else { MARGIN.into() };
         Some(Split { base: start.plus_constant(-margin)?, offset: distance.plus_constant(margin)? })
     }

@@ -35,6 +35,14 @@ enum Fate {
 }
 
 impl Simplifier<'_> {
+    /// Whether the sweep is in a loop that `value` is defined outside of.
+    pub(super) fn is_from_before_loop(&self, value: Value) -> bool {
+        let inner_scopes = self.scopes.get(usize::from(self.depths[value])..).unwrap_or_default();
+        let is_entered_later =
+            |frame: &Frame| matches!(self.f[frame.construct].op, Op::Loop(body) if inner_scopes.contains(&body));
+        self.frames.iter().any(is_entered_later)
+    }
+
     pub(super) fn visit_if(&mut self, inst: Inst, then: Region, otherwise: Region) -> Flow {
         let mut condition = self.decided(self.f[inst].args[0]);
         if let Some(holds) = self.f.as_constant(condition) {

@@ -75,7 +75,9 @@ impl Simplifier<'_> {
             return Some(self.immediate(Op::FMul, a, ty.float_bits(2.0)));
         }
         // Of two products, the one with fewer uses is the likelier to disappear.
-        let may_fuse = |product| self.may_contract() || self.has_one_use(product) && self.is_exact_product(product);
+        let is_allowed = |product| self.may_contract() || self.has_one_use(product) && self.is_exact_product(product);
+        // A product from before a loop would be taken again in each iteration, by a longer instruction.
+        let may_fuse = |product| is_allowed(product) && !self.is_from_before_loop(product);
         let candidates = [(a, b, true), (b, a, false)].into_iter();
         let (_, (mut x, y), mut addend, product_first) = candidates
             .filter_map(|(product, addend, first)| {
