@@ -142,6 +142,7 @@ impl Device {
     }
 
     /// The product's name. The simulator's is that of the [`Gpu`](crate::Gpu) that it models, after `simulated`.
+    #[expect(clippy::misnamed_getters, reason = "the context's `name` is the device as messages call it")]
     pub fn name(&self) -> &str {
         &self.context().product
     }

@@ -265,7 +265,9 @@ impl Editor<'_> {
 
 /// Layers that first bring whole bytes to their places, and then shift by less than a byte.
 fn byte_layers(pieces: &Pieces) -> SmallVec<[Layer; 4]> {
-    let mut found: SmallVec<[([Option<(Value, u8)>; 4], i32, u32); 4]> = SmallVec::new();
+    /// For each byte of a word, the value and the byte of it that goes there.
+    type Sources = [Option<(Value, u8)>; 4];
+    let mut found: SmallVec<[(Sources, i32, u32); 4]> = SmallVec::new();
     for piece in &pieces.pieces {
         for (to, from) in (0..4).flat_map(|to| (0..4).map(move |from| (to, from))) {
             let mask = piece.mask & 0xff << (8 * to) & shifted(0xff << (8 * from), piece.shift);
