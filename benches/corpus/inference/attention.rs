@@ -4,6 +4,7 @@ use std::array;
 
 use fastrand::Rng;
 use wavesmith::prelude::*;
+use wavesmith::{approx, dot2};
 
 use super::{Half8, halves};
 use crate::agreement::Leeway;
@@ -22,8 +23,8 @@ type Head = [Half8; PIECES];
 fn dot(a: &Head, b: &Head) -> f32 {
     let mut sum = 0.0;
     for (a, b) in a.iter().zip(b) {
-        for j in 0..8 {
-            sum += a[j].to_f32() * b[j].to_f32();
+        for j in [0, 2, 4, 6] {
+            sum = dot2([a[j], a[j + 1]], [b[j], b[j + 1]], sum);
         }
     }
     sum
@@ -31,7 +32,7 @@ fn dot(a: &Head, b: &Head) -> f32 {
 
 /// `out = softmax(scale * q * kᵀ) * v`, with a work-item to a query. Shapes are `[heads, length, PIECES]`. The queries
 /// fill whole groups, and the keys whole tiles.
-#[kernel(group_size = TILE * PIECES, fast_math)]
+#[kernel(group_size = TILE * PIECES, contract)]
 pub fn attention(q: View<Half8, 3>, k: View<Half8, 3>, v: View<Half8, 3>, mut out: ViewMut<Half8, 3>, scale: f32) {
     let mut keys = shared::<[Head; TILE]>();
     let mut values = shared::<[Head; TILE]>();
@@ -49,12 +50,12 @@ pub fn attention(q: View<Half8, 3>, k: View<Half8, 3>, v: View<Half8, 3>, mut ou
         for first in (0..TILE).step_by(STEP) {
             let scores: [f32; STEP] = array::from_fn(|i| scale * dot(&query, &keys[first + i]));
             let new_greatest = scores.into_iter().fold(greatest, f32::max);
-            let correction = (greatest - new_greatest).exp();
+            let correction = approx::exp(greatest - new_greatest);
             greatest = new_greatest;
             total *= correction;
             sums = sums.map(|piece| piece.map(|sum| sum * correction));
             for (i, score) in scores.into_iter().enumerate() {
-                let weight = (score - greatest).exp();
+                let weight = approx::exp(score - greatest);
                 total += weight;
                 for (sums, value) in sums.iter_mut().zip(&values[first + i]) {
                     for j in 0..8 {
@@ -65,7 +66,7 @@ pub fn attention(q: View<Half8, 3>, k: View<Half8, 3>, v: View<Half8, 3>, mut ou
         }
         barrier();
     }
-    let inverse = total.recip();
+    let inverse = approx::recip(total);
     for (piece, sums) in sums.into_iter().enumerate() {
         out[[head, row, piece]] = sums.map(|sum| f16::from_f32(sum * inverse));
     }

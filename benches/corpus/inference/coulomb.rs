@@ -3,6 +3,7 @@
 use std::array;
 
 use fastrand::Rng;
+use wavesmith::approx;
 use wavesmith::prelude::*;
 
 use crate::agreement::Leeway;
@@ -20,7 +21,7 @@ pub struct Atom {
 }
 
 /// Adds the atoms' potential to a map of the plane z = 0. The map is made of whole groups.
-#[kernel(group_size = [16, 16], fast_math)]
+#[kernel(group_size = [16, 16], contract)]
 pub fn coulomb(atoms: &[Atom], mut map: ViewMut<f32, 2>, spacing: f32) {
     let row = global_id().y;
     let first = group_id().x * 16 * POINTS + local_id().x;
@@ -32,7 +33,7 @@ pub fn coulomb(atoms: &[Atom], mut map: ViewMut<f32, 2>, spacing: f32) {
         let off_row = dy * dy + atom.position[2] * atom.position[2];
         for (potential, x) in potentials.iter_mut().zip(xs) {
             let dx = x - atom.position[0];
-            *potential += atom.charge * (dx * dx + off_row).sqrt().recip();
+            *potential += atom.charge * approx::rsqrt(dx * dx + off_row);
         }
     }
     for (j, potential) in potentials.into_iter().enumerate() {

@@ -3,6 +3,7 @@
 use std::array;
 
 use fastrand::Rng;
+use wavesmith::approx;
 use wavesmith::prelude::*;
 
 use super::{Half8, halves};
@@ -11,16 +12,16 @@ use crate::{Size, Workload};
 
 #[device]
 fn silu(x: f32) -> f32 {
-    x * (1.0 + (-x).exp()).recip()
+    x * approx::recip(1.0 + approx::exp(-x))
 }
 
 /// `out = silu(gate) * up`.
-#[kernel(group_size = 256, fast_math)]
+#[kernel(group_size = 256, contract)]
 pub fn swiglu(gate: &[Half8], up: &[Half8], out: &mut [Half8]) {
     let i = global_id().x;
     if i < out.len() {
-        let gate = gate[i];
-        let up = up[i];
+        let gate = non_temporal::load(&gate[i]);
+        let up = non_temporal::load(&up[i]);
         out[i] = array::from_fn(|j| f16::from_f32(silu(gate[j].to_f32())) * up[j]);
     }
 }
