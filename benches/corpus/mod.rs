@@ -10,5 +10,6 @@ mod applied;
 mod core;
 mod inference;
 mod sums;
+mod unseen;
 
-crate::suite::suites!(Core in core, Applied in applied, Inference in inference);
+crate::suite::suites!(Core in core, Applied in applied, Inference in inference, Unseen in unseen);

@@ -34,6 +34,11 @@ fn our_builds_of_the_inference_suite() -> Result<(), Failure> {
     check_our_builds(Suite::Inference)
 }
 
+#[test]
+fn our_builds_of_the_unseen_suite() -> Result<(), Failure> {
+    check_our_builds(Suite::Unseen)
+}
+
 fn check_our_builds(suite: Suite) -> Result<(), Failure> {
     let workloads = suite.workloads(Size::Test, |_| true);
     for (target, bounds_checks, rounding) in [
