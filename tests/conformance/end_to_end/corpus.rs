@@ -35,7 +35,7 @@ fn a_few_on_every_chip() {
 /// For self-check. The benchmark's own tests run these on more simulators.
 #[test]
 fn the_other_suites() {
-    let others = Suite::ALL.into_iter().filter(|suite| !matches!(suite, Suite::Core));
+    let others = Suite::ALL.iter().filter(|suite| !matches!(suite, Suite::Core));
     let workloads = Vec::from_iter(others.flat_map(|suite| suite.workloads(Size::Test, |_| true)));
     on_one_chip(|device| check(&workloads, device, &Options::default()));
 }

@@ -1,5 +1,8 @@
 //! Local arrays that are indexed at run time: where they lie, what that costs, and that the results are Rust's.
 
+// The kernels index as numerical code does.
+#![allow(clippy::needless_range_loop)]
+
 use wavesmith::prelude::*;
 use wavesmith::{ErrorKind, Resources};
 use wavesmith_harness::{Outcome, assert_error, on_each_family, on_targets, one_group, output, target};
@@ -51,7 +54,7 @@ fn traverse<const N: usize>(nodes: u32) -> u32 {
     stack.push(1);
     while let Some(node) = stack.pop() {
         hash = hash.wrapping_mul(31).wrapping_add(node);
-        if 2 * node < nodes && hash % 8 != 0 {
+        if 2 * node < nodes && !hash.is_multiple_of(8) {
             stack.push(2 * node);
             stack.push(2 * node + 1);
         }
@@ -265,7 +268,7 @@ fn shuffle_about<const N: usize, const BYTES: usize>(steps: usize) -> u32 {
             bytes = rotated(bytes, at);
         }
     }
-    let temporary = if t % 2 == 0 { &mut [t as u32; 6] } else { &mut [3; 6] };
+    let temporary = if t.is_multiple_of(2) { &mut [t as u32; 6] } else { &mut [3; 6] };
     temporary[steps % 6] += 1;
     let mut hash = temporary[t % 6];
     for entry in entries.iter().take(steps) {
@@ -330,7 +333,7 @@ fn whole_wave_code_may_index_an_array() {
         let t = local_id().x;
         let mut weights = [0; 8];
         weights[at] = 1;
-        if t % 4 == 0 {
+        if t.is_multiple_of(4) {
             out[t] = wave::whole(t, 1, |own| wave::shuffle_xor(weights[own % 8], 1));
         }
     }

@@ -3,6 +3,7 @@
 // The point is to spell one loop in many ways.
 #![allow(redundant_semicolons)]
 #![allow(clippy::needless_range_loop, clippy::explicit_counter_loop, clippy::range_minus_one, clippy::int_plus_one)]
+#![allow(clippy::manual_memcpy)]
 
 use wavesmith::prelude::*;
 use wavesmith::{Error, ErrorKind, Kernel, Options};
@@ -191,7 +192,7 @@ fn by_three(x: &[u32], out: &mut [u32]) {
     let steps = #[unroll(3)]
     loop {
         state = mix(state, x[state as usize % 100]);
-        if state % 5 == 0 {
+        if state.is_multiple_of(5) {
             break state / 5;
         }
     };

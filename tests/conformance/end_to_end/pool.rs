@@ -5,7 +5,7 @@ use wavesmith_harness::{Outcome, on_one_chip, one_group};
 
 /// It takes long enough for the host to run ahead.
 #[kernel]
-fn add_up_slowly(values: &[u64], out: &mut [u64]) {
+fn total_slowly(values: &[u64], out: &mut [u64]) {
     for index in 0..2000 {
         out[global_id().x] += values[index % values.len()];
     }
@@ -30,7 +30,7 @@ fn no_buffer_is_reused_under_a_running_kernel() {
             let mut values = if round.is_multiple_of(4) { device.upload(&[0; 64])? } else { maker.zeros(64)? };
             maker.fill(&mut values, round as u64)?;
             if round.is_multiple_of(2) {
-                add_up_slowly::launch(user, one_group(), &values, &mut out)?;
+                total_slowly::launch(user, one_group(), &values, &mut out)?;
             } else {
                 add_up_through_pointer::launch(user, one_group(), values.as_ptr(), &mut out)?;
             }
@@ -75,7 +75,7 @@ fn fills_of_any_size_and_place_keep_to_their_range() {
 fn many_queued_fills_keep_their_values() {
     on_one_chip(|device| {
         let (ones, mut out, mut pairs) = (device.upload(&[1; 64])?, device.zeros(64)?, device.zeros::<u64>(200)?);
-        (0..20).try_for_each(|_| add_up_slowly::launch(device, one_group(), &ones, &mut out))?;
+        (0..20).try_for_each(|_| total_slowly::launch(device, one_group(), &ones, &mut out))?;
         for index in 0..100 {
             pairs.slice_mut(2 * index..2 * index + 2)?.fill(index as u64)?;
         }

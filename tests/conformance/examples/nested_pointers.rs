@@ -38,6 +38,8 @@ unsafe fn store_then_load(to: *mut f32, from: *const f32, out: &mut [f32]) {
 /// Prints a kernel's loads, and counts those that are not scalar.
 fn vector_loads(kernel: Kernel, device: &Device) -> Result<usize, Error> {
     let listing = kernel.compile(device.target())?.assembly();
+    // What follows the kernel's end reports panics.
+    let listing = listing.split("s_endpgm").next().unwrap_or_default();
     let count = listing.matches("global_load").count();
     println!("{:16} {} scalar loads, {count} vector loads", kernel.name(), listing.matches("s_load").count());
     Ok(count)

@@ -4,6 +4,7 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 
 use wavesmith_hsaco::{CodeObject, DefinedSymbol, LoadedKernel};
+use wavesmith_isa::Generation;
 use wavesmith_testkit::Llvm;
 
 use crate::hazards::judge_hazards;
@@ -56,18 +57,22 @@ pub fn judge_listing(llvm: Llvm, ours: &CodeObject, listing: &str) -> Result<(),
     same("target", &ours.target().chip().elf_flags(), &theirs.target().chip().elf_flags())
 }
 
-fn judge_disassembly(llvm: Llvm, object: &CodeObject, listing: &str) -> Result<(), String> {
-    let wave = format!("--mattr=+wavefrontsize{}", object.target().wave_size());
-    let output = llvm.run("llvm-objdump", &["--disassemble", &wave], object.bytes())?;
-    let output = String::from_utf8_lossy(&output);
+/// Each instruction's address and text. `features` follow the wave size in LLVM's list.
+fn disassemble(llvm: Llvm, object: &CodeObject, features: &str) -> Result<Vec<(u64, String)>, String> {
+    let features = format!("--mattr=+wavefrontsize{}{features}", object.target().wave_size());
+    let output = llvm.run("llvm-objdump", &["--disassemble", &features], object.bytes())?;
     // Each line is the instruction, then `// ADDRESS: DWORDS`.
-    let instructions: Vec<(u64, &str)> = output
-        .lines()
-        .filter_map(|line| {
-            let (text, comment) = line.split_once("// ")?;
-            Some((u64::from_str_radix(comment.split_once(':')?.0, 16).ok()?, text.trim()))
-        })
-        .collect();
+    let parse = |line: &str| {
+        let (text, comment) = line.split_once("// ")?;
+        Some((u64::from_str_radix(comment.split_once(':')?.0, 16).ok()?, text.trim().to_owned()))
+    };
+    Ok(String::from_utf8_lossy(&output).lines().filter_map(parse).collect())
+}
+
+fn judge_disassembly(llvm: Llvm, object: &CodeObject, listing: &str) -> Result<(), String> {
+    // On GFX12 LLVM reads the halves of registers only when asked to.
+    let has_halves = object.target().chip().generation() >= Generation::Gfx12;
+    let instructions = disassemble(llvm, object, if has_halves { ",+real-true16" } else { "" })?;
     for kernel in object.kernels().iter().filter(|kernel| kernel.target == object.target()) {
         let name = &kernel.metadata.name;
         let size = object.symbol(name).ok_or_else(|| format!("`{name}` has no symbol"))?.size;
