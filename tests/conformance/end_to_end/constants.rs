@@ -12,7 +12,7 @@ use crate::printing::{compare, in_child};
 const CAPACITY: u32 = 256;
 
 #[kernel]
-fn divide(out: &mut [u32], #[constant] divisor: u32, offset: u32) {
+fn divide_by(out: &mut [u32], #[constant] divisor: u32, offset: u32) {
     let i = global_id().x;
     out[i] = (i as u32 + offset) / divisor;
 }
@@ -21,10 +21,10 @@ fn divide(out: &mut [u32], #[constant] divisor: u32, offset: u32) {
 fn each_value_gets_its_own_code() {
     on_each_family(|device| {
         for (divisor, offset) in [(7, 100), (8, 100), (7, 5)] {
-            let found = output(device, 64, |out| divide::launch(device, one_group(), out, divisor, offset))?;
+            let found = output(device, 64, |out| divide_by::launch(device, one_group(), out, divisor, offset))?;
             assert_eq!(found, per_lane(|lane| (lane as u32 + offset) / divisor));
         }
-        let by_zero = output(device, 64, |out| divide::launch(device, one_group(), out, 0, 0));
+        let by_zero = output(device, 64, |out| divide_by::launch(device, one_group(), out, 0, 0));
         assert_error(by_zero, ErrorKind::Panic, &["divide by zero"]);
         Ok(())
     });
@@ -119,14 +119,14 @@ fn a_constant_is_known_while_arrays_are_taken_apart() {
 #[test]
 fn compiling_gives_the_general_kernel_unless_values_are_given() {
     on_one_chip(|device| {
-        let general = divide::kernel().compile(device.target())?;
+        let general = divide_by::kernel().compile(device.target())?;
         let options = Options::default().constant("divisor", 8u32);
-        let bound = divide::kernel().compile_with(device.target(), &options)?;
+        let bound = divide_by::kernel().compile_with(device.target(), &options)?;
         assert_eq!(general.resources().arguments, bound.resources().arguments);
         assert_eq!(general.c_header("k").matches("a2_divisor").count(), 2);
         assert!(general.assembly().contains("v_rcp") && !bound.assembly().contains("v_rcp"));
         for (code, divisor) in [(general, 3), (bound, 8)] {
-            let function = device.load(code.bytes())?.function("divide")?;
+            let function = device.load(code.bytes())?.function("divide_by")?;
             let found = output::<u32>(device, 64, |out| {
                 // SAFETY: these are the kernel's arguments.
                 unsafe { function.launch(device, one_group(), Arguments::new().slice_mut(out).value(3u32).value(0u32)) }
@@ -152,7 +152,7 @@ fn what_cannot_be_compiled_in() -> Outcome {
     assert_error(take::kernel::<(u8, *const u8)>().compile(device.target()), ErrorKind::Compile, &phrases);
     assert_error(take::launch::<Option<u8>>(&device, one_group(), None), ErrorKind::Compile, &["no fixed layout"]);
 
-    let compile = |options: Options| divide::kernel().compile_with(device.target(), &options);
+    let compile = |options: Options| divide_by::kernel().compile_with(device.target(), &options);
     assert_error(compile(Options::default().constant("offset", 1u32)), ErrorKind::Compile, &["`offset`", "divisor"]);
     assert_error(compile(Options::default().constant("divisor", 1)), ErrorKind::Compile, &["`u32`", "`i32`"]);
     Ok(())

@@ -232,9 +232,9 @@ fn unroll_changes_no_result() {
 }
 
 #[kernel]
-fn first_sums(x: &[u32], #[constant] count: usize, out: &mut [u32]) {
+fn first_sums<const FIRST: usize>(x: &[u32], #[constant] count: usize, out: &mut [u32]) {
     #[unroll]
-    for i in 0..count {
+    for i in FIRST..count {
         out[0] += x[i];
     }
 }
@@ -242,7 +242,7 @@ const LINE_OF_THE_LOOP: u32 = line!() - 4;
 
 #[test]
 fn a_loop_that_cannot_be_unrolled_fully_is_refused_at_its_line() -> Result<(), Error> {
-    let build = |options: Options| first_sums::kernel().compile_with(target("gfx90a"), &options);
+    let build = |options: Options| first_sums::kernel::<0>().compile_with(target("gfx90a"), &options);
     let place = format!("loops.rs:{LINE_OF_THE_LOOP}:");
     for options in [Options::default(), Options::default().constant("count", 1025usize)] {
         assert_error(build(options), ErrorKind::Compile, &[&place, "1024 iterations", "#[unroll(4)]"]);

@@ -143,8 +143,8 @@ fn without_the_attribute_it_is_refused() {
 }
 
 #[kernel(group_size = 64, occupancy = 4)]
-fn much_shared(out: &mut [u32]) {
-    let mut words = shared::<[u32; 8192]>();
+fn much_shared<const WORDS: usize>(out: &mut [u32]) {
+    let mut words = shared::<[u32; WORDS]>();
     words[local_id().x] = 1;
     barrier();
     out[local_id().x] = words[out.len() % 8192];
@@ -154,7 +154,11 @@ fn much_shared(out: &mut [u32]) {
 fn occupancy_is_kept_or_refused_with_the_reason() {
     for chip in ["gfx906", "gfx942", "gfx1100"].map(target) {
         assert!(crowded::kernel::<8>().compile(chip).unwrap().resources().occupancy >= 8, "{chip}");
-        assert_error(much_shared::kernel().compile(chip), ErrorKind::Compile, &["32768 bytes of shared memory"]);
+        assert_error(
+            much_shared::kernel::<8192>().compile(chip),
+            ErrorKind::Compile,
+            &["32768 bytes of shared memory"],
+        );
     }
     assert_error(crowded::kernel::<9>().compile(target("gfx942")), ErrorKind::Compile, &["at most 8 waves"]);
     assert_error(crowded::kernel::<0>().compile(target("gfx942")), ErrorKind::Compile, &["at least 1"]);
