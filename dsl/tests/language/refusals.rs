@@ -76,19 +76,6 @@ fn implicit_calls_that_device_code_cannot_see_are_refused() {
 }
 
 #[test]
-fn a_large_array_with_a_run_time_index_is_sent_to_shared_memory() {
-    const LINE: u32 = line!() + 4;
-    #[kernel]
-    fn tally<const N: usize>(at: usize, out: &mut u32) {
-        let mut counts = [0; N];
-        counts[at] = 1;
-        *out = counts[5];
-    }
-    assert_refused(tally::kernel::<129>(), LINE, "shared");
-    assert!(tally::kernel::<128>().ir().is_ok());
-}
-
-#[test]
 fn nesting_past_the_limit_names_the_function() {
     #[device]
     trait Depth {

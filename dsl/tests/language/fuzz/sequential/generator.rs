@@ -115,11 +115,12 @@ impl Generator {
         ];
         in_memory.into_iter().for_each(|(name, ty)| self.add_indirect(name, ty));
         let (log, end) = if self.one_in(2) { ("&mut row.log", "}") } else { ("&mut 0_u64", "row.log = *log;\n}") };
-        // With a group size, arrays may go to shared memory.
+        // With a group size, arrays may go to shared memory. The host runs that group on one row at a time.
         let options = [self.random.bool().then_some("group_size = 40"), self.may_spill.then_some("spill")];
         let options = Vec::from_iter(options.into_iter().flatten()).join(", ");
         let mut lines = vec![fixed(&format!(
             "#[kernel({options})]\npub(crate) fn case(uniform: u64, rows: &mut [Row]) {{\n\
+             if global_id().x >= rows.len() {{ return; }}\n\
              let row = &mut rows[global_id().x];\nlet ([a, b], log) = (row.inputs, {log});"
         ))];
         self.fuel = 1;

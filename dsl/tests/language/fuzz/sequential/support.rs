@@ -137,7 +137,7 @@ fn compare(seed: u64, target: &str, reference: fn(Grid, u64, &mut [Row]), launch
     let rows: Vec<Row> = (0..40).map(row).collect();
     let (mut expected, mut panics) = (rows.clone(), Vec::new());
     for row in expected.chunks_mut(1) {
-        if catch_unwind(AssertUnwindSafe(|| reference(Grid::new(1, 1), uniform, row))).is_err() {
+        if catch_unwind(AssertUnwindSafe(|| reference(Grid::new(1, rows.len()), uniform, row))).is_err() {
             panics.push(PANIC.lock().unwrap().clone());
         }
     }
