@@ -181,12 +181,12 @@ impl wavesmith::__private::DeviceType for Counted {
 #[test]
 fn the_least_recently_launched_code_makes_room() {
     #[kernel]
-    fn idle(#[constant] _value: Counted) {}
+    fn take_counted(#[constant] _value: Counted) {}
 
     on_one_chip(|device| {
         let compiles = |value: u32| {
             let before = COMPILATIONS.load(Ordering::Relaxed);
-            idle::launch(device, Grid::new(1, 1), Counted(value)).unwrap();
+            take_counted::launch(device, Grid::new(1, 1), Counted(value)).unwrap();
             COMPILATIONS.load(Ordering::Relaxed) > before
         };
         assert!((0..CAPACITY).all(compiles));
@@ -199,7 +199,7 @@ fn the_least_recently_launched_code_makes_room() {
 #[test]
 fn code_that_made_room_still_reports_its_panic_and_its_lines() {
     #[kernel]
-    fn complain(#[constant] value: u32) {
+    fn complain_of(#[constant] value: u32) {
         println!("launched with {value}");
         assert!(value != 1, "one is refused");
     }
@@ -211,7 +211,7 @@ fn code_that_made_room_still_reports_its_panic_and_its_lines() {
             compare(
                 || println!("launched with 1"),
                 || {
-                    complain::launch(device, Grid::new(1, 1), 1)?;
+                    complain_of::launch(device, Grid::new(1, 1), 1)?;
                     (0..=CAPACITY).try_for_each(|value| idle::launch(device, Grid::new(1, 1), value))?;
                     assert_error(device.synchronize(), ErrorKind::Panic, &["one is refused"]);
                     Ok(())

@@ -51,7 +51,7 @@ fn a_replay_does_what_the_closure_would() {
 #[test]
 fn a_graph_keeps_its_memory() {
     #[kernel]
-    fn gather(from: *const u64, image: Image2d, to: &mut [u64]) {
+    fn gather_all(from: *const u64, image: Image2d, to: &mut [u64]) {
         // SAFETY: the buffer has an element for each work-item.
         to[global_id().x] += unsafe { *from.add(global_id().x) } + image.load([0, 0])[0] as u64;
     }
@@ -61,7 +61,9 @@ fn a_graph_keeps_its_memory() {
         let graph = device.capture(|| {
             add_scaled::launch(device, one_group(), 1, &input, &mut out)?;
             // Not every chip has images.
-            image.iter().try_for_each(|image| gather::launch(device, one_group(), pointed_to.as_ptr(), image, &mut out))
+            image
+                .iter()
+                .try_for_each(|image| gather_all::launch(device, one_group(), pointed_to.as_ptr(), image, &mut out))
         })?;
         let expected = if image.is_ok() { 111 } else { 1 };
         drop((input, pointed_to, image));
@@ -138,15 +140,15 @@ fn threads_replay_and_read_whole_replays() {
 #[test]
 fn each_replay_prints() {
     #[kernel]
-    fn count(counter: &mut u32) {
+    fn count_once(counter: &mut u32) {
         *counter += 1;
         println!("{}", *counter);
     }
     in_child(|| {
         on_one_chip(|device| {
             let mut counter = device.zeros(1)?;
-            let graph =
-                device.capture(|| (0..2).try_for_each(|_| count::launch(device, Grid::new(1, 1), &mut counter)))?;
+            let graph = device
+                .capture(|| (0..2).try_for_each(|_| count_once::launch(device, Grid::new(1, 1), &mut counter)))?;
             let replay = || (0..2).try_for_each(|_| graph.launch(device)).and_then(|()| device.synchronize());
             compare(|| println!("1\n2\n3\n4"), replay)
         });

@@ -305,7 +305,7 @@ fn every_kind_of_element_works_in_every_place() {
 #[test]
 fn an_array_may_hold_references() {
     #[kernel(group_size = 64)]
-    fn follow(words: &[u32], out: &mut [u32]) {
+    fn follow_words(words: &[u32], out: &mut [u32]) {
         let t = local_id().x;
         let own = t as u32;
         let mut to_buffer = [&words[0]; 12];
@@ -318,10 +318,10 @@ fn an_array_may_hold_references() {
     }
     let words: Vec<u32> = (100..200).collect();
     let mut expected = [0; 64];
-    follow::reference(one_group(), &words, &mut expected);
+    follow_words::reference(one_group(), &words, &mut expected);
     on_three_chips(|device| {
         let words = device.upload(&words)?;
-        assert_eq!(output(device, 64, |out| follow::launch(device, one_group(), &words, out))?, expected);
+        assert_eq!(output(device, 64, |out| follow_words::launch(device, one_group(), &words, out))?, expected);
         Ok(())
     });
 }

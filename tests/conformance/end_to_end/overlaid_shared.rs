@@ -94,7 +94,7 @@ fn the_sanitizer_tells_the_arrays_apart() {
 #[test]
 fn a_local_array_in_shared_memory_is_no_use_of_memory_after_a_missed_barrier() {
     #[kernel(group_size = 64)]
-    fn count(steps: usize, out: &mut [u32]) {
+    fn count_steps(steps: usize, out: &mut [u32]) {
         let t = local_id().x;
         if t < 16 {
             barrier();
@@ -108,6 +108,6 @@ fn a_local_array_in_shared_memory_is_no_use_of_memory_after_a_missed_barrier() {
         }
     }
     let device = &Device::simulator(target("gfx90a"));
-    assert_eq!(count::kernel().compile(device.target()).unwrap().resources().shared_bytes, 32 * 4 * 64);
-    assert_eq!(output(device, 16, |out| count::launch(device, Grid::new(1, 64), 40, out)).unwrap(), [2; 16]);
+    assert_eq!(count_steps::kernel().compile(device.target()).unwrap().resources().shared_bytes, 32 * 4 * 64);
+    assert_eq!(output(device, 16, |out| count_steps::launch(device, Grid::new(1, 64), 40, out)).unwrap(), [2; 16]);
 }

@@ -100,7 +100,9 @@ fn judge_notes(llvm: Llvm, object: &CodeObject) -> Result<(), String> {
 fn listed_instructions(listing: &str, kernel: &LoadedKernel) -> usize {
     let is_label =
         |line: &str| line.strip_suffix(':').is_some_and(|name| name.trim_matches('"') == kernel.metadata.name);
-    let body = listing.lines().skip_while(|line| !is_label(line)).take_while(|line| !line.starts_with("\t."));
+    // An instruction that LLVM would misread is listed as a line of bytes.
+    let is_code = |line: &&str| !line.starts_with("\t.") || line.starts_with("\t.byte");
+    let body = listing.lines().skip_while(|line| !is_label(line)).take_while(is_code);
     body.filter(|line| line.starts_with('\t') && !line.starts_with("\t;")).count()
 }
 
