@@ -1,5 +1,7 @@
 //! Activations from `bf16` to 8-bit floats with a scale for every 128, as DeepSeek-V3 takes them.
 
+#![allow(clippy::manual_is_multiple_of)]
+
 use fastrand::Rng;
 use wavesmith::F8E4M3;
 use wavesmith::prelude::*;

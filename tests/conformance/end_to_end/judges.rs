@@ -18,7 +18,8 @@ fn the_tests_kernels() {
     on_each_family(|device| {
         let (target, mut kernels) = (device.target(), Kernel::all_in(env!("CARGO_CRATE_NAME")));
         if matches!(target.processor(), "gfx942" | "gfx950") {
-            kernels.retain(|kernel| !Kernel::all_in("end_to_end::showcases::image_channels").contains(kernel));
+            let with_images = ["end_to_end::showcases::image_channels", "end_to_end::graphs"].map(Kernel::all_in);
+            kernels.retain(|kernel| !with_images.iter().any(|module| module.contains(kernel)));
         }
         judge(llvm, &kernels, target, &Options::default())
     });

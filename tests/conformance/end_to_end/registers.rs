@@ -10,23 +10,23 @@ fn numbers(len: usize) -> Vec<f32> {
     (0..len).map(|index| (index * 7 % 23) as f32 / 8.0 - 1.0).collect()
 }
 
-/// Each work-item keeps 16 by 16 sums.
+/// Each work-item keeps `SIDE` by `SIDE` sums.
 #[kernel(group_size = 64)]
-fn tile(a: &[f32], b: &[f32], depth: usize, c: &mut [f32]) {
+fn tile<const SIDE: usize>(a: &[f32], b: &[f32], depth: usize, c: &mut [f32]) {
     let id = global_id().x;
-    let mut sums = [[0.0f32; 16]; 16];
+    let mut sums = [[0.0f32; SIDE]; SIDE];
     for k in 0..depth {
-        let left: [f32; 16] = core::array::from_fn(|i| a[(k * 64 + id) * 16 + i]);
-        let right: [f32; 16] = core::array::from_fn(|j| b[(k * 64 + id) * 16 + j]);
-        for i in 0..16 {
-            for j in 0..16 {
+        let left: [f32; SIDE] = core::array::from_fn(|i| a[(k * 64 + id) * SIDE + i]);
+        let right: [f32; SIDE] = core::array::from_fn(|j| b[(k * 64 + id) * SIDE + j]);
+        for i in 0..SIDE {
+            for j in 0..SIDE {
                 sums[i][j] = left[i].mul_add(right[j], sums[i][j]);
             }
         }
     }
-    for i in 0..16 {
-        for j in 0..16 {
-            c[id * 256 + i * 16 + j] += sums[i][j];
+    for i in 0..SIDE {
+        for j in 0..SIDE {
+            c[id * 256 + i * SIDE + j] += sums[i][j];
         }
     }
 }
@@ -39,10 +39,10 @@ fn a_tile_of_256_sums_fits_cdna() {
         }
         let (input, grid) = (numbers(3 * 64 * 16), Grid::new(1, 64));
         let mut expected = vec![0.0; 64 * 256];
-        tile::reference(grid, &input, &input, 3, &mut expected);
+        tile::reference::<16>(grid, &input, &input, 3, &mut expected);
         let a = device.upload(&input)?;
-        assert_eq!(output(device, expected.len(), |c| tile::launch(device, grid, &a, &a, 3, c))?, expected);
-        assert_eq!(tile::kernel().compile(device.target())?.resources().private_bytes, 0);
+        assert_eq!(output(device, expected.len(), |c| tile::launch::<16>(device, grid, &a, &a, 3, c))?, expected);
+        assert_eq!(tile::kernel::<16>().compile(device.target())?.resources().private_bytes, 0);
         Ok(())
     });
 }

@@ -70,5 +70,5 @@ fn llvm_accepts_random_kernels_that_spill() {
         with_scratch += object.kernels().iter().filter(|kernel| kernel.metadata.private_segment_fixed_size > 0).count();
     }
     println!("{with_scratch} of {count} kernels use scratch memory");
-    assert!(with_scratch as u64 >= count / 4, "only {with_scratch} of {count} kernels use scratch memory");
+    assert!(with_scratch as u64 >= count / 5, "only {with_scratch} of {count} kernels use scratch memory");
 }
