@@ -15,9 +15,9 @@ use crate::machine::{Inst, Kind, MachineFunction, Word};
 
 pub fn remove_dead_code(machine: &mut MachineFunction) {
     let mut needed = EntitySet::with_capacity(machine.words.len());
-    // One backward sweep meets every use before its definition, unless the use is reached through a loop's back edge.
-    let has_loops = machine.layout.iter().any(|&block| machine[block].loop_depth > 0);
-    while mark(machine, &mut needed) && has_loops {}
+    // Every definition of a needed word is kept. A backward sweep meets one before the use where a loop's back edge
+    // leads from it to the use, and where the word is written again after its last read, as an array's may be.
+    while mark(machine, &mut needed) {}
 
     for &block in &machine.layout {
         let data = &mut machine.blocks[block];
