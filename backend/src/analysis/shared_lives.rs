@@ -56,6 +56,7 @@ impl SharedLives {
             top_level: 0,
             loop_depth: 0,
             changed: true,
+            compares_objects: false,
         };
         while std::mem::take(&mut walk.changed) {
             walk.result = SharedLives::default();
@@ -63,7 +64,7 @@ impl SharedLives {
             walk.point = 0;
             walk.region(f.body, Objects::new());
         }
-        walk.result
+        if walk.compares_objects { SharedLives::default() } else { walk.result }
     }
 
     pub fn may_share(&self, a: Object, b: Object) -> bool {
@@ -102,6 +103,8 @@ struct Walk<'a> {
     loop_depth: u32,
     /// Whether a loop has handed something new to its next iteration.
     changed: bool,
+    /// Whether addresses in different objects may be compared, which must not then be equal.
+    compares_objects: bool,
 }
 
 /// Adds `from` to `into`, and returns whether that grew.
@@ -136,6 +139,10 @@ impl Walk<'_> {
                 }
                 (op, _) if op.is_pure() || op.is_convergent() => {
                     data.args.iter().for_each(|&arg| _ = self.derive(data.results[0], arg));
+                    if matches!(op, Op::Compare(_)) {
+                        let objects = self.sources.get(&data.results[0]);
+                        self.compares_objects |= objects.is_some_and(|objects| objects.iter().count() > 1);
+                    }
                 }
                 _ => {}
             }
