@@ -168,7 +168,9 @@ fn only_the_first_launch_compiles() {
 fn pairs() -> Result<[[Device; 2]; 3], Error> {
     let simulator = || Device::simulator(target("gfx1030"));
     let [first, second] = match std::env::var_os("WAVESMITH_DEVICE").map(|_| Device::open()).transpose()? {
-        Some(device) if !device.is_simulator() => [Device::gpu(0)?, Device::gpu(1).unwrap_or(device)],
+        Some(device) if !device.is_simulator() => {
+            [0, 1].map(|index| Device::gpu(index).unwrap_or_else(|_| device.clone()))
+        }
         _ => [Device::simulator(target("gfx906")), simulator()],
     };
     println!("on {first}\non {second}");

@@ -72,6 +72,13 @@ impl Splitter<'_> {
                 *def = self.piece(tuple, Place::Register(run.file, base), keeps_fixed).into();
             }
         }
+        // An indexed write names one tuple twice. The verifier reports it if the two got different registers.
+        if inst.kind == Kind::WriteIndexed
+            && let Some((result, source)) = inst.defs[0].tuple().zip(inst.srcs[0].tuple())
+            && self.registers[result.first] == self.registers[source.first]
+        {
+            inst.defs[0] = source.into();
+        }
         self.finish(inst, effect);
         Ok(())
     }
